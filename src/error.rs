@@ -1,0 +1,58 @@
+//! The one error type.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+/// A result whose error is a Terrella [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, worded for the person who has to mend it.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The call is wrong: an option, a name or a combination of them.
+    #[error("{0}")]
+    Usage(String),
+    /// A file cannot be read, understood or written.
+    #[error("{}: {cause}", path.display())]
+    File {
+        /// The file at fault.
+        path: PathBuf,
+        /// The place in the file, the cause, and what to do.
+        cause: String,
+    },
+    /// There is no usable adapter, or the device failed.
+    #[error("{0}")]
+    Gpu(String),
+    /// Something else that the machine must provide, such as ffmpeg or a display, is missing or failed.
+    #[error("{0}")]
+    System(String),
+}
+
+impl Error {
+    pub(crate) fn file(path: impl AsRef<Path>, cause: impl Display) -> Self {
+        Self::File { path: path.as_ref().to_owned(), cause: cause.to_string() }
+    }
+}
+
+/// Blames a failure on a file.
+pub(crate) trait InFile<T> {
+    fn in_file(self, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T, E: Display> InFile<T> for Result<T, E> {
+    fn in_file(self, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|cause| Error::file(path, cause))
+    }
+}
+
+/// `"; did you mean NAME?"` for the known name nearest to a mistyped one, or nothing.
+pub(crate) fn suggestion<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let typed = typed.to_lowercase();
+    known
+        .into_iter()
+        .map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name))
+        .filter(|(likeness, _)| *likeness > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map_or_else(String::new, |(_, name)| format!("; did you mean `{name}`?"))
+}

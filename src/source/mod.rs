@@ -1,0 +1,7 @@
+//! Reads files into features or rasters. Knows nothing of styles or the GPU.
+
+mod features;
+mod table;
+
+pub use features::{Features, Part, Shape};
+pub use table::Table;
