@@ -1,0 +1,143 @@
+"""Writes registry.tsv.gz from the EPSG and Esri definitions in PROJ's database.
+
+Run `pip install pyproj && python make_registry.py`. The EPSG Dataset belongs to IOGP (https://epsg.org).
+
+Rows, with tabs between the columns and `|` between names:
+    CODE     NAMES  PROJ STRING  DEGREES PER UNIT (geographic systems only)  SHIFT
+    D:CODE   NAMES  ELLIPSOID    (empty)                                     SHIFT
+SHIFT is a `+towgs84` value, or empty where coordinates are taken as WGS 84 unchanged.
+"""
+
+import gzip
+import math
+import re
+import sqlite3
+import warnings
+from collections import defaultdict
+from pathlib import Path
+
+import pyproj
+
+warnings.simplefilter("ignore")
+db = sqlite3.connect(Path(pyproj.datadir.get_data_dir()) / "proj.db")
+UNITS = {code: factor for code, factor in db.execute("select code, conv_factor from unit_of_measure")}
+DATUM_OF = dict(db.execute("select auth_name||':'||code, datum_auth_name||':'||datum_code from geodetic_crs"))
+BASE_OF = dict(db.execute("select auth_name||':'||code, geodetic_crs_auth_name||':'||geodetic_crs_code from projected_crs"))
+WGS84 = "EPSG:6326"
+COORDINATE_FRAME = {1032, 1038, 1056, 1057, 1132, 9607, 9636}
+
+areas = {}
+for table, code, *box in db.execute(
+    """select object_table_name, object_auth_name||':'||object_code, west_lon, south_lat, east_lon, north_lat
+       from usage join extent on extent.auth_name = extent_auth_name and extent.code = extent_code
+       where west_lon is not null"""
+):
+    areas.setdefault((table, code), box)
+
+aliases = defaultdict(list)
+for table, code, name in db.execute("select table_name, auth_name||':'||code, alt_name from alias_name where source = 'ESRI' or table_name = 'geodetic_datum'"):
+    aliases[table, code].append(name)
+
+
+def overlap(a, b):
+    """Square degrees that two boxes share."""
+    (aw, ae), (bw, be) = ((box[0], box[2] + 360 * (box[2] < box[0])) for box in (a, b))
+    width = sum(max(0, min(ae, be + turn) - max(aw, bw + turn)) for turn in (-360, 0, 360))
+    return width * max(0, min(a[3], b[3]) - max(a[1], b[1]))
+
+
+def helmerts():
+    """Each published shift as source datum, target datum, seven position-vector terms, area and accuracy."""
+    superseded = {code for (code,) in db.execute(
+        "select superseded_auth_name||':'||superseded_code from supersession where superseded_table_name = 'helmert_transformation' and replacement_table_name = 'helmert_transformation'")}
+    for code, source, target, method, accuracy, *t, t_unit, rx, ry, rz, r_unit, scale, s_unit, px, py, pz in db.execute(
+        """select auth_name||':'||code, source_crs_auth_name||':'||source_crs_code, target_crs_auth_name||':'||target_crs_code,
+           method_code, accuracy, tx, ty, tz, translation_uom_code, rx, ry, rz, rotation_uom_code, scale_difference,
+           scale_difference_uom_code, px, py, pz from helmert_transformation_table where not deprecated"""
+    ):
+        area = areas.get(("helmert_transformation", code))
+        if code in superseded or not area:
+            continue
+        t = [v * UNITS[t_unit] for v in t]
+        sign = -1 if method in COORDINATE_FRAME else 1
+        r = [sign * (v or 0) * UNITS.get(r_unit, 0) for v in (rx, ry, rz)]
+        s = (scale or 0) * UNITS.get(s_unit, 0)
+        if px is not None:  # Molodensky-Badekas turns about a point: fold that into the translation.
+            turned = (r[1] * pz - r[2] * py, r[2] * px - r[0] * pz, r[0] * py - r[1] * px)
+            t = [v - s * p - (1 + s) * q for v, p, q in zip(t, (px, py, pz), turned)]
+        terms = t + [math.degrees(v) * 3600 for v in r] + [s * 1e6]
+        yield DATUM_OF[source], DATUM_OF[target], terms, area, accuracy or 999, code.startswith("EPSG")
+
+
+def geocentric(datum):
+    return datum == WGS84 or datum in NULL_SHIFT and ELLIPSOIDS[datum] in ("EPSG:7019", "EPSG:7030")
+
+
+ELLIPSOIDS = dict(db.execute("select auth_name||':'||code, ellipsoid_auth_name||':'||ellipsoid_code from geodetic_datum"))
+HELMERTS = list(helmerts())
+NULL_SHIFT = {source for source, target, terms, *_ in HELMERTS if target == WGS84 and not any(terms)}
+shifts = defaultdict(list)
+for source, target, terms, area, accuracy, official in HELMERTS:
+    if geocentric(target) and not geocentric(source):
+        shifts[source].append(((official, target == WGS84), area, accuracy, terms))
+# A datum counted from Paris or Ferro shifts as its Greenwich twin does.
+for source, target in db.execute(
+    "select source_crs_auth_name||':'||source_crs_code, target_crs_auth_name||':'||target_crs_code from other_transformation where method_code = 9601"
+):
+    shifts.setdefault(DATUM_OF[source], shifts.get(DATUM_OF[target], []))
+
+
+def shift(datum, area):
+    """The shift that covers most of an area, and among near equals the most accurate."""
+    found = shifts.get(datum)
+    if not found:
+        return ""
+    area = area or [-180, -90, 180, 90]
+    most = max(overlap(area, entry[1]) for entry in found)
+    near = [entry for entry in found if overlap(area, entry[1]) >= 0.9 * most]
+    terms = max(near, key=lambda entry: (entry[0], -entry[2]))[3]
+    return ",".join(f"{round(v, 6) + 0:.10g}" for v in (terms if any(terms[3:]) else terms[:3]))
+
+
+def ellipsoid(shape):
+    a, rf = shape.semi_major_metre, shape.inverse_flattening
+    return f"+a={a:.12g} +rf={rf:.14g}" if rf else f"+R={a:.12g}"
+
+
+def names(table, code, name):
+    """Names as `plain` in registry.rs reduces them."""
+    plain = (re.sub("[^a-z0-9]", "", re.sub("^d_", "", n.lower())) for n in [name, *aliases[table, code]])
+    return "|".join(dict.fromkeys(plain))
+
+
+def rows():
+    ours = "where auth_name in ('EPSG', 'ESRI')"
+    order = "order by auth_name, deprecated, cast(code as integer)"
+    for code, name in db.execute(f"select auth_name||':'||code, name from geodetic_datum {ours} {order}").fetchall():
+        shape = pyproj.crs.Ellipsoid.from_authority(*ELLIPSOIDS[code].split(":"))
+        if 6.3e6 < shape.semi_major_metre < 6.4e6:
+            yield f"D:{code}", names("geodetic_datum", code, name), ellipsoid(shape), "", shift(code, areas.get(("geodetic_datum", code)))
+    for table, code, name in db.execute(
+        f"select table_name, auth_name||':'||code, name from crs_view {ours} and type in ('geographic 2D', 'geographic 3D', 'projected', 'compound') "
+        "order by type like '%3D', auth_name, deprecated, cast(code as integer)"
+    ).fetchall():
+        crs = pyproj.CRS(code)
+        flat = crs.sub_crs_list[0] if crs.is_compound else crs
+        try:
+            text = flat.to_proj4()
+        except pyproj.exceptions.CRSError:
+            continue
+        if not text or not 6.3e6 < flat.ellipsoid.semi_major_metre < 6.4e6:
+            continue
+        if "+datum=" in text:
+            text += " " + ellipsoid(flat.ellipsoid)
+        text = re.sub(r" \+(datum|towgs84|nadgrids|no_defs|type|wktext|vunits|geoidgrids)\S*", "", text)
+        own = flat.to_json_dict().get("id")
+        own = f"{own['authority']}:{own['code']}" if own else code
+        datum = DATUM_OF.get(BASE_OF.get(own, own))
+        degrees = f"{math.degrees(flat.axis_info[0].unit_conversion_factor):.12g}" if flat.is_geographic else ""
+        yield code, names(table, code, name), text, degrees, shift(datum, areas.get((table, code)))
+
+
+text = "".join("\t".join(row) + "\n" for row in rows())
+Path(__file__).with_name("registry.tsv.gz").write_bytes(gzip.compress(text.encode(), mtime=0))

@@ -1,0 +1,257 @@
+//! The coordinate systems that files are written in, and their way to and from WGS 84.
+
+mod registry;
+mod wkt;
+
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+use glam::DVec2;
+use proj4rs::Proj;
+
+const WGS84_DEFINITION: &str = "+proj=longlat +datum=WGS84";
+
+static WGS84: LazyLock<Proj> = LazyLock::new(|| Proj::from_proj_string(WGS84_DEFINITION).expect("WGS 84 is valid"));
+
+/// How far past ±180° a projected map's edge may round and still be that edge.
+const EDGE_SLACK_DEGREES: f64 = 1e-4;
+
+/// A geographic or projected coordinate system. X is always easting or longitude, whatever order EPSG prescribes.
+#[derive(Clone)]
+pub struct Crs(Arc<System>);
+
+struct System {
+    name: String,
+    forward: Proj,
+    /// The same with `+over`, so that longitudes are wrapped here and not there.
+    inverse: Proj,
+    degrees_per_unit: f64,
+    is_shifted: bool,
+}
+
+impl Crs {
+    /// Reads `EPSG:n`, `ESRI:n`, an OGC URN or URL, `CRS84`, a PROJ string, or WKT as a `.prj` file holds it.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let text = text.trim_matches(|character: char| character.is_whitespace() || "\u{feff}\0".contains(character));
+        if text.contains('[') {
+            return wkt::parse(text);
+        }
+        if text.contains("proj=") {
+            return Self::from_proj_string(text);
+        }
+        let upper = text.to_ascii_uppercase();
+        let words: Vec<&str> = upper.split([':', '/', '=', '#', '.', ' ']).filter(|word| !word.is_empty()).collect();
+        let authority = words.iter().find(|word| ["EPSG", "ESRI"].contains(word));
+        match (authority, words.as_slice()) {
+            (_, [.., "CRS84" | "CRS84H"] | ["WGS84"] | ["WGS" | "CRS", "84"]) => Ok(Self::wgs84()),
+            (_, [.., "CRS83"]) => Self::from_epsg(4269),
+            (_, [.., "CRS27"]) => Self::from_epsg(4267),
+            // `EPSG:27700+5701` adds heights, which maps ignore.
+            (Some(authority), [.., code]) => {
+                Self::from_code(&format!("{authority}:{}", code.split('+').next().unwrap_or(code)))
+            }
+            (None, [code]) if code.parse::<u32>().is_ok() => Self::from_code(&format!("EPSG:{code}")),
+            _ => Err(format!("`{text}` is not a coordinate system; write EPSG:n, ESRI:n, a PROJ string or WKT")),
+        }
+    }
+
+    /// The system with an EPSG code.
+    pub fn from_epsg(code: u32) -> Result<Self, String> {
+        Self::from_code(&format!("EPSG:{code}"))
+    }
+
+    /// Longitude and latitude in degrees on WGS 84.
+    pub fn wgs84() -> Self {
+        Self::new("EPSG:4326", WGS84_DEFINITION, "", 1.0).expect("WGS 84 is valid")
+    }
+
+    /// Whether coordinates need no change. That includes datums within two metres of WGS 84, such as ETRS89.
+    pub fn is_wgs84(&self) -> bool {
+        let system = &self.0;
+        self.is_geographic()
+            && !system.is_shifted
+            && system.degrees_per_unit == 1.0
+            && system.forward.from_greenwich() == 0.0
+    }
+
+    /// Whether coordinates are angles.
+    pub fn is_geographic(&self) -> bool {
+        self.0.forward.is_latlong()
+    }
+
+    /// `EPSG:n` or `ESRI:n` where that is known, or else the WKT's name or the PROJ string.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Longitude and latitude on WGS 84 of a position in the system's units, if it lies on the Earth.
+    ///
+    /// A projected system gives longitudes within ±180. A geographic one keeps their turn, so 200 stays near 200.
+    pub fn to_degrees(&self, point: DVec2) -> Option<DVec2> {
+        if self.is_wgs84() {
+            return point.is_finite().then_some(point);
+        }
+        let system = &self.0;
+        if self.is_geographic() {
+            let angles = point * system.degrees_per_unit;
+            let place = convert(&system.inverse, &WGS84, angles.map(f64::to_radians))?.map(f64::to_degrees);
+            return Some(place.with_x(nearest_turn(place.x, angles.x, 360.0)));
+        }
+        let place = convert(&system.inverse, &WGS84, point)?.map(f64::to_degrees);
+        let longitude = match place.x.abs() {
+            within if within <= 180.0 + EDGE_SLACK_DEGREES => place.x.clamp(-180.0, 180.0),
+            _ => nearest_turn(place.x, 0.0, 360.0),
+        };
+        (place.y.abs() <= 90.0 + EDGE_SLACK_DEGREES).then(|| DVec2::new(longitude, place.y.clamp(-90.0, 90.0)))
+    }
+
+    /// The inverse of [`Crs::to_degrees`].
+    pub fn from_degrees(&self, place: DVec2) -> Option<DVec2> {
+        if self.is_wgs84() {
+            return place.is_finite().then_some(place);
+        }
+        let wrapped = if place.x.abs() > 180.0 { place.with_x(nearest_turn(place.x, 0.0, 360.0)) } else { place };
+        let point = convert(&WGS84, &self.0.forward, wrapped.map(f64::to_radians))?;
+        if !self.is_geographic() {
+            return Some(point);
+        }
+        let angles = point.map(f64::to_degrees);
+        Some(angles.with_x(nearest_turn(angles.x, place.x, 360.0)) / self.0.degrees_per_unit)
+    }
+
+    /// The span of x after which the Earth repeats, in geographic and cylindrical systems.
+    pub fn period(&self) -> Option<f64> {
+        if self.is_geographic() {
+            return Some(360.0 / self.0.degrees_per_unit);
+        }
+        let projection = &self.0.forward;
+        if !["merc", "webmerc", "eqc", "cea", "mill"].contains(&projection.projname()) {
+            return None;
+        }
+        let meridian = (projection.longitude_of_origin() + projection.from_greenwich()).to_degrees();
+        let x_at = |offset: f64| self.from_degrees(DVec2::new(meridian + offset, 0.0)).map(|point| point.x);
+        Some(2.0 * (x_at(90.0)? - x_at(-90.0)?).abs())
+    }
+
+    /// A system from a PROJ string that lacks the Earth's shape, and the EPSG code of a geographic system or a datum.
+    pub(crate) fn on_registered_datum(projection: &str, code: u32) -> Result<Self, String> {
+        let base = registry::system(&format!("EPSG:{code}"))
+            .filter(|entry| term(entry.definition, "proj") == Some("longlat"))
+            .or_else(|| registry::datum(code))
+            .ok_or_else(|| wkt::unknown_datum(&format!("EPSG:{code}")))?;
+        let definition = format!("{projection} {}", without(base.definition, &["proj"]));
+        Self::new(&definition, &definition, base.shift, 1.0)
+    }
+
+    /// A system from a PROJ string that gives the ellipsoid, and the name of its datum.
+    pub(crate) fn on_named_datum(definition: &str, datum: &str) -> Result<Self, String> {
+        match registry::datum_named(datum) {
+            Some(datum) => Self::new(definition, definition, datum.shift, 1.0),
+            None if wkt::is_earth_centred(definition) => Self::new(definition, definition, "", 1.0),
+            None => Err(wkt::unknown_datum(datum)),
+        }
+    }
+
+    fn from_code(code: &str) -> Result<Self, String> {
+        let entry = match code {
+            "EPSG:4326" => return Ok(Self::wgs84()),
+            "EPSG:900913" | "EPSG:102100" | "ESRI:102100" => registry::system("EPSG:3857"),
+            // Many programs write Esri's codes as EPSG's. The two ranges do not overlap.
+            _ => registry::system(code).or_else(|| registry::system(&code.replace("EPSG", "ESRI"))),
+        };
+        let entry = entry.ok_or_else(|| {
+            format!("{code} is not a known geographic or projected system; give its PROJ string or WKT with --crs")
+        })?;
+        Self::new(entry.code, entry.definition, entry.shift, entry.degrees_per_unit)
+    }
+
+    fn from_proj_string(text: &str) -> Result<Self, String> {
+        let mut definition = without(text, &["towgs84", "nadgrids", "over"]);
+        let mut shift = term(text, "towgs84").unwrap_or_default();
+        match term(text, "nadgrids") {
+            Some("@null") => shift = "",
+            Some(grid) if shift.is_empty() => {
+                return Err(format!("grid shifts such as `{grid}` are not supported; use +towgs84 or an EPSG code"));
+            }
+            _ => {}
+        }
+        // PROJ defines NAD27 by grid files, so its shift comes from the registry.
+        if let Some(name) = term(text, "datum").filter(|name| name.eq_ignore_ascii_case("NAD27"))
+            && let Some(datum) = registry::datum_named(name)
+        {
+            definition = format!("{} {}", without(&definition, &["datum", "ellps"]), datum.definition);
+            shift = if shift.is_empty() { datum.shift } else { shift };
+        }
+        Self::new(text, &definition, shift, 1.0)
+    }
+
+    fn new(name: &str, definition: &str, shift: &str, degrees_per_unit: f64) -> Result<Self, String> {
+        let is_null = shift.split(',').all(|value| value.parse() == Ok(0.0));
+        let is_shifted = !shift.is_empty() && !(is_null && is_on_wgs84_ellipsoid_or_sphere(definition));
+        let definition = if is_shifted { format!("{definition} +towgs84={shift}") } else { definition.to_owned() };
+        let build = |definition: &str| {
+            Proj::from_proj_string(definition).map_err(|cause| {
+                let cause = match cause {
+                    proj4rs::errors::Error::ProjectionNotFound => {
+                        format!("the projection `{}` is not supported", term(definition, "proj").unwrap_or_default())
+                    }
+                    other => other.to_string(),
+                };
+                format!("the coordinate system `{name}` cannot be used: {cause}")
+            })
+        };
+        let (forward, inverse) = (build(&definition)?, build(&format!("{definition} +over"))?);
+        if forward.is_geocent() || !forward.has_inverse() || !(6.3e6..6.4e6).contains(&forward.ellipse_parameters().0) {
+            return Err(format!("`{name}` is not a map of the Earth; name the coordinate system with --crs"));
+        }
+        let named_shift = term(&definition, "datum")
+            .is_some_and(|datum| !datum.eq_ignore_ascii_case("WGS84") && !datum.eq_ignore_ascii_case("NAD83"));
+        // WKT writes the degree in radians, rounded.
+        let degrees_per_unit = if (degrees_per_unit - 1.0).abs() < 1e-6 { 1.0 } else { degrees_per_unit };
+        let is_shifted = is_shifted || named_shift;
+        Ok(Self(Arc::new(System { name: name.to_owned(), forward, inverse, degrees_per_unit, is_shifted })))
+    }
+
+    /// A position inside the system's domain, and a modest step from it.
+    fn origin_and_step(&self) -> (DVec2, f64) {
+        let projection = &self.0.forward;
+        let origin = DVec2::new(projection.false_easting(), projection.false_northing()) / projection.to_meter();
+        if self.is_geographic() { (DVec2::ZERO, 10.0) } else { (origin, 100_000.0) }
+    }
+}
+
+impl fmt::Debug for Crs {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_tuple("Crs").field(&self.name()).finish()
+    }
+}
+
+/// `value` moved by whole periods to lie nearest to `near`.
+pub(crate) fn nearest_turn(value: f64, near: f64, period: f64) -> f64 {
+    value + period * ((near - value) / period).round_ties_even()
+}
+
+fn convert(from: &Proj, to: &Proj, point: DVec2) -> Option<DVec2> {
+    if !point.is_finite() {
+        return None;
+    }
+    let mut position = (point.x, point.y, 0.0);
+    proj4rs::transform::transform(from, to, &mut position).ok()?;
+    Some(DVec2::new(position.0, position.1)).filter(|point| point.is_finite())
+}
+
+fn is_on_wgs84_ellipsoid_or_sphere(definition: &str) -> bool {
+    wkt::is_earth_centred(definition) || matches!(term(definition, "ellps"), Some("WGS84" | "GRS80"))
+}
+
+/// The value of `+key=value` in a PROJ string.
+fn term<'a>(definition: &'a str, key: &str) -> Option<&'a str> {
+    definition.split_whitespace().find_map(|word| word.trim_start_matches('+').strip_prefix(key)?.strip_prefix('='))
+}
+
+/// A PROJ string without some of its keys.
+fn without(definition: &str, keys: &[&str]) -> String {
+    let words = definition.split_whitespace().map(|word| word.trim_start_matches('+'));
+    let kept = words.filter(|word| !keys.contains(&word.split('=').next().unwrap_or(word)));
+    kept.map(|word| format!("+{word}")).collect::<Vec<_>>().join(" ")
+}

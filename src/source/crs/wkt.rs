@@ -1,0 +1,148 @@
+//! Coordinate systems written as WKT 1, WKT 2 or Esri's dialect.
+
+use glam::DVec2;
+use proj4wkt::builder::Node;
+use proj4wkt::parser::{self, Attribute, Processor};
+use proj4wkt::{Builder, Formatter};
+
+use super::{Crs, registry, term, without};
+
+/// Real definitions have under 100 brackets. The parser recurses, so their number bounds its stack.
+const MOST_BRACKETS: usize = 256;
+
+pub(super) fn parse(text: &str) -> Result<Crs, String> {
+    if text.matches(['[', '(']).count() > MOST_BRACKETS {
+        return Err(format!("the WKT has more than {MOST_BRACKETS} nodes"));
+    }
+    let text = horizontal_part(text);
+    let invalid =
+        |cause| format!("the coordinate system's WKT is not understood ({cause}); name the system with --crs");
+    let outline = parser::parse(text, &Outliner).map_err(invalid)?;
+    if let Some(known) = outline.code.as_deref().and_then(|code| Crs::from_code(code).ok()) {
+        return Ok(known);
+    }
+
+    let root = Builder::new().parse(text).map_err(invalid)?;
+    let (geographic, extension) = match &root {
+        Node::GEOGCRS(system) => (system, None),
+        Node::PROJCRS(system) => (&system.geogcs, system.proj4_extension),
+        Node::COMPOUNDCRS(_) => return parse(first_member(text)),
+        _ => return Err(format!("`{}` is not a geographic or projected system; name one with --crs", outline.name)),
+    };
+    // GDAL adds a PROJ string where WKT 1 cannot say all, as for Web Mercator's sphere.
+    if let Some(extension) = extension.filter(|extension| term(extension, "nadgrids") == Some("@null")) {
+        return Crs::from_proj_string(extension);
+    }
+    let mut definition = Vec::new();
+    Formatter::new(&mut definition).format(&root).map_err(|_| {
+        format!(
+            "the projection of `{}` is not supported; reproject the file, or name a system with --crs",
+            outline.name
+        )
+    })?;
+    let definition = without(&String::from_utf8_lossy(&definition), &["towgs84"]);
+    let degrees_per_unit = geographic.unit.as_ref().map_or(1.0, |unit| unit.factor.to_degrees());
+    let build = |shift: &str| Crs::new(outline.name, &definition, shift, degrees_per_unit);
+
+    let datum = &geographic.datum;
+    // The commonest .prj of all is answered without unpacking the registry.
+    if ["D_WGS_1984", "WGS_1984"].contains(&datum.name) && build("")?.is_wgs84() {
+        return Ok(Crs::wgs84());
+    }
+    if !datum.to_wgs84.is_empty() {
+        return build(&datum.to_wgs84.join(","));
+    }
+    let shift = match registry::datum_named(datum.name) {
+        Some(datum) => datum.shift,
+        None if is_earth_centred(&definition) => "",
+        None => return Err(unknown_datum(datum.name)),
+    };
+    // Esri's files carry no code. A registered name counts only if the parameters bear it out.
+    for entry in registry::systems_named(outline.name).filter(|entry| entry.shift.is_empty() == shift.is_empty()) {
+        if let (Ok(known), Ok(written)) = (Crs::from_code(entry.code), build(entry.shift))
+            && agree(&known, &written)
+        {
+            return Ok(known);
+        }
+    }
+    build(shift)
+}
+
+pub(super) fn unknown_datum(name: &str) -> String {
+    format!("the datum `{name}` is unknown; give --crs with an EPSG code, or a PROJ string with +towgs84")
+}
+
+/// Whether the ellipsoid is a sphere, WGS 84, GRS 80 or Hughes 1980, on which an unregistered datum needs no shift.
+pub(super) fn is_earth_centred(definition: &str) -> bool {
+    let number = |key| term(definition, key).and_then(|value| value.parse::<f64>().ok());
+    let is_sphere = number("R").is_some() || number("a").is_some() && number("a") == number("b");
+    is_sphere || number("a").is_some_and(|a| [6_378_137.0, 6_378_273.0].iter().any(|known| (a - known).abs() < 0.5))
+}
+
+fn agree(known: &Crs, written: &Crs) -> bool {
+    let (origin, step) = known.origin_and_step();
+    [DVec2::new(1.0, 2.0), DVec2::new(-3.0, 1.0)].into_iter().map(|offset| origin + offset * step).all(|point| {
+        known.to_degrees(point).zip(written.to_degrees(point)).is_some_and(|(a, b)| a.abs_diff_eq(b, 1e-6))
+    })
+}
+
+/// The text without what wraps or follows the system itself: WKT 2's `BOUNDCRS`, or Esri's trailing `VERTCS`.
+fn horizontal_part(text: &str) -> &str {
+    match text.find("SOURCECRS") {
+        Some(start) if text.starts_with("BOUNDCRS") => {
+            first_node(text[start..].split_once('[').map_or("", |(_, source)| source.trim_start()))
+        }
+        _ => first_node(text),
+    }
+}
+
+/// The node after a compound system's quoted name.
+fn first_member(text: &str) -> &str {
+    text.split_once("\",").map_or("", |(_, members)| members.trim_start())
+}
+
+fn first_node(text: &str) -> &str {
+    let (mut depth, mut quoted) = (0, false);
+    for (index, character) in text.char_indices() {
+        match character {
+            '"' => quoted = !quoted,
+            '[' if !quoted => depth += 1,
+            ']' if !quoted && depth == 1 => return &text[..=index],
+            ']' if !quoted => depth -= 1,
+            _ => {}
+        }
+    }
+    text
+}
+
+/// A node's name and authority code, which proj4wkt's model drops for projected systems.
+#[derive(Default)]
+struct Outline<'a> {
+    name: &'a str,
+    code: Option<String>,
+}
+
+struct Outliner;
+
+impl<'a> Processor<'a> for Outliner {
+    type Err = std::io::Error;
+    type Output = Outline<'a>;
+
+    fn process<I>(&self, _key: &'a str, _depth: usize, attributes: I) -> Result<Outline<'a>, Self::Err>
+    where
+        I: Iterator<Item = Attribute<'a, Outline<'a>>>,
+    {
+        let mut outline = Outline::default();
+        for (index, attribute) in attributes.enumerate() {
+            match (index, attribute) {
+                (0, Attribute::Quoted(name)) => outline.name = name,
+                (1, Attribute::Quoted(number) | Attribute::Number(number)) => {
+                    outline.code = Some(format!("{}:{number}", outline.name.to_ascii_uppercase()));
+                }
+                (_, Attribute::Keyword("AUTHORITY" | "ID", identifier)) => outline.code = identifier.code,
+                _ => {}
+            }
+        }
+        Ok(outline)
+    }
+}
