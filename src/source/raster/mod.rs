@@ -1,8 +1,94 @@
 //! Rasters, read by window and level.
 
-use glam::{DVec2, UVec2};
+mod bands;
+mod cache;
+mod chunked;
+mod dataset;
+pub(super) mod guard;
+mod image;
+mod paint;
+mod placement;
+mod reduce;
+mod sidecar;
+mod stretch;
 
+use std::path::Path;
+use std::sync::Arc;
+
+use glam::{DVec2, UVec2};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use self::dataset::{Dataset, Purpose, Store, check_size};
+use self::guard::guarded;
+pub use self::stretch::Ramp;
 use crate::Result;
+
+/// The file extensions of rasters, in lower case. MBTiles and PMTiles may hold vectors instead.
+pub const EXTENSIONS: &[&str] =
+    &["png", "jpg", "jpeg", "webp", "tif", "tiff", "gtiff", "nc", "nc4", "cdf", "mbtiles", "pmtiles"];
+
+/// How to read and colour a raster. What is not given suits the file.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Options {
+    /// The variable of a NetCDF file.
+    pub layer: Option<String>,
+    /// Replaces the file's coordinate system.
+    pub crs: Option<String>,
+    /// The band to show, counted from 1.
+    pub band: Option<usize>,
+    /// The bands for red, green and blue, counted from 1.
+    pub bands: Option<[usize; 3]>,
+    /// The time step of a NetCDF variable: a date, or as much of one as tells it from the others.
+    pub time: Option<String>,
+    /// A value to leave transparent, as well as the file's own.
+    pub nodata: Option<f64>,
+    /// The values at the two ends of the ramp, or of black and white.
+    pub range: Option<[f64; 2]>,
+    /// The name of the ramp.
+    pub palette: Option<String>,
+    /// Whether to blend pixels.
+    pub resample: Option<Resample>,
+}
+
+/// How a raster is resampled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Resample {
+    /// Pixels keep their colours, as classes must.
+    Nearest,
+    /// Neighbouring pixels blend.
+    Bilinear,
+}
+
+/// What a raster file holds.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Description {
+    /// Such as `GeoTIFF`.
+    pub format: &'static str,
+    /// Columns of pixels.
+    pub width: u32,
+    /// Rows of pixels.
+    pub height: u32,
+    /// The number of bands, alpha included.
+    pub bands: usize,
+    /// Such as `uint8` or `float32`.
+    pub data_type: &'static str,
+    /// The coordinate system, unless the file lacks one.
+    pub crs: Option<String>,
+    /// West, south, east and north in degrees, unless the file is not placed. West exceeds east across the dateline.
+    pub bounds: Option<[f64; 4]>,
+    /// The value that marks missing pixels.
+    pub nodata: Option<f64>,
+    /// The number of stored overviews.
+    pub overviews: usize,
+    /// The grids of a NetCDF file. The other fields describe the chosen one, or else the first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<String>,
+    /// The time steps of that grid.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub times: Vec<String>,
+}
 
 /// A rectangle of texels in one level of a raster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,4 +121,43 @@ pub trait Raster: Send + Sync {
 
     /// The colours of a window, row by row, as RGBA with premultiplied alpha.
     fn read(&self, window: Window) -> Result<Vec<[u8; 4]>>;
+
+    /// West, south, east and north in degrees. West exceeds east across the dateline.
+    fn bounds(&self) -> [f64; 4];
+
+    /// The colours and range of a raster that shows measurements.
+    fn ramp(&self) -> Option<&Ramp> {
+        None
+    }
+}
+
+/// Whether a file's name is that of a raster.
+pub fn reads(path: &Path) -> bool {
+    EXTENSIONS.contains(&extension(path).as_str())
+}
+
+/// Opens rasters without decoding more than a range of values needs. Several form a mosaic with one such range.
+pub fn open(paths: &[&Path], options: &Options) -> Result<Vec<Arc<dyn Raster>>> {
+    let datasets: Vec<_> = paths.par_iter().map(|path| Dataset::open(path, options, Purpose::Draw)).collect();
+    dataset::mosaic(datasets.into_iter().collect::<Result<_>>()?, options)
+}
+
+/// An image of the whole world from the bytes of a PNG, JPEG or WebP file. Errors call it `name`.
+pub fn world_image(name: &Path, bytes: &[u8]) -> Result<Arc<dyn Raster>> {
+    let dataset = guarded(name, || image::open(name, Some(bytes)))?;
+    Ok(dataset::mosaic(vec![dataset], &Options::default())?.remove(0))
+}
+
+/// Says what a raster file holds.
+pub fn describe(path: &Path, options: &Options) -> Result<Description> {
+    Dataset::open(path, options, Purpose::Describe)?.describe(options)
+}
+
+/// Columns and rows of a level of a raster.
+pub fn level_size(size: UVec2, level: u32) -> UVec2 {
+    size.map(|side| u64::from(side).div_ceil(1 << level.min(32)) as u32)
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }

@@ -1,0 +1,132 @@
+//! What the numbers in a raster's pixels are.
+
+use bytemuck::{Pod, pod_read_unaligned};
+
+/// The type of each number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Sample {
+    U8,
+    I8,
+    U16,
+    I16,
+    U32,
+    I32,
+    U64,
+    I64,
+    F32,
+    F64,
+}
+
+/// What the file says that its bands show.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Colour {
+    /// Measurements, or a picture that the file does not declare as one.
+    Unstated,
+    /// One band from black to white, over the whole range of its type.
+    Grey,
+    /// One band from white to black.
+    InvertedGrey,
+    /// Red, green and blue, with an unstated value for white unless they are bytes.
+    Rgb,
+    /// Red, green and blue over the whole range of their type.
+    FullRgb,
+    /// Indices of colours, whose alpha is straight.
+    Palette(Vec<[u8; 4]>),
+}
+
+/// The layout and meaning of a pixel.
+#[derive(Clone, Debug)]
+pub(super) struct Bands {
+    pub sample: Sample,
+    pub count: usize,
+    /// Numbers from one pixel to the next. Any beyond `count` are 255.
+    pub stride: usize,
+    /// The value of white and of opaque.
+    pub full_scale: f64,
+    pub colour: Colour,
+    /// The band that holds opacity.
+    pub alpha: Option<usize>,
+    pub is_premultiplied: bool,
+    pub nodata: Option<f64>,
+}
+
+/// Interleaved pixels in the machine's byte order.
+pub(super) struct Samples {
+    pub bytes: Vec<u8>,
+    /// Zero for each pixel that is left out. Empty if none is.
+    pub mask: Vec<u8>,
+}
+
+impl Sample {
+    pub fn size(self) -> usize {
+        match self {
+            Self::U8 | Self::I8 => 1,
+            Self::U16 | Self::I16 => 2,
+            Self::U32 | Self::I32 | Self::F32 => 4,
+            Self::U64 | Self::I64 | Self::F64 => 8,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::U8 => "uint8",
+            Self::I8 => "int8",
+            Self::U16 => "uint16",
+            Self::I16 => "int16",
+            Self::U32 => "uint32",
+            Self::I32 => "int32",
+            Self::U64 => "uint64",
+            Self::I64 => "int64",
+            Self::F32 => "float32",
+            Self::F64 => "float64",
+        }
+    }
+}
+
+impl Bands {
+    pub fn new(sample: Sample, count: usize, colour: Colour) -> Self {
+        let full_scale = if matches!(sample, Sample::U16) { 65535.0 } else { 255.0 };
+        Self { sample, count, stride: count, full_scale, colour, alpha: None, is_premultiplied: false, nodata: None }
+    }
+
+    pub fn pixel_size(&self) -> usize {
+        self.stride * self.sample.size()
+    }
+
+    /// Replaces `values` with one band of some pixels.
+    pub fn values(&self, bytes: &[u8], band: usize, values: &mut Vec<f64>) {
+        fn gather<T: Pod>(
+            pixels: std::slice::ChunksExact<u8>,
+            band: usize,
+            values: &mut Vec<f64>,
+            widen: impl Fn(T) -> f64,
+        ) {
+            let at = band * size_of::<T>();
+            values.extend(pixels.map(|pixel| widen(pod_read_unaligned(&pixel[at..at + size_of::<T>()]))));
+        }
+        values.clear();
+        let pixels = bytes.chunks_exact(self.pixel_size());
+        match self.sample {
+            Sample::U8 => gather::<u8>(pixels, band, values, f64::from),
+            Sample::I8 => gather::<i8>(pixels, band, values, f64::from),
+            Sample::U16 => gather::<u16>(pixels, band, values, f64::from),
+            Sample::I16 => gather::<i16>(pixels, band, values, f64::from),
+            Sample::U32 => gather::<u32>(pixels, band, values, f64::from),
+            Sample::I32 => gather::<i32>(pixels, band, values, f64::from),
+            Sample::U64 => gather::<u64>(pixels, band, values, |value| value as f64),
+            Sample::I64 => gather::<i64>(pixels, band, values, |value| value as f64),
+            Sample::F32 => gather::<f32>(pixels, band, values, f64::from),
+            Sample::F64 => gather::<f64>(pixels, band, values, |value| value),
+        }
+    }
+
+    /// A test for values that are not measurements: infinities, NaN, the file's nodata and the user's.
+    pub fn missing(&self, given: Option<f64>) -> impl Fn(f64) -> bool + Copy + use<> {
+        let is_single = self.sample == Sample::F32;
+        let marks = [self.nodata, given].map(|mark| mark.unwrap_or(f64::NAN));
+        let marks = marks.map(|mark| if is_single { f64::from(mark as f32) } else { mark });
+        // Writers round float32's limit in the nodata text, so that it no longer equals the pixels.
+        let limit = if marks.iter().any(|mark| mark.abs() >= 3.4e38) { 3.39e38 } else { f64::INFINITY };
+        move |value| value.is_nan() || value.abs() >= limit || value == marks[0] || value == marks[1]
+    }
+}

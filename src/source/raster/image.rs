@@ -1,0 +1,255 @@
+//! PNG, JPEG and WebP. They decode only from the top, so rows are reduced as they stream past.
+
+use std::fs;
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use glam::UVec2;
+use image::codecs::webp::WebPDecoder;
+use image::{ImageDecoder, ImageFormat};
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::colorspace::ColorSpace;
+use zune_jpeg::zune_core::options::DecoderOptions;
+use zune_jpeg::{JpegDecoder, ScanlineReadStatus};
+
+use super::bands::{Bands, Colour, Sample};
+use super::cache::{Cache, MOST_TEXEL_BYTES, Texels};
+use super::chunked::Grid;
+use super::paint::Painter;
+use super::reduce::{Reducer, span};
+use super::{Dataset, Store, Window, level_size};
+use crate::error::InFile;
+use crate::{Error, Result};
+
+/// The most bytes of an image that must be held whole: WebP, interlaced PNG and progressive JPEG.
+const MOST_WHOLE_BYTES: usize = 2 << 30;
+/// No JPEG spends less than a bit on a block of 64 pixels, and deflate shrinks by no more than 1032 to 1.
+const MOST_JPEG_PIXELS_PER_BYTE: usize = 512;
+const MOST_DEFLATE_RATIO: usize = 1032;
+/// The most rows that a JPEG decoder makes at once.
+const JPEG_STRIPE_ROWS: usize = 64;
+
+type Failure = Box<dyn std::error::Error>;
+
+/// What the first bytes of an image say.
+pub(super) struct Header {
+    pub format: &'static str,
+    pub size: UVec2,
+    pub bands: Bands,
+}
+
+pub(super) struct Image {
+    path: PathBuf,
+    /// Held only for an image that is no file.
+    embedded: Option<Arc<Vec<u8>>>,
+    /// Makes readers of neighbouring windows wait for one decoding rather than each do their own.
+    decoding: Mutex<()>,
+}
+
+pub(super) fn open(path: &Path, embedded: Option<&[u8]>) -> Result<Dataset> {
+    let embedded = embedded.map(|bytes| Arc::new(bytes.to_vec()));
+    let image = Image { path: path.to_owned(), embedded, decoding: Mutex::default() };
+    let Header { format, size, bands } = decode(&image.bytes()?, 0, &mut |_| {}).in_file(path)?;
+    Ok(Dataset::new(path, format, size, bands, Store::Image(image)))
+}
+
+impl Image {
+    /// Decodes rows from the top.
+    pub fn scan(&self, rows: u32, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
+        decode(&self.bytes()?, rows, visit).map(drop).in_file(&self.path)
+    }
+
+    pub fn read(
+        &self,
+        size: UVec2,
+        window: Window,
+        painter: &Painter,
+        cache: &Cache,
+        nearest: bool,
+    ) -> Result<Vec<[u8; 4]>> {
+        let level = level_size(size, window.level);
+        if window.size == level {
+            return self.reduce(size, window, painter, nearest);
+        }
+        // More windows will follow, so whole bands of the level are kept.
+        let (width, band_rows) = (level.x as usize, (MOST_TEXEL_BYTES as u32 / 3 / 4 / level.x).max(1));
+        let rows = window.origin.y..window.origin.y + window.size.y;
+        let mut texels = Vec::with_capacity(window.size.x as usize * rows.len());
+        for band in rows.start / band_rows..rows.end.div_ceil(band_rows) {
+            let (id, top) = ([window.level, 0, band], band * band_rows);
+            let whole = Window {
+                level: window.level,
+                origin: UVec2::new(0, top),
+                size: UVec2::new(level.x, band_rows.min(level.y - top)),
+            };
+            let turn = self.decoding.lock().unwrap_or_else(PoisonError::into_inner);
+            let kept =
+                cache.block(id).map_or_else(|| self.reduce(size, whole, painter, nearest).map(Texels::new), Ok)?;
+            cache.keep(id, &kept);
+            drop(turn);
+            for y in rows.start.max(top)..rows.end.min(top + band_rows) {
+                let start = (y - top) as usize * width + window.origin.x as usize;
+                texels.extend_from_slice(&kept[start..start + window.size.x as usize]);
+            }
+        }
+        Ok(texels)
+    }
+
+    fn reduce(&self, size: UVec2, window: Window, painter: &Painter, nearest: bool) -> Result<Vec<[u8; 4]>> {
+        let grid = Grid::spanning(size, size, size);
+        let (columns, rows) = (grid.edges(size, window, 0), grid.edges(size, window, 1));
+        let mut reducer = Reducer::new(&columns, &rows, nearest);
+        let (mut painted, mut y) = (vec![[0; 4]; size.x as usize], 0);
+        self.scan(span(&rows).end, &mut |row| {
+            if y >= rows[0] {
+                if painter.is_identity() {
+                    reducer.add(0, row.as_chunks().0);
+                } else {
+                    painter.paint(row, &mut painted);
+                    reducer.add(0, &painted);
+                }
+                reducer.end_row();
+            }
+            y += 1;
+        })?;
+        if y < span(&rows).end {
+            return Err(Error::file(&self.path, "it changed while it was being read"));
+        }
+        Ok(reducer.finish())
+    }
+
+    fn bytes(&self) -> Result<Arc<Vec<u8>>> {
+        self.embedded.clone().map_or_else(|| fs::read(&self.path).map(Arc::new).in_file(&self.path), Ok)
+    }
+}
+
+/// Reads the header, and passes up to `rows` rows of samples to `visit`.
+pub(super) fn decode(bytes: &[u8], rows: u32, visit: &mut dyn FnMut(&[u8])) -> Result<Header, String> {
+    let mut done = 0;
+    let mut visit = |row: &[u8]| {
+        visit(row);
+        done += 1;
+    };
+    let header = match image::guess_format(bytes) {
+        Ok(ImageFormat::Jpeg) => jpeg(bytes, rows as usize, &mut visit),
+        Ok(ImageFormat::Png) => png(bytes, rows as usize, &mut visit),
+        Ok(ImageFormat::WebP) => webp(bytes, rows as usize, &mut visit),
+        _ => return Err("it does not begin as a PNG, JPEG or WebP image does".into()),
+    };
+    header.map_err(|cause| {
+        let place = if rows == 0 { "its header".into() } else { format!("row {done}") };
+        format!("the image cannot be read at {place}: {}; fetch or save it again", cause.to_string().trim())
+    })
+}
+
+fn jpeg(bytes: &[u8], rows: usize, visit: &mut dyn FnMut(&[u8])) -> Result<Header, Failure> {
+    let options = DecoderOptions::default().set_strict_mode(true).set_max_width(1 << 16).set_max_height(1 << 16);
+    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
+    decoder.decode_headers()?;
+    let (width, height) = decoder.output_dimensions().ok_or("it states no size")?;
+    check_size(width, height, width * height / MOST_JPEG_PIXELS_PER_BYTE > bytes.len())?;
+    if decoder.buffers_all_coefficients() == Some(true) {
+        check_whole(width * height * 6)?;
+    }
+    let (space, bands) = match decoder.input_colorspace() {
+        Some(ColorSpace::Luma) => (ColorSpace::Luma, Bands::new(Sample::U8, 1, Colour::Unstated)),
+        Some(ColorSpace::YCbCr) => {
+            (ColorSpace::RGBA, Bands { stride: 4, ..Bands::new(Sample::U8, 3, Colour::FullRgb) })
+        }
+        _ => (ColorSpace::RGB, Bands::new(Sample::U8, 3, Colour::FullRgb)),
+    };
+    let rows = rows.min(height);
+    if rows > 0 {
+        // Reducing a stripe while it is in cache beats the decoder's scaled transforms, which are scalar.
+        let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options.jpeg_set_out_colorspace(space));
+        let mut session = decoder.scanline_output();
+        let row_size = width * bands.stride;
+        let mut stripe = vec![0; row_size * JPEG_STRIPE_ROWS];
+        while let left @ 1.. = rows.saturating_sub(session.output_scanline()) {
+            match session.read_scanlines(&mut stripe, row_size)? {
+                ScanlineReadStatus::RowsProcessed { rows: made @ 1.. } => {
+                    stripe.chunks(row_size).take(made.min(left)).for_each(&mut *visit);
+                }
+                _ => return Err("the file ends early".into()),
+            }
+        }
+    }
+    Ok(Header { format: "JPEG", size: UVec2::new(width as u32, height as u32), bands })
+}
+
+fn png(bytes: &[u8], rows: usize, visit: &mut dyn FnMut(&[u8])) -> Result<Header, Failure> {
+    let mut decoder = png::Decoder::new(Cursor::new(bytes));
+    let is_indexed = decoder.read_header_info()?.color_type == png::ColorType::Indexed;
+    decoder.set_transformations(if is_indexed { png::Transformations::IDENTITY } else { png::Transformations::EXPAND });
+    let mut reader = decoder.read_info()?;
+    let (kind, depth) = reader.output_color_type();
+    let info = reader.info();
+    let (width, height, depth) = (info.width as usize, info.height as usize, depth as usize);
+    check_size(width, height, info.raw_row_length().saturating_mul(height) / MOST_DEFLATE_RATIO > bytes.len())?;
+    let colour = match kind {
+        png::ColorType::Indexed => {
+            let alphas = info.trns.iter().flat_map(|alphas| alphas.iter().copied()).chain(std::iter::repeat(255));
+            let colours = info.palette.as_deref().ok_or("it has no palette")?.as_chunks().0.iter().zip(alphas);
+            Colour::Palette(colours.map(|([red, green, blue], alpha)| [*red, *green, *blue, alpha]).collect())
+        }
+        png::ColorType::Rgb | png::ColorType::Rgba => Colour::FullRgb,
+        png::ColorType::Grayscale | png::ColorType::GrayscaleAlpha => Colour::Unstated,
+    };
+    let count = kind.samples();
+    let alpha = count.is_multiple_of(2).then(|| count - 1);
+    let bands = Bands { alpha, ..Bands::new(if depth == 16 { Sample::U16 } else { Sample::U8 }, count, colour) };
+
+    let mut unpacked = Vec::new();
+    let mut visit = |row: &[u8]| {
+        unpacked.clear();
+        match depth {
+            8 => return visit(row),
+            16 => unpacked.extend(row.as_chunks().0.iter().flat_map(|pair| u16::from_be_bytes(*pair).to_ne_bytes())),
+            _ => unpacked.extend((0..width).map(|x| row[x * depth / 8] << (x * depth % 8) >> (8 - depth))),
+        }
+        visit(&unpacked);
+    };
+    if !info.interlaced {
+        for _ in 0..rows.min(height) {
+            visit(reader.next_row()?.ok_or("the file ends early")?.data());
+        }
+    } else if rows > 0 {
+        let mut whole = vec![0; check_whole(reader.output_buffer_size().unwrap_or(usize::MAX))?];
+        let row_size = reader.next_frame(&mut whole)?.line_size;
+        whole.chunks(row_size).take(rows).for_each(visit);
+    }
+    Ok(Header { format: "PNG", size: UVec2::new(width as u32, height as u32), bands })
+}
+
+fn webp(bytes: &[u8], rows: usize, visit: &mut dyn FnMut(&[u8])) -> Result<Header, Failure> {
+    let decoder = WebPDecoder::new(Cursor::new(bytes))?;
+    let size = UVec2::from(decoder.dimensions());
+    check_size(size.x as usize, size.y as usize, false)?;
+    let count = usize::from(decoder.color_type().channel_count());
+    let whole_size = check_whole(decoder.total_bytes() as usize)?;
+    if rows > 0 {
+        let mut whole = vec![0; whole_size];
+        decoder.read_image(&mut whole)?;
+        whole.chunks(size.x as usize * count).take(rows).for_each(visit);
+    }
+    let bands = Bands { alpha: (count == 4).then_some(3), ..Bands::new(Sample::U8, count, Colour::FullRgb) };
+    Ok(Header { format: "WebP", size, bands })
+}
+
+fn check_size(width: usize, height: usize, is_cut_short: bool) -> Result<(), Failure> {
+    super::check_size(width as u64, height as u64)?;
+    if is_cut_short {
+        return Err(format!("the file is too short for {width} x {height} pixels").into());
+    }
+    Ok(())
+}
+
+fn check_whole(bytes: usize) -> Result<usize, Failure> {
+    if bytes > MOST_WHOLE_BYTES {
+        return Err(
+            "it needs over 2 GiB, which a GeoTIFF, a baseline JPEG or a PNG without interlacing would not".into()
+        );
+    }
+    Ok(bytes)
+}

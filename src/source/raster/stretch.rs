@@ -1,0 +1,290 @@
+//! Chooses the bands, colours and range of values for a raster, once for a whole mosaic.
+
+use glam::UVec2;
+use rayon::prelude::*;
+
+use super::bands::{Colour, Sample};
+use super::paint::Style;
+use super::{Dataset, Options, Store, guarded};
+use crate::error::suggestion;
+use crate::{Error, Result};
+
+const DEFAULT_PALETTE: &str = "viridis";
+/// A mosaic with more pixels than this is judged by chunks spread over it.
+const MOST_SURVEYED_PIXELS: usize = 1 << 23;
+/// About how many of those are kept for percentiles.
+const KEPT_PIXELS: usize = 1 << 18;
+
+const PALETTES: [(&str, colorous::Gradient); 38] = {
+    use colorous::*;
+    [
+        ("viridis", VIRIDIS),
+        ("inferno", INFERNO),
+        ("magma", MAGMA),
+        ("plasma", PLASMA),
+        ("cividis", CIVIDIS),
+        ("turbo", TURBO),
+        ("warm", WARM),
+        ("cool", COOL),
+        ("cubehelix", CUBEHELIX),
+        ("rainbow", RAINBOW),
+        ("sinebow", SINEBOW),
+        ("blues", BLUES),
+        ("greens", GREENS),
+        ("greys", GREYS),
+        ("oranges", ORANGES),
+        ("purples", PURPLES),
+        ("reds", REDS),
+        ("bugn", BLUE_GREEN),
+        ("bupu", BLUE_PURPLE),
+        ("gnbu", GREEN_BLUE),
+        ("orrd", ORANGE_RED),
+        ("pubugn", PURPLE_BLUE_GREEN),
+        ("pubu", PURPLE_BLUE),
+        ("purd", PURPLE_RED),
+        ("rdpu", RED_PURPLE),
+        ("ylgnbu", YELLOW_GREEN_BLUE),
+        ("ylgn", YELLOW_GREEN),
+        ("ylorbr", YELLOW_ORANGE_BROWN),
+        ("ylorrd", YELLOW_ORANGE_RED),
+        ("brbg", BROWN_GREEN),
+        ("prgn", PURPLE_GREEN),
+        ("piyg", PINK_GREEN),
+        ("puor", PURPLE_ORANGE),
+        ("rdbu", RED_BLUE),
+        ("rdgy", RED_GREY),
+        ("rdylbu", RED_YELLOW_BLUE),
+        ("rdylgn", RED_YELLOW_GREEN),
+        ("spectral", SPECTRAL),
+    ]
+};
+
+/// The colours of a data raster, as a legend needs them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ramp {
+    /// The values of the first and the last colour. Values beyond them take those colours.
+    pub range: [f64; 2],
+    /// Opaque colours, evenly spaced over the range.
+    pub colours: Vec<[u8; 4]>,
+}
+
+/// Which bands of a file are shown.
+#[derive(Clone, Copy, PartialEq)]
+enum Shown {
+    Three([usize; 3]),
+    One(usize),
+}
+
+/// The style of each dataset, with its ramp if it shows measurements.
+pub(super) fn styles(datasets: &[Dataset], options: &Options) -> Result<Vec<(Style, Option<Ramp>)>> {
+    if options.range.is_some_and(|[low, high]| low == high || !(high - low).is_finite()) {
+        return Err(Error::Usage("--range needs two different numbers, as in --range 0,3000".into()));
+    }
+    let colours = palette(options.palette.as_deref().unwrap_or(DEFAULT_PALETTE))?;
+    let shown = datasets.iter().map(|dataset| shown(dataset, options)).collect::<Result<Vec<_>>>()?;
+    let stated: Vec<_> = datasets.iter().zip(&shown).map(|(dataset, shown)| stated(dataset, *shown, options)).collect();
+    let survey = |three: bool| {
+        let members = datasets.iter().zip(&shown).zip(&stated).filter(|((_, shown), stated)| {
+            stated.is_none() && options.range.is_none() && matches!(shown, Shown::Three(_)) == three
+        });
+        Survey::of(&members.map(|((dataset, shown), _)| (dataset, *shown)).collect::<Vec<_>>(), options)
+    };
+    let (pictures, measurements) = (survey(true)?, survey(false)?);
+
+    let styles = datasets.iter().zip(shown).zip(stated).map(|((dataset, shown), stated)| match (stated, shown) {
+        (Some(style), _) => (style, None),
+        (None, Shown::Three(bands)) => {
+            let range = options.range.unwrap_or_else(|| pictures.picture_range(dataset));
+            (Style::Channels { bands, range }, None)
+        }
+        // Bytes that reach the upper half are a picture, such as a hillshade. Masks, classes and percentages do not.
+        (None, Shown::One(band))
+            if dataset.bands.sample == Sample::U8 && !wants_ramp(options) && measurements.most > 127.0 =>
+        {
+            (Style::Channels { bands: [band; 3], range: [0.0, 255.0] }, None)
+        }
+        (None, Shown::One(band)) => {
+            let range = options.range.unwrap_or_else(|| measurements.ramp_range());
+            (Style::Ramp { band, range, colours: colours.clone() }, Some(Ramp { range, colours: colours.clone() }))
+        }
+    });
+    Ok(styles.collect())
+}
+
+fn wants_ramp(options: &Options) -> bool {
+    options.palette.is_some() || options.range.is_some()
+}
+
+fn palette(name: &str) -> Result<Vec<[u8; 4]>> {
+    let lower = name.to_ascii_lowercase();
+    let reversed = lower.strip_suffix("-r").or_else(|| lower.strip_suffix("_r"));
+    let Some((_, gradient)) = PALETTES.iter().find(|(known, _)| *known == reversed.unwrap_or(&lower)) else {
+        let names = PALETTES.map(|(name, _)| name);
+        let hint = suggestion(name, names);
+        return Err(Error::Usage(format!("`{name}` is not a palette for rasters ({}){hint}", names.join(", "))));
+    };
+    let colours = (0..256).map(|step| gradient.eval_rational(if reversed.is_some() { 255 - step } else { step }, 256));
+    Ok(colours.map(|colour| [colour.r, colour.g, colour.b, 255]).collect())
+}
+
+fn shown(dataset: &Dataset, options: &Options) -> Result<Shown> {
+    let bands = &dataset.bands;
+    let index = |number: usize| {
+        number.checked_sub(1).filter(|index| *index < bands.count).ok_or_else(|| {
+            let (path, count) = (dataset.path.display(), bands.count);
+            Error::Usage(format!("{path}: there is no band {number}; its bands are 1 to {count}"))
+        })
+    };
+    let colour_bands = bands.count - usize::from(bands.alpha.is_some());
+    match (options.bands, options.band.filter(|_| dataset.choices.is_none())) {
+        (Some(_), Some(_)) => Err(Error::Usage("give --band for a ramp or --bands for a picture, not both".into())),
+        (Some([red, green, blue]), None) => Ok(Shown::Three([index(red)?, index(green)?, index(blue)?])),
+        (None, Some(band)) => Ok(Shown::One(index(band)?)),
+        _ if matches!(bands.colour, Colour::Rgb | Colour::FullRgb) => Ok(Shown::Three([0, 1, 2])),
+        _ if (3..=4).contains(&colour_bands) => Ok(Shown::Three([0, 1, 2])),
+        _ => Ok(Shown::One(0)),
+    }
+}
+
+/// The style of a file that settles its own colours. Options meant for data leave colour pictures alone.
+fn stated(dataset: &Dataset, shown: Shown, options: &Options) -> Option<Style> {
+    let bands = &dataset.bands;
+    let white = bands.full_scale;
+    match (shown, &bands.colour) {
+        (Shown::Three(_), _) if options.range.is_some() && options.bands.is_some() => None,
+        (Shown::Three(three), colour) if bands.sample == Sample::U8 || *colour == Colour::FullRgb => {
+            Some(Style::Channels { bands: three, range: [0.0, white] })
+        }
+        _ if wants_ramp(options) => None,
+        (Shown::One(0), Colour::Palette(colours)) => Some(Style::Classes { band: 0, colours: colours.clone() }),
+        (Shown::One(0), Colour::Grey) => Some(Style::Channels { bands: [0; 3], range: [0.0, white] }),
+        (Shown::One(0), Colour::InvertedGrey) => Some(Style::Channels { bands: [0; 3], range: [white, 0.0] }),
+        _ => None,
+    }
+}
+
+/// The values found in some rasters.
+struct Survey {
+    least: f64,
+    most: f64,
+    kept: Vec<f64>,
+}
+
+impl Survey {
+    const EMPTY: Self = Self { least: f64::INFINITY, most: f64::NEG_INFINITY, kept: Vec::new() };
+
+    fn of(members: &[(&Dataset, Shown)], options: &Options) -> Result<Self> {
+        let pixels: f64 = members.iter().map(|(dataset, _)| dataset.size.as_dvec2().element_product()).sum();
+        let share = (MOST_SURVEYED_PIXELS as f64 / pixels).min(1.0);
+        let step = ((pixels * share) as usize / KEPT_PIXELS) | 1;
+        let surveys: Vec<_> = members
+            .par_iter()
+            .map(|(dataset, shown)| guarded(&dataset.path, || Self::of_one(dataset, *shown, options, share, step)))
+            .collect();
+        let mut survey = surveys.into_iter().try_fold(Self::EMPTY, |all, one| Ok::<_, Error>(all.merged(one?)))?;
+        survey.kept.par_sort_unstable_by(f64::total_cmp);
+        Ok(survey)
+    }
+
+    fn of_one(dataset: &Dataset, shown: Shown, options: &Options, share: f64, step: usize) -> Result<Self> {
+        let chunks = match &dataset.store {
+            Store::Chunked(chunks) => chunks,
+            Store::Image(image) => {
+                let (mut survey, step) = (Self::EMPTY, (step as f64 / share) as usize | 1);
+                image.scan(dataset.size.y, &mut |row| survey.add(dataset, shown, options, row, &[], step))?;
+                return Ok(survey);
+            }
+        };
+        let grid = chunks.grids()[0];
+        let first = grid.corner.as_uvec2() / grid.chunk;
+        let counts = (grid.corner.as_uvec2() + dataset.size - 1) / grid.chunk + 1 - first;
+        let visit = |visited: UVec2, step: usize| {
+            let surveys: Vec<_> = (0..visited.element_product())
+                .into_par_iter()
+                .map(|number| {
+                    let place = UVec2::new(number % visited.x, number / visited.x).as_dvec2() + 0.5;
+                    let (origin, size) =
+                        grid.rectangle(first + (place * counts.as_dvec2() / visited.as_dvec2()).as_uvec2());
+                    let mut survey = Self::EMPTY;
+                    if let Some(samples) = chunks.chunk(0, origin, size)? {
+                        survey.add(dataset, shown, options, &samples.bytes, &samples.mask, step);
+                    }
+                    Ok(survey)
+                })
+                .collect();
+            surveys.into_iter().try_fold(Self::EMPTY, |all, one: Result<Self>| Ok::<_, Error>(all.merged(one?)))
+        };
+        let along = if counts.min_element() == 1 { share } else { share.sqrt() };
+        let visited = (counts.as_dvec2() * along).ceil().as_uvec2();
+        match visit(visited, step)? {
+            // Data on a few islands can fall between the visited chunks.
+            survey if survey.kept.is_empty() && visited != counts => visit(counts.min(UVec2::splat(1024)), step),
+            survey => Ok(survey),
+        }
+    }
+
+    fn add(&mut self, dataset: &Dataset, shown: Shown, options: &Options, bytes: &[u8], mask: &[u8], step: usize) {
+        let bands = &dataset.bands;
+        let is_missing = bands.missing(options.nodata);
+        let indices = match &shown {
+            Shown::Three(three) => three.as_slice(),
+            Shown::One(one) => std::slice::from_ref(one),
+        };
+        let (mut values, mut alphas, mut countdown) = (Vec::new(), Vec::new(), 0);
+        for (batch, bytes) in bytes.chunks(4096 * bands.pixel_size()).enumerate() {
+            if let Some(alpha) = bands.alpha {
+                bands.values(bytes, alpha, &mut alphas);
+            }
+            for band in indices {
+                bands.values(bytes, *band, &mut values);
+                for (index, &value) in values.iter().enumerate() {
+                    if is_missing(value)
+                        || mask.get(batch * 4096 + index) == Some(&0)
+                        || alphas.get(index) == Some(&0.0)
+                    {
+                        continue;
+                    }
+                    (self.least, self.most) = (self.least.min(value), self.most.max(value));
+                    if countdown == 0 {
+                        self.kept.push(value);
+                        countdown = step;
+                    }
+                    countdown -= 1;
+                }
+            }
+        }
+    }
+
+    fn merged(mut self, other: Self) -> Self {
+        self.kept.extend(other.kept);
+        Self { least: self.least.min(other.least), most: self.most.max(other.most), kept: self.kept }
+    }
+
+    /// From the 2nd to the 98th percentile, if those differ.
+    fn bulk(&self) -> Option<[f64; 2]> {
+        let tail = self.kept.len() / 50;
+        let (low, high) = (*self.kept.get(tail)?, self.kept[self.kept.len() - 1 - tail]);
+        (low < high).then_some([low, high])
+    }
+
+    fn extremes(&self) -> [f64; 2] {
+        match (self.least, self.most) {
+            (least, most) if least < most => [least, most],
+            (only, _) if only.is_finite() && only != 0.0 => [only.min(0.0), only.max(0.0)],
+            _ => [0.0, 1.0],
+        }
+    }
+
+    /// All values, unless outliers would squeeze the bulk into under half of the colours.
+    fn ramp_range(&self) -> [f64; 2] {
+        let bulk = self.bulk().filter(|[low, high]| high - low < (self.most - self.least) / 2.0);
+        bulk.unwrap_or_else(|| self.extremes())
+    }
+
+    /// A finished picture keeps its colours, whichever type it was saved in. A sensor's counts are stretched.
+    fn picture_range(&self, dataset: &Dataset) -> [f64; 2] {
+        let reaches = |white: &f64| self.least >= 0.0 && (0.75 * white..=*white).contains(&self.most);
+        let white = [1.0, 255.0, 65535.0].into_iter().find(reaches).filter(|_| dataset.bands.colour == Colour::Rgb);
+        white.map(|white| [0.0, white]).or_else(|| self.bulk()).unwrap_or_else(|| self.extremes())
+    }
+}
