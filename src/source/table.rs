@@ -1,5 +1,348 @@
-//! The attributes of features.
+//! The attributes of features, by column. A column is decoded when it is first used, so a wide table costs little.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+/// What a column holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FieldType {
+    /// Whole numbers.
+    Integer,
+    /// Real numbers.
+    Number,
+    /// Text, or a mixture of types.
+    Text,
+    /// True or false.
+    Boolean,
+    /// Text of the form `YYYY-MM-DD`.
+    Date,
+    /// Text of the form `YYYY-MM-DDThh:mm`, perhaps with seconds and a zone.
+    DateTime,
+}
+
+impl fmt::Display for FieldType {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// The name and type of a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Field<'a> {
+    /// The name, as the file spells it.
+    pub name: &'a str,
+    /// The type that the file declares, or else the narrowest that holds every value.
+    #[serde(rename = "type")]
+    pub kind: FieldType,
+}
+
+/// One attribute of one feature.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Value<'a> {
+    /// No value. It displays as nothing.
+    Null,
+    /// True or false.
+    Boolean(bool),
+    /// A whole number.
+    Integer(i64),
+    /// A finite real number.
+    Number(f64),
+    /// Text, a date or time in ISO 8601, or nested data as JSON.
+    Text(&'a str),
+}
+
+impl Value<'_> {
+    /// The value as a real number, if it is a number of either type.
+    pub fn as_number(self) -> Option<f64> {
+        match self {
+            Self::Integer(integer) => Some(integer as f64),
+            Self::Number(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    /// The number that `text` spells, whole if it can be.
+    pub(crate) fn parse_number(text: &str) -> Option<Self> {
+        let real = || text.parse().ok().filter(|number: &f64| number.is_finite()).map(Self::Number);
+        text.parse().ok().map(Self::Integer).or_else(real)
+    }
+
+    fn kind(self) -> Option<FieldType> {
+        let begins = |text: &str, pattern: &str| {
+            text.len() >= pattern.len()
+                && text.bytes().zip(pattern.bytes()).all(|(a, b)| if b == b'0' { a.is_ascii_digit() } else { a == b })
+        };
+        Some(match self {
+            Self::Null => return None,
+            Self::Boolean(_) => FieldType::Boolean,
+            Self::Integer(_) => FieldType::Integer,
+            Self::Number(_) => FieldType::Number,
+            Self::Text(text) if text.len() == 10 && begins(text, "0000-00-00") => FieldType::Date,
+            Self::Text(text) if begins(text, "0000-00-00T00:00") || begins(text, "0000-00-00 00:00") => {
+                FieldType::DateTime
+            }
+            Self::Text(_) => FieldType::Text,
+        })
+    }
+}
+
+impl fmt::Display for Value<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Null => Ok(()),
+            Self::Boolean(value) => value.fmt(formatter),
+            Self::Integer(value) => value.fmt(formatter),
+            Self::Number(value) => value.fmt(formatter),
+            Self::Text(value) => value.fmt(formatter),
+        }
+    }
+}
+
+/// A stored value and its row, in 16 bytes.
+#[derive(Clone, Copy)]
+enum Cell {
+    Boolean(u32, bool),
+    Integer(u32, i64),
+    Number(u32, f64),
+    /// An index into [`Cells::text_ends`].
+    Text(u32, usize),
+}
+
+impl Cell {
+    fn row(self) -> u32 {
+        let (Self::Boolean(row, _) | Self::Integer(row, _) | Self::Number(row, _) | Self::Text(row, _)) = self;
+        row
+    }
+}
+
+/// The values of one column. Nulls take no room, since in OpenStreetMap data most of thousands of columns are null.
+#[derive(Clone, Default)]
+pub(crate) struct Cells {
+    cells: Vec<Cell>,
+    text: String,
+    text_ends: Vec<usize>,
+}
+
+impl Cells {
+    /// Sets the value of `row`, which is not before any row already set.
+    pub(crate) fn set(&mut self, row: u32, value: Value) {
+        self.cells.pop_if(|last| last.row() == row);
+        self.cells.push(match value {
+            Value::Boolean(value) => Cell::Boolean(row, value),
+            Value::Integer(value) => Cell::Integer(row, value),
+            Value::Number(value) if value.is_finite() => Cell::Number(row, value),
+            Value::Number(_) | Value::Null => return,
+            Value::Text(text) => {
+                self.text.push_str(text);
+                self.text_ends.push(self.text.len());
+                Cell::Text(row, self.text_ends.len() - 1)
+            }
+        });
+    }
+
+    fn get(&self, row: u32) -> Value<'_> {
+        let dense = self.cells.get(row as usize).filter(|cell| cell.row() == row);
+        let sparse = || self.cells.binary_search_by_key(&row, |cell| cell.row()).ok().map(|at| &self.cells[at]);
+        dense.or_else(sparse).map_or(Value::Null, |cell| self.value(*cell))
+    }
+
+    fn value(&self, cell: Cell) -> Value<'_> {
+        match cell {
+            Cell::Boolean(_, value) => Value::Boolean(value),
+            Cell::Integer(_, value) => Value::Integer(value),
+            Cell::Number(_, value) => Value::Number(value),
+            Cell::Text(_, index) => {
+                let start = index.checked_sub(1).map_or(0, |before| self.text_ends[before]);
+                Value::Text(&self.text[start..self.text_ends[index]])
+            }
+        }
+    }
+
+    fn narrowest_type(&self) -> FieldType {
+        use FieldType::{Date, DateTime, Integer, Number, Text};
+        let kinds = self.cells.iter().filter_map(|cell| self.value(*cell).kind());
+        let widen = |a, b| match (a, b) {
+            _ if a == b => a,
+            (Integer | Number, Integer | Number) => Number,
+            (Date | DateTime, Date | DateTime) => DateTime,
+            _ => Text,
+        };
+        kinds.reduce(widen).unwrap_or(Text)
+    }
+}
+
+#[derive(Clone)]
+struct Column {
+    name: String,
+    kind: OnceLock<FieldType>,
+    cells: OnceLock<Cells>,
+}
+
+type DecodeColumn = Arc<dyn Fn(usize) -> Cells + Send + Sync>;
 
 /// Rows of attributes.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Table {}
+#[derive(Clone, Default)]
+pub struct Table {
+    len: usize,
+    columns: Vec<Column>,
+    decode: Option<DecodeColumn>,
+    /// The stored row behind each row, once some have been removed.
+    stored_rows: Option<Vec<u32>>,
+}
+
+impl Table {
+    /// A table whose columns, each a name and perhaps a declared type, are filled by `decode` on first use.
+    pub(crate) fn deferred(
+        len: usize,
+        columns: impl IntoIterator<Item = (String, Option<FieldType>)>,
+        decode: impl Fn(usize) -> Cells + Send + Sync + 'static,
+    ) -> Self {
+        let column = |(name, kind): (_, Option<_>)| Column {
+            name,
+            kind: kind.map_or_else(OnceLock::new, OnceLock::from),
+            cells: OnceLock::new(),
+        };
+        Self {
+            len,
+            columns: columns.into_iter().map(column).collect(),
+            decode: Some(Arc::new(decode)),
+            stored_rows: None,
+        }
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The names of the columns, in order.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.columns.iter().map(|column| column.name.as_str())
+    }
+
+    /// The name and type of every column. Where the file declares no types this reads every value.
+    pub fn fields(&self) -> impl ExactSizeIterator<Item = Field<'_>> {
+        (0..self.columns.len()).map(|column| self.field(column))
+    }
+
+    /// The name and type of one column.
+    ///
+    /// # Panics
+    /// If there is no such column.
+    pub fn field(&self, column: usize) -> Field<'_> {
+        let Column { name, kind, .. } = &self.columns[column];
+        Field { name, kind: *kind.get_or_init(|| self.cells(column).narrowest_type()) }
+    }
+
+    /// The index of the column of this name, or else of the first that differs only in letter case.
+    pub fn column(&self, name: &str) -> Option<usize> {
+        let in_any_case = || self.names().position(|known| known.to_lowercase() == name.to_lowercase());
+        self.names().position(|known| known == name).or_else(in_any_case)
+    }
+
+    /// One value.
+    ///
+    /// # Panics
+    /// If there is no such row or column.
+    pub fn value(&self, row: usize, column: usize) -> Value<'_> {
+        assert!(row < self.len, "row {row} of a table of {}", self.len);
+        self.cells(column).get(self.stored_row(row))
+    }
+
+    /// Keeps only the rows for which `keep` holds.
+    pub(crate) fn retain(&mut self, mut keep: impl FnMut(usize) -> bool) {
+        let rows: Vec<u32> = (0..self.len).filter(|row| keep(*row)).map(|row| self.stored_row(row)).collect();
+        self.len = rows.len();
+        self.stored_rows = Some(rows);
+    }
+
+    fn stored_row(&self, row: usize) -> u32 {
+        self.stored_rows.as_ref().map_or(row as u32, |rows| rows[row])
+    }
+
+    fn cells(&self, column: usize) -> &Cells {
+        self.columns[column]
+            .cells
+            .get_or_init(|| self.decode.as_ref().map_or_else(Cells::default, |decode| decode(column)))
+    }
+
+    fn row(&self, row: usize) -> impl Iterator<Item = Value<'_>> {
+        (0..self.columns.len()).map(move |column| self.value(row, column))
+    }
+}
+
+impl PartialEq for Table {
+    fn eq(&self, other: &Self) -> bool {
+        self.len == other.len
+            && self.fields().eq(other.fields())
+            && (0..self.len).all(|row| self.row(row).eq(other.row(row)))
+    }
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let names: Vec<_> = self.names().collect();
+        formatter.debug_struct("Table").field("len", &self.len).field("columns", &names).finish()
+    }
+}
+
+/// Fills a [`Table`] row by row, adding columns as their names appear.
+#[derive(Default)]
+pub(crate) struct TableBuilder {
+    columns: Vec<(String, Option<FieldType>, Cells)>,
+    by_name: FxHashMap<String, usize>,
+}
+
+impl TableBuilder {
+    /// The cells of the column of this name, which is added if it is new.
+    pub(crate) fn column(&mut self, name: &str) -> &mut Cells {
+        let index = self.by_name.get(name).copied().unwrap_or_else(|| self.declare(name, None));
+        self.cells(index)
+    }
+
+    /// Adds a column and returns its index.
+    pub(crate) fn declare(&mut self, name: &str, kind: Option<FieldType>) -> usize {
+        self.by_name.insert(name.to_owned(), self.columns.len());
+        self.columns.push((name.to_owned(), kind, Cells::default()));
+        self.columns.len() - 1
+    }
+
+    pub(crate) fn cells(&mut self, column: usize) -> &mut Cells {
+        &mut self.columns[column].2
+    }
+
+    /// Sets a value unless that row of the column has one.
+    pub(crate) fn set_default(&mut self, name: &str, row: u32, value: Value) {
+        let cells = self.column(name);
+        if cells.cells.last().is_none_or(|last| last.row() != row) {
+            cells.set(row, value);
+        }
+    }
+
+    /// Adds the rows of `other`, whose first becomes `first_row`.
+    pub(crate) fn append(&mut self, other: Self, first_row: u32) {
+        for (name, _, from) in other.columns {
+            let cells = self.column(&name);
+            from.cells.iter().for_each(|cell| cells.set(first_row + cell.row(), from.value(*cell)));
+        }
+    }
+
+    pub(crate) fn finish(self, len: usize) -> Table {
+        let column = |(name, kind, cells): (_, Option<_>, _)| Column {
+            name,
+            kind: kind.map_or_else(OnceLock::new, OnceLock::from),
+            cells: OnceLock::from(cells),
+        };
+        Table { len, columns: self.columns.into_iter().map(column).collect(), decode: None, stored_rows: None }
+    }
+}

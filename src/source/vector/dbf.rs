@@ -1,0 +1,181 @@
+//! The dBASE table of a shapefile. Rows have a fixed width, so one column is decoded without touching the rest.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use encoding_rs::{Encoding, UTF_8};
+
+use super::Parsed;
+use super::bytes::encoding_of;
+use crate::source::table::{Cells, FieldType, Table, Value};
+
+const DESCRIPTOR_BYTES: usize = 32;
+const DESCRIPTORS_END: u8 = 0x0D;
+
+pub struct Dbf {
+    bytes: Vec<u8>,
+    rows: Range<usize>,
+    row_bytes: usize,
+    columns: Vec<Column>,
+    /// The encoding that the .cpg file names.
+    declared: Option<&'static Encoding>,
+    undeclared: OnceLock<&'static Encoding>,
+}
+
+struct Column {
+    name: Vec<u8>,
+    kind: FieldType,
+    /// Whether numbers are stored in binary, as FoxPro does, and not as digits.
+    binary: bool,
+    span: Range<usize>,
+}
+
+impl Dbf {
+    /// Reads the header. An error continues the words "its .dbf file".
+    pub fn new(bytes: Vec<u8>, cpg: Option<&[u8]>) -> Parsed<Self> {
+        let header: &[u8; DESCRIPTOR_BYTES] = bytes.first_chunk().ok_or("is cut short in its header; copy it again")?;
+        let count = u32::from_le_bytes([header[4], header[5], header[6], header[7]]) as usize;
+        let start = usize::from(u16::from_le_bytes([header[8], header[9]]));
+        let row_bytes = usize::from(u16::from_le_bytes([header[10], header[11]])).max(1);
+        let descriptors = bytes.get(DESCRIPTOR_BYTES..start).ok_or("has a corrupt or incomplete header")?;
+        let present = (bytes.len() - start) / row_bytes;
+        if present < count {
+            return Err(format!("is cut short in row {} of {count}; copy it again", present + 1));
+        }
+
+        let mut columns = Vec::new();
+        let mut offset = 1;
+        for descriptor in descriptors.chunks_exact(DESCRIPTOR_BYTES).take_while(|bytes| bytes[0] != DESCRIPTORS_END) {
+            let (code, width, decimals) = (descriptor[11], usize::from(descriptor[16]), descriptor[17]);
+            let binary = matches!((code, width), (b'I', 4) | (b'B', 8));
+            let kind = match code {
+                b'N' | b'F' if decimals == 0 && width < 19 => FieldType::Integer,
+                b'I' if binary => FieldType::Integer,
+                b'B' if binary => FieldType::Number,
+                b'N' | b'F' => FieldType::Number,
+                b'L' => FieldType::Boolean,
+                b'D' => FieldType::Date,
+                _ => FieldType::Text,
+            };
+            let name = until_nul(&descriptor[..11]).trim_ascii().to_vec();
+            columns.push(Column { name, kind, binary, span: offset..offset + width });
+            offset += width;
+        }
+        if offset > row_bytes {
+            return Err(format!("has rows of {row_bytes} bytes but columns that need {offset}; it is corrupt"));
+        }
+        let rows = start..start + count * row_bytes;
+        Ok(Self {
+            declared: cpg.and_then(named_encoding),
+            undeclared: OnceLock::new(),
+            bytes,
+            rows,
+            row_bytes,
+            columns,
+        })
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len() / self.row_bytes
+    }
+
+    pub fn deleted_rows(&self) -> impl Iterator<Item = u32> {
+        self.rows().filter(|(_, bytes)| bytes[0] == b'*').map(|(row, _)| row)
+    }
+
+    pub fn into_table(self) -> Table {
+        let fields: Vec<_> =
+            self.columns.iter().map(|column| (self.text(&column.name).into(), Some(column.kind))).collect();
+        Table::deferred(self.len(), fields, move |column| self.decode(&self.columns[column]))
+    }
+
+    fn rows(&self) -> impl Iterator<Item = (u32, &[u8])> {
+        (0..).zip(self.bytes[self.rows.clone()].chunks_exact(self.row_bytes))
+    }
+
+    fn decode(&self, column: &Column) -> Cells {
+        let mut cells = Cells::default();
+        for (row, bytes) in self.rows() {
+            let bytes = &bytes[column.span.clone()];
+            if column.binary {
+                let integer = bytes.try_into().map(|bytes| Value::Integer(i32::from_le_bytes(bytes).into()));
+                let number = bytes.try_into().map(|bytes| Value::Number(f64::from_le_bytes(bytes)));
+                cells.set(row, integer.or(number).unwrap_or(Value::Null));
+                continue;
+            }
+            let text = self.text(until_nul(bytes).trim_ascii());
+            let date;
+            let value = match (column.kind, text.as_ref()) {
+                (_, "") | (FieldType::Date, "00000000" | "0") => None,
+                (FieldType::Integer, digits) => Value::parse_number(digits),
+                (FieldType::Number, digits) => digits.replace(',', ".").parse().ok().map(Value::Number),
+                (FieldType::Boolean, "T" | "t" | "Y" | "y") => Some(Value::Boolean(true)),
+                (FieldType::Boolean, "F" | "f" | "N" | "n") => Some(Value::Boolean(false)),
+                (FieldType::Boolean, _) => None,
+                (FieldType::Date, digits) if digits.len() == 8 && digits.bytes().all(|byte| byte.is_ascii_digit()) => {
+                    date = format!("{}-{}-{}", &digits[..4], &digits[4..6], &digits[6..]);
+                    Some(Value::Text(&date))
+                }
+                (_, text) => Some(Value::Text(text)),
+            };
+            cells.set(row, value.unwrap_or(Value::Null));
+        }
+        cells
+    }
+
+    fn text<'a>(&self, bytes: &'a [u8]) -> Cow<'a, str> {
+        let undeclared = || *self.undeclared.get_or_init(|| self.encoding_without_cpg());
+        let encoding = if bytes.is_ascii() { UTF_8 } else { self.declared.unwrap_or_else(undeclared) };
+        encoding.decode_without_bom_handling(bytes).0
+    }
+
+    /// The language byte's code page. Writers leave that byte at its default whatever they write, so UTF-8 overrules it.
+    fn encoding_without_cpg(&self) -> &'static Encoding {
+        let texts = self.columns.iter().filter(|column| column.kind == FieldType::Text);
+        let values = texts.flat_map(|column| self.rows().map(|(_, row)| row[column.span.clone()].trim_ascii()));
+        let words = self.columns.iter().map(|column| column.name.as_slice()).chain(values);
+        let sample: Vec<_> = words.filter(|word| !word.is_ascii()).take(2000).collect();
+        let detected = encoding_of(&sample.join(&b' '));
+        let by_language = language_code_page(self.bytes[29]).and_then(codepage::to_encoding);
+        by_language.filter(|_| detected != UTF_8).unwrap_or(detected)
+    }
+}
+
+fn until_nul(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.iter().position(|byte| *byte == 0).unwrap_or(bytes.len())]
+}
+
+/// The encoding in a .cpg file: a label such as `UTF-8`, or a number such as `1251`, `ANSI 1251` or `88591`.
+fn named_encoding(cpg: &[u8]) -> Option<&'static Encoding> {
+    let label = UTF_8.decode(cpg).0;
+    let digits: String = label.chars().filter(char::is_ascii_digit).collect();
+    let numbered = || match digits.strip_prefix("8859") {
+        Some(part) => Encoding::for_label(format!("iso-8859-{part}").as_bytes()),
+        None => codepage::to_encoding(digits.parse().ok()?),
+    };
+    Encoding::for_label(label.as_bytes()).or_else(numbered)
+}
+
+/// The code page of a dBASE language driver.
+fn language_code_page(driver: u8) -> Option<u16> {
+    Some(match driver {
+        0x03 | 0x57..=0x59 => 1252,
+        0x04 => 10000,
+        0x13 | 0x7B => 932,
+        0x26 | 0x65 => 866,
+        0x4D | 0x7A => 936,
+        0x4E | 0x79 => 949,
+        0x4F | 0x78 => 950,
+        0x50 | 0x7C => 874,
+        0x7D => 1255,
+        0x7E => 1256,
+        0x96 => 10007,
+        0xC8 => 1250,
+        0xC9 => 1251,
+        0xCA => 1254,
+        0xCB => 1253,
+        0xCC => 1257,
+        _ => return None,
+    })
+}

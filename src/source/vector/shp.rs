@@ -1,0 +1,172 @@
+//! ESRI shapefiles: the shapes of the .shp, paired by index with the rows of the .dbf.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use shapefile::header::Header;
+use shapefile::record::traits::HasXY;
+use shapefile::{Patch, PolygonRing, ReadableShape, Shape as Record};
+
+use super::bytes::{Folder, encoding_of};
+use super::dbf::Dbf;
+use super::draft::{Draft, Layer};
+use super::{Parsed, rings};
+use crate::source::Shape;
+use crate::source::table::TableBuilder;
+use crate::sphere::Winding;
+
+const HEADER_BYTES: usize = 100;
+const RECORD_HEADER_BYTES: usize = 8;
+
+pub fn read(folder: &mut Folder, path: &Path) -> Parsed<Layer> {
+    let shp = folder.read(path)?;
+    let header = Header::read_from(&mut shp.as_slice())
+        .map_err(|_| "it does not begin with a shapefile's header; it is corrupt or in another format")?;
+    let length = header.file_length as usize * 2;
+    let offsets = match folder.sidecar(path, "shx")? {
+        Some(shx) => indexed_offsets(&shx)?,
+        None => consecutive_offsets(&shp, length),
+    };
+    let code_page = folder.sidecar(path, "cpg")?;
+    let dbf = folder.sidecar(path, "dbf")?.map(|dbf| Dbf::new(dbf, code_page.as_deref())).transpose();
+    let dbf = dbf.map_err(|cause| format!("its .dbf file {cause}"))?;
+    if let Some(dbf) = dbf.as_ref().filter(|dbf| dbf.len() != offsets.len() && shp.len() >= length) {
+        let (shapes, rows) = (offsets.len(), dbf.len());
+        return Err(format!(
+            "it has {shapes} shapes but its .dbf file has {rows} rows; export the files again together"
+        ));
+    }
+
+    let deleted: Vec<_> = dbf.iter().flat_map(Dbf::deleted_rows).collect();
+    let mut draft = Draft::default();
+    draft.coordinates.reserve(shp.len() / 16);
+    let mut unread = shp.len();
+    for (index, &offset) in offsets.iter().enumerate() {
+        if deleted.binary_search(&draft.records).is_ok() {
+            draft.record(|_| Ok(()))?;
+            continue;
+        }
+        let content = record_at(&shp, offset);
+        if content.is_none() && shp.len() < length {
+            let (number, actual) = (index + 1, shp.len());
+            return Err(format!("it is cut short in record {number}, at {actual} of {length} bytes; copy it again"));
+        }
+        unread = unread.checked_sub(content.map_or(0, <[u8]>::len)).ok_or("its records overlap; it is corrupt")?;
+        draft.record(|draft| add_record(draft, content.ok_or("the shape lies outside the file")?))?;
+    }
+
+    let table = dbf.map_or_else(|| TableBuilder::default().finish(offsets.len()), Dbf::into_table);
+    let prj = folder.sidecar(path, "prj")?.map(|prj| encoding_of(&prj).decode(&prj).0.trim().to_owned());
+    let prj_name = path.with_extension("prj");
+    Ok(Layer {
+        crs: prj.filter(|prj| !prj.is_empty()),
+        crs_remedy: format!("supply the missing {} or name their system with --crs", prj_name.display()),
+        winding: Some(Winding::Clockwise),
+        deleted,
+        place: Box::new(move |row| format!("record {} at byte {}", row + 1, offsets[row as usize])),
+        ..Layer::new("Shapefile", draft, table)
+    })
+}
+
+/// A count of 16-bit words, as a number of bytes.
+fn words_at(bytes: &[u8], offset: usize) -> Option<usize> {
+    Some(u32::from_be_bytes(*bytes.get(offset..)?.first_chunk()?) as usize * 2)
+}
+
+/// Where the records begin, by the .shx. Editors leave stale records between the live ones.
+fn indexed_offsets(shx: &[u8]) -> Parsed<Vec<usize>> {
+    let entries = words_at(shx, 24).and_then(|length| shx.get(HEADER_BYTES..length));
+    let entries = entries.ok_or("its .shx file is cut short; copy it again or delete it")?;
+    Ok(entries.chunks_exact(8).filter_map(|entry| words_at(entry, 0)).collect())
+}
+
+fn consecutive_offsets(shp: &[u8], length: usize) -> Vec<usize> {
+    let next = |offset: &usize| Some(offset + RECORD_HEADER_BYTES + record_at(shp, *offset)?.len());
+    std::iter::successors(Some(HEADER_BYTES), next).take_while(|offset| *offset < length).collect()
+}
+
+fn record_at(shp: &[u8], offset: usize) -> Option<&[u8]> {
+    shp.get(offset + RECORD_HEADER_BYTES..)?.get(..words_at(shp, offset + 4)?)
+}
+
+/// Refuses counts that the record has no room for, since the library reserves memory by them.
+fn check_counts(content: &[u8]) -> Parsed<()> {
+    let count_at = |offset: usize| Some(u64::from(u32::from_le_bytes(*content.get(offset..)?.first_chunk()?)));
+    let (parts, points) = match count_at(0) {
+        Some(8 | 18 | 28) => (0, count_at(36).unwrap_or(0)),
+        Some(3 | 5 | 13 | 15 | 23 | 25 | 31) => (count_at(36).unwrap_or(0), count_at(40).unwrap_or(0)),
+        _ => return Ok(()),
+    };
+    if parts * 4 + points * 16 > content.len() as u64 {
+        return Err(format!("the shape claims {parts} parts and {points} points but has {} bytes", content.len()));
+    }
+    if (0..parts as usize).any(|part| count_at(44 + 4 * part).is_none_or(|start| start > points)) {
+        return Err("a part of the shape begins beyond its last point".into());
+    }
+    Ok(())
+}
+
+fn add_record(draft: &mut Draft, content: &[u8]) -> Parsed<()> {
+    check_counts(content)?;
+    let size = i32::try_from(content.len()).map_err(|_| "the shape is over 2 GB")?;
+    match Record::read_from(&mut Cursor::new(content), size)
+        .map_err(|error| format!("the shape is corrupt ({error})"))?
+    {
+        Record::NullShape => {}
+        Record::Point(point) => add_point(draft, &point),
+        Record::PointM(point) => add_point(draft, &point),
+        Record::PointZ(point) => add_point(draft, &point),
+        Record::Multipoint(points) => draft.part(Shape::Points, points.points().iter().map(xy)),
+        Record::MultipointM(points) => draft.part(Shape::Points, points.points().iter().map(xy)),
+        Record::MultipointZ(points) => draft.part(Shape::Points, points.points().iter().map(xy)),
+        Record::Polyline(lines) => add_lines(draft, lines.parts()),
+        Record::PolylineM(lines) => add_lines(draft, lines.parts()),
+        Record::PolylineZ(lines) => add_lines(draft, lines.parts()),
+        Record::Polygon(polygon) => add_rings(draft, polygon.rings()),
+        Record::PolygonM(polygon) => add_rings(draft, polygon.rings()),
+        Record::PolygonZ(polygon) => add_rings(draft, polygon.rings()),
+        Record::Multipatch(patches) => add_patches(draft, patches.patches()),
+    }
+    Ok(())
+}
+
+fn xy(point: &impl HasXY) -> [f64; 2] {
+    [point.x(), point.y()]
+}
+
+fn add_point(draft: &mut Draft, point: &impl HasXY) {
+    // The format's "no data" is any value below -1e38, and ArcGIS writes empty points so.
+    draft.part(Shape::Points, Some(xy(point)).filter(|point| !point.iter().all(|ordinate| *ordinate < -1e38)));
+}
+
+fn add_lines(draft: &mut Draft, lines: &[Vec<impl HasXY>]) {
+    lines.iter().for_each(|line| draft.part(Shape::Line, line.iter().map(xy)));
+}
+
+fn add_rings(draft: &mut Draft, rings: &[PolygonRing<impl HasXY>]) {
+    let first = draft.parts.len();
+    rings.iter().for_each(|ring| draft.part(Shape::Outer, ring.points().iter().map(xy)));
+    rings::group(draft, first);
+}
+
+fn add_patches(draft: &mut Draft, patches: &[Patch]) {
+    let mut in_polygon = false;
+    for patch in patches.iter().filter(|patch| !patch.points().is_empty()) {
+        let points = patch.points();
+        match patch {
+            Patch::TriangleStrip(_) => {
+                points.windows(3).for_each(|three| draft.part(Shape::Outer, three.iter().map(xy)))
+            }
+            Patch::TriangleFan(_) => {
+                points[1..].windows(2).for_each(|two| draft.part(Shape::Outer, [&points[0], &two[0], &two[1]].map(xy)));
+            }
+            Patch::InnerRing(_) | Patch::Ring(_) if in_polygon => draft.part(Shape::Hole, points.iter().map(xy)),
+            _ => draft.part(Shape::Outer, points.iter().map(xy)),
+        }
+        in_polygon = match patch {
+            Patch::OuterRing(_) | Patch::FirstRing(_) => true,
+            Patch::InnerRing(_) | Patch::Ring(_) => in_polygon,
+            Patch::TriangleStrip(_) | Patch::TriangleFan(_) => false,
+        };
+    }
+}
