@@ -91,6 +91,18 @@ impl Value<'_> {
     }
 }
 
+impl From<u64> for Value<'_> {
+    fn from(integer: u64) -> Self {
+        i64::try_from(integer).map_or(Self::Number(integer as f64), Self::Integer)
+    }
+}
+
+impl From<f32> for Value<'_> {
+    fn from(number: f32) -> Self {
+        Self::Number(number.into())
+    }
+}
+
 impl fmt::Display for Value<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -138,11 +150,20 @@ impl Cells {
             Value::Number(value) if value.is_finite() => Cell::Number(row, value),
             Value::Number(_) | Value::Null => return,
             Value::Text(text) => {
-                self.text.push_str(text);
-                self.text_ends.push(self.text.len());
+                // A run of equal values shares one copy.
+                if self.text_ends.len().checked_sub(1).is_none_or(|last| self.text_at(last) != text) {
+                    self.text.push_str(text);
+                    self.text_ends.push(self.text.len());
+                }
                 Cell::Text(row, self.text_ends.len() - 1)
             }
         });
+    }
+
+    /// The bytes of text held.
+    #[cfg(feature = "parquet")]
+    pub(crate) fn text_bytes(&self) -> usize {
+        self.text.len()
     }
 
     fn get(&self, row: u32) -> Value<'_> {
@@ -156,11 +177,13 @@ impl Cells {
             Cell::Boolean(_, value) => Value::Boolean(value),
             Cell::Integer(_, value) => Value::Integer(value),
             Cell::Number(_, value) => Value::Number(value),
-            Cell::Text(_, index) => {
-                let start = index.checked_sub(1).map_or(0, |before| self.text_ends[before]);
-                Value::Text(&self.text[start..self.text_ends[index]])
-            }
+            Cell::Text(_, index) => Value::Text(self.text_at(index)),
         }
+    }
+
+    fn text_at(&self, index: usize) -> &str {
+        let start = index.checked_sub(1).map_or(0, |before| self.text_ends[before]);
+        &self.text[start..self.text_ends[index]]
     }
 
     fn narrowest_type(&self) -> FieldType {

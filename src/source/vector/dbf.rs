@@ -5,9 +5,11 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use encoding_rs::{Encoding, UTF_8};
+use oem_cp::code_table::DECODING_TABLE_CP_MAP;
+use oem_cp::code_table_type::TableType;
 
 use super::Parsed;
-use super::bytes::encoding_of;
+use super::text::encoding_of;
 use crate::source::table::{Cells, FieldType, Table, Value};
 
 const DESCRIPTOR_BYTES: usize = 32;
@@ -19,8 +21,8 @@ pub struct Dbf {
     row_bytes: usize,
     columns: Vec<Column>,
     /// The encoding that the .cpg file names.
-    declared: Option<&'static Encoding>,
-    undeclared: OnceLock<&'static Encoding>,
+    declared: Option<CodePage>,
+    undeclared: OnceLock<CodePage>,
 }
 
 struct Column {
@@ -126,19 +128,21 @@ impl Dbf {
 
     fn text<'a>(&self, bytes: &'a [u8]) -> Cow<'a, str> {
         let undeclared = || *self.undeclared.get_or_init(|| self.encoding_without_cpg());
-        let encoding = if bytes.is_ascii() { UTF_8 } else { self.declared.unwrap_or_else(undeclared) };
-        encoding.decode_without_bom_handling(bytes).0
+        match if bytes.is_ascii() { CodePage::Web(UTF_8) } else { self.declared.unwrap_or_else(undeclared) } {
+            CodePage::Web(encoding) => encoding.decode_without_bom_handling(bytes).0,
+            CodePage::Dos(table) => table.decode_string_lossy(bytes).into(),
+        }
     }
 
     /// The language byte's code page. Writers leave that byte at its default whatever they write, so UTF-8 overrules it.
-    fn encoding_without_cpg(&self) -> &'static Encoding {
+    fn encoding_without_cpg(&self) -> CodePage {
         let texts = self.columns.iter().filter(|column| column.kind == FieldType::Text);
         let values = texts.flat_map(|column| self.rows().map(|(_, row)| row[column.span.clone()].trim_ascii()));
         let words = self.columns.iter().map(|column| column.name.as_slice()).chain(values);
         let sample: Vec<_> = words.filter(|word| !word.is_ascii()).take(2000).collect();
         let detected = encoding_of(&sample.join(&b' '));
-        let by_language = language_code_page(self.bytes[29]).and_then(codepage::to_encoding);
-        by_language.filter(|_| detected != UTF_8).unwrap_or(detected)
+        let by_language = language_code_page(self.bytes[29]).and_then(CodePage::numbered);
+        by_language.filter(|_| detected != UTF_8).unwrap_or(CodePage::Web(detected))
     }
 }
 
@@ -146,20 +150,42 @@ fn until_nul(bytes: &[u8]) -> &[u8] {
     &bytes[..bytes.iter().position(|byte| *byte == 0).unwrap_or(bytes.len())]
 }
 
+/// An encoding from whichever library has it.
+#[derive(Clone, Copy)]
+enum CodePage {
+    Web(&'static Encoding),
+    Dos(&'static TableType),
+}
+
+impl CodePage {
+    fn numbered(number: u16) -> Option<Self> {
+        codepage::to_encoding(number).map(Self::Web).or_else(|| DECODING_TABLE_CP_MAP.get(&number).map(Self::Dos))
+    }
+}
+
 /// The encoding in a .cpg file: a label such as `UTF-8`, or a number such as `1251`, `ANSI 1251` or `88591`.
-fn named_encoding(cpg: &[u8]) -> Option<&'static Encoding> {
+fn named_encoding(cpg: &[u8]) -> Option<CodePage> {
     let label = UTF_8.decode(cpg).0;
     let digits: String = label.chars().filter(char::is_ascii_digit).collect();
     let numbered = || match digits.strip_prefix("8859") {
-        Some(part) => Encoding::for_label(format!("iso-8859-{part}").as_bytes()),
-        None => codepage::to_encoding(digits.parse().ok()?),
+        Some(part) => Encoding::for_label(format!("iso-8859-{part}").as_bytes()).map(CodePage::Web),
+        None => CodePage::numbered(digits.parse().ok()?),
     };
-    Encoding::for_label(label.as_bytes()).or_else(numbered)
+    Encoding::for_label(label.as_bytes()).map(CodePage::Web).or_else(numbered)
 }
 
 /// The code page of a dBASE language driver.
 fn language_code_page(driver: u8) -> Option<u16> {
     Some(match driver {
+        0x01 | 0x09 | 0x0B | 0x0D | 0x0F | 0x11 | 0x15 | 0x18 | 0x19 | 0x1B => 437,
+        0x02 | 0x0A | 0x0E | 0x10 | 0x12 | 0x14 | 0x16 | 0x1A | 0x1D | 0x25 | 0x37 => 850,
+        0x08 | 0x17 | 0x66 => 865,
+        0x1C | 0x6C => 863,
+        0x1F | 0x22 | 0x23 | 0x40 | 0x64 | 0x87 => 852,
+        0x24 => 860,
+        0x67 => 861,
+        0x6A | 0x86 => 737,
+        0x6B | 0x88 => 857,
         0x03 | 0x57..=0x59 => 1252,
         0x04 => 10000,
         0x13 | 0x7B => 932,

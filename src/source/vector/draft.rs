@@ -87,8 +87,8 @@ pub struct Layer {
     pub draft: Draft,
     /// One row for each record of the draft.
     pub table: Table,
-    /// The coordinate system as the file words it; degrees on WGS 84 if it names none.
-    pub crs: Option<String>,
+    /// The file's ways of naming its coordinate system, best first. With none, it is in degrees on WGS 84.
+    pub crs: Vec<String>,
     /// What to do about coordinates that are not degrees, when the file names no system.
     pub crs_remedy: String,
     pub layers: Vec<String>,
@@ -106,7 +106,7 @@ impl Layer {
             format,
             draft,
             table,
-            crs: None,
+            crs: Vec::new(),
             crs_remedy: "name their system with --crs".into(),
             layers: Vec::new(),
             edges: Edges::Straight,

@@ -9,7 +9,7 @@ use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, Seq
 
 use super::draft::{Draft, Layer};
 use super::json::{self, Properties, Stream, Text};
-use super::{Options, Parsed, bytes, limits, topojson};
+use super::{Options, Parsed, limits, text, topojson};
 use crate::source::Shape;
 use crate::source::table::{TableBuilder, Value};
 use crate::sphere::Winding;
@@ -43,7 +43,7 @@ pub fn read(input: impl Read + Send, options: &Options) -> Parsed<Layer> {
     let Records { draft, table, lines } = records;
     let table = table.finish(draft.records as usize);
     Ok(Layer {
-        crs,
+        crs: Vec::from_iter(crs),
         winding: Some(Winding::Anticlockwise),
         place: Box::new(move |row| format!("feature {} on line {}", row + 1, lines[row as usize])),
         ..Layer::new("GeoJSON", draft, table)
@@ -146,7 +146,7 @@ impl Batch {
             draft.record(|draft| {
                 let end = end?;
                 let bytes = &self.text[std::mem::replace(&mut start, end)..end];
-                let text = bytes::encoding_of(bytes).decode_without_bom_handling(bytes).0;
+                let text = text::decode(bytes);
                 let object = Object { draft, table: Some(&mut table), depth: 0 };
                 object.deserialize(&mut serde_json::Deserializer::from_str(&text)).map_err(|error| json::cause(&error))
             })?;

@@ -1,8 +1,9 @@
 //! The last step of every reader: coordinates become checked degrees, and damaged records are refused or set aside.
 
 use super::draft::{Draft, Layer};
-use super::{Options, Parsed, Vector, limits};
+use super::{Options, Parsed, Vector, limits, reproject};
 use crate::source::Features;
+use crate::source::crs::Crs;
 
 /// Latitudes up to this are a rounding error beyond the pole.
 const LATITUDE_OVERSHOOT: f64 = 90.01;
@@ -12,14 +13,15 @@ pub fn finish(layer: Layer, options: &Options) -> Parsed<Vector> {
     if let (Some(wanted), []) = (&options.layer, layers.as_slice()) {
         return Err(format!("{format} has no layers to choose from; remove `#{wanted}`"));
     }
-    if let Some(crs) = options.crs.as_ref().or(crs.as_ref()) {
-        let is_wgs84 =
-            !crs.starts_with("PROJ") && ["WGS_1984", "WGS 84", "CRS84", ":4326"].iter().any(|n| crs.contains(n));
-        if !is_wgs84 {
-            return Err(format!("its coordinate system is not longitude and latitude on WGS 84: {crs}"));
-        }
+    let crs = match &options.crs {
+        Some(name) => Some(Crs::parse(name).map_err(|cause| format!("--crs: {cause}"))?),
+        None => declared_crs(&crs)?,
+    };
+    if let Some(crs) = crs.as_ref().filter(|crs| !crs.is_wgs84()) {
+        reproject::to_degrees(&mut draft, crs, edges)?;
     }
-    check_degrees(&mut draft, &crs_remedy);
+    let named_remedy = |crs: &Crs| format!("they are not in {}; name their system with --crs", crs.name());
+    check_degrees(&mut draft, &crs.as_ref().map_or(crs_remedy, named_remedy));
 
     draft.damaged.sort_by_key(|(row, _)| *row);
     draft.damaged.dedup_by_key(|(row, _)| *row);
@@ -40,7 +42,15 @@ pub fn finish(layer: Layer, options: &Options) -> Parsed<Vector> {
 
     let empty = table.len() - draft.parts.chunk_by(|a, b| a.feature == b.feature).count();
     let features = Features { coordinates: draft.coordinates, parts: draft.parts, table, edges, winding };
-    Ok(Vector { features, format, crs: "EPSG:4326".into(), layers, empty, rejected })
+    let crs = crs.as_ref().map_or("EPSG:4326", Crs::name).to_owned();
+    Ok(Vector { features, format, crs, layers, empty, rejected })
+}
+
+/// The system that the first usable one of `names` stands for.
+fn declared_crs(names: &[String]) -> Parsed<Option<Crs>> {
+    let parsed =
+        names.iter().map(|name| Crs::parse(name)).reduce(|first, next| first.or_else(|cause| next.or(Err(cause))));
+    parsed.transpose().map_err(|cause| format!("its coordinate system: {cause}; name the system with --crs"))
 }
 
 /// Clips latitudes to the poles, and notes the records whose coordinates cannot be degrees.

@@ -1,25 +1,76 @@
 //! Reads points, lines and polygons. Each format fills a draft in the file's own coordinates, and one last step
 //! checks them and turns them into degrees.
 
-mod bytes;
+mod angle;
+mod columns;
 mod dbf;
+mod delimited;
 mod draft;
+mod flatgeobuf;
 mod geojson;
+mod geometry;
+mod geopackage;
+mod gpx;
+mod input;
 mod json;
+mod kml;
 mod limits;
 mod locate;
+#[cfg(feature = "parquet")]
+mod parquet;
+#[cfg(feature = "parquet")]
+mod parquet_column;
+mod reproject;
 mod rings;
+mod sheet;
+mod sheet_rows;
+mod sheet_table;
 mod shp;
+#[cfg(test)]
+mod tests;
+mod text;
 mod topojson;
+mod wkb;
+mod wkt;
+mod xlsx;
+mod xml;
 
+use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-use self::bytes::Folder;
+use self::draft::Layer;
+use self::input::{Archive, Input};
 use super::Features;
 use crate::error::{InFile, Result, suggestion};
 
 /// The extensions of vector files, in lower case.
-pub const EXTENSIONS: &[&str] = &["shp", "geojson", "json", "topojson", "geojsonl", "geojsons", "ndjson", "jsonl"];
+pub const EXTENSIONS: &[&str] = &[
+    "shp",
+    "shz",
+    "geojson",
+    "json",
+    "topojson",
+    "geojsonl",
+    "geojsons",
+    "geojsonseq",
+    "ndjson",
+    "jsonl",
+    "gpkg",
+    "fgb",
+    "parquet",
+    "geoparquet",
+    "csv",
+    "tsv",
+    "txt",
+    "xlsx",
+    "xlsm",
+    "gpx",
+    "kml",
+    "kmz",
+    "zip",
+    "gz",
+];
 
 /// What the user can say about a file that the file does not.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -58,16 +109,15 @@ type Parsed<T> = std::result::Result<T, String>;
 
 /// Whether `path` has the extension of a vector file, in any letter case, or is `-` for standard input.
 pub fn reads(path: &Path) -> bool {
-    path == Path::new("-") || EXTENSIONS.contains(&bytes::extension(path).as_str())
+    path == Path::new("-") || EXTENSIONS.contains(&input::extension(path).as_str())
 }
 
 /// Reads one layer of a vector file, or of standard input if `path` is `-`.
 pub fn read(path: &Path, options: &Options) -> Result<Vector> {
-    let layer = match bytes::extension(path).as_str() {
-        "shp" => shp::read(&mut Folder::Disk, path),
-        _ => bytes::open(path).and_then(|input| geojson::read(input, options)),
-    };
-    layer.and_then(|layer| locate::finish(layer, options)).in_file(path)
+    let read = || locate::finish(read_layer(Input::open(path)?, options)?, options);
+    // Some of the decoding libraries panic on corrupt data.
+    let outcome = catch_unwind(AssertUnwindSafe(read));
+    outcome.unwrap_or_else(|_| Err("it is corrupt, and its decoder gave up; export it again".into())).in_file(path)
 }
 
 /// Reads TopoJSON from memory. Errors call it `name`.
@@ -78,6 +128,56 @@ pub fn read_topojson(name: &Path, bytes: &[u8], options: &Options) -> Result<Vec
 /// Reads GeoJSON from memory. Errors call it `name`.
 pub fn read_geojson(name: &Path, bytes: &[u8], options: &Options) -> Result<Vector> {
     geojson::read(bytes, options).and_then(|layer| locate::finish(layer, options)).in_file(name)
+}
+
+fn read_layer(mut input: Input, options: &Options) -> Parsed<Layer> {
+    match input.format() {
+        "shp" => shp::read(input),
+        "geojson" | "json" | "topojson" | "geojsonl" | "geojsons" | "geojsonseq" | "ndjson" | "jsonl" => {
+            geojson::read(input, options)
+        }
+        "gpkg" => input.with_path(|path| geopackage::read(path, options)),
+        "fgb" => flatgeobuf::read(input),
+        #[cfg(feature = "parquet")]
+        "parquet" | "geoparquet" => parquet::read(input.bytes()?, options),
+        #[cfg(not(feature = "parquet"))]
+        "parquet" | "geoparquet" => Err("this build cannot read Parquet; build with the feature `parquet`".into()),
+        "csv" | "tsv" | "txt" => delimited::read(input, options),
+        "xlsx" | "xlsm" => xlsx::read(&input.bytes()?, options),
+        "gpx" => gpx::read(&input.bytes()?, options),
+        "kml" => kml::read(input, options),
+        "zip" | "shz" | "kmz" => read_archive(&input.bytes()?, options),
+        other => Err(format!("`.{other}` is not a known vector format; those are {}", EXTENSIONS.join(", "))),
+    }
+}
+
+/// Each vector file in a zip archive is a layer, named by its stem.
+fn read_archive(bytes: &[u8], options: &Options) -> Parsed<Layer> {
+    let archive = Archive::open(bytes)?;
+    if archive.names().iter().any(|name| name == "xl/workbook.xml") {
+        return xlsx::read(bytes, options);
+    }
+    // Tables and plain JSON beside a map file are most often its notes.
+    let rank = |name: &str| match input::extension(Path::new(name)).as_str() {
+        _ if name.eq_ignore_ascii_case("doc.kml") => Some(0),
+        "zip" | "shz" | "kmz" | "gz" => None,
+        "txt" => Some(3),
+        "json" | "csv" | "tsv" | "xlsx" | "xlsm" => Some(2),
+        other => EXTENSIONS.contains(&other).then_some(1),
+    };
+    let best = archive.names().iter().filter_map(|name| rank(name)).min().ok_or("the archive holds no vector file")?;
+    let members: Vec<_> = archive.names().iter().filter(|name| rank(name) == Some(best)).cloned().collect();
+    let stem = |member: &String| Path::new(member).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let stems: Vec<_> = members.iter().map(stem).collect();
+    let layers = if stems.iter().collect::<HashSet<_>>().len() == stems.len() { stems } else { members.clone() };
+
+    // The layer of a lone file, such as a GeoPackage, is that file's to choose.
+    let is_lone = layers.len() == 1 && input::extension(Path::new(&members[0])) != "shp";
+    let member = &members[if is_lone { 0 } else { choose_layer(&layers, options)? }];
+    let options = Options { layer: options.layer.clone().filter(|_| is_lone), ..options.clone() };
+    let layer = archive.member(member).and_then(|input| read_layer(input, &options));
+    let layer = layer.map_err(|cause| format!("{member}: {cause}"))?;
+    Ok(if is_lone { layer } else { Layer { layers, ..layer } })
 }
 
 /// The index of the layer that the options name, or of the only one.

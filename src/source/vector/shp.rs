@@ -1,15 +1,14 @@
 //! ESRI shapefiles: the shapes of the .shp, paired by index with the rows of the .dbf.
 
 use std::io::Cursor;
-use std::path::Path;
 
 use shapefile::header::Header;
 use shapefile::record::traits::HasXY;
 use shapefile::{Patch, PolygonRing, ReadableShape, Shape as Record};
 
-use super::bytes::{Folder, encoding_of};
 use super::dbf::Dbf;
 use super::draft::{Draft, Layer};
+use super::input::Input;
 use super::{Parsed, rings};
 use crate::source::Shape;
 use crate::source::table::TableBuilder;
@@ -18,17 +17,17 @@ use crate::sphere::Winding;
 const HEADER_BYTES: usize = 100;
 const RECORD_HEADER_BYTES: usize = 8;
 
-pub fn read(folder: &mut Folder, path: &Path) -> Parsed<Layer> {
-    let shp = folder.read(path)?;
+pub fn read(mut input: Input) -> Parsed<Layer> {
+    let shp = input.bytes()?;
     let header = Header::read_from(&mut shp.as_slice())
         .map_err(|_| "it does not begin with a shapefile's header; it is corrupt or in another format")?;
     let length = header.file_length as usize * 2;
-    let offsets = match folder.sidecar(path, "shx")? {
+    let offsets = match input.sidecar("shx")? {
         Some(shx) => indexed_offsets(&shx)?,
         None => consecutive_offsets(&shp, length),
     };
-    let code_page = folder.sidecar(path, "cpg")?;
-    let dbf = folder.sidecar(path, "dbf")?.map(|dbf| Dbf::new(dbf, code_page.as_deref())).transpose();
+    let code_page = input.sidecar("cpg")?;
+    let dbf = input.sidecar("dbf")?.map(|dbf| Dbf::new(dbf, code_page.as_deref())).transpose();
     let dbf = dbf.map_err(|cause| format!("its .dbf file {cause}"))?;
     if let Some(dbf) = dbf.as_ref().filter(|dbf| dbf.len() != offsets.len() && shp.len() >= length) {
         let (shapes, rows) = (offsets.len(), dbf.len());
@@ -56,11 +55,9 @@ pub fn read(folder: &mut Folder, path: &Path) -> Parsed<Layer> {
     }
 
     let table = dbf.map_or_else(|| TableBuilder::default().finish(offsets.len()), Dbf::into_table);
-    let prj = folder.sidecar(path, "prj")?.map(|prj| encoding_of(&prj).decode(&prj).0.trim().to_owned());
-    let prj_name = path.with_extension("prj");
     Ok(Layer {
-        crs: prj.filter(|prj| !prj.is_empty()),
-        crs_remedy: format!("supply the missing {} or name their system with --crs", prj_name.display()),
+        crs: input.prj()?,
+        crs_remedy: format!("supply the missing {} or name their system with --crs", input.sidecar_name("prj")),
         winding: Some(Winding::Clockwise),
         deleted,
         place: Box::new(move |row| format!("record {} at byte {}", row + 1, offsets[row as usize])),

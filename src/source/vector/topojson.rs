@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::draft::{Draft, Layer};
 use super::json::{self, Position, Properties};
-use super::{Options, Parsed, bytes, choose_layer, limits};
+use super::{Options, Parsed, choose_layer, limits, text};
 use crate::source::Shape;
 use crate::source::table::TableBuilder;
 
@@ -56,8 +56,9 @@ pub fn begins(bytes: &[u8]) -> bool {
 }
 
 pub fn read(bytes: &[u8], options: &Options) -> Parsed<Layer> {
-    let text = bytes::encoding_of(bytes).decode(bytes).0;
-    let mut topology: Topology = serde_json::from_str(&text).map_err(|error| json::describe(&error, bytes, 1, 0))?;
+    let text = text::decode(bytes);
+    let mut topology: Topology =
+        serde_json::from_str(&text).map_err(|error| json::describe(&error, text.as_bytes(), 1, 0))?;
     let layers: Vec<_> = topology.objects.keys().cloned().collect();
     let name = layers[choose_layer(&layers, options)?].clone();
     topology.decode_arcs();
@@ -86,7 +87,7 @@ pub fn read(bytes: &[u8], options: &Options) -> Parsed<Layer> {
 
     let table = table.finish(draft.records as usize);
     Ok(Layer {
-        crs: topology.crs.map_or(Ok(None), |crs| json::crs_name(crs.get().as_bytes()))?,
+        crs: topology.crs.map_or(Ok(None), |crs| json::crs_name(crs.get().as_bytes()))?.into_iter().collect(),
         layers,
         place: Box::new(move |row| format!("geometry {} of `{name}`", row + 1)),
         ..Layer::new("TopoJSON", draft, table)

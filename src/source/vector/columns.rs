@@ -1,0 +1,124 @@
+//! Finds the columns of a table that say where its rows are.
+
+use super::{Options, Parsed, text};
+use crate::error::suggestion;
+
+/// Names for longitudes and for latitudes. Those of a later pair count only if no earlier pair is found.
+const NAMES: [[&[&str]; 2]; 2] = [
+    [
+        &[
+            "longitude",
+            "lon",
+            "lng",
+            "long",
+            "longitud",
+            "longitudine",
+            "längengrad",
+            "länge",
+            "decimallongitude",
+            "intptlong",
+            "intptlon",
+            "经度",
+            "経度",
+            "долгота",
+        ],
+        &[
+            "latitude",
+            "lat",
+            "latitud",
+            "latitudine",
+            "breitengrad",
+            "breite",
+            "decimallatitude",
+            "intptlat",
+            "纬度",
+            "緯度",
+            "широта",
+        ],
+    ],
+    [&["x", "easting", "eastings", "xcoord", "xcoordinate"], &["y", "northing", "northings", "ycoord", "ycoordinate"]],
+];
+
+const GEOMETRY_NAMES: [&str; 6] = ["wkt", "geometry", "geom", "thegeom", "wktgeom", "wkbgeometry"];
+
+/// Where a table keeps its geometry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    /// The columns of longitude and latitude, or of easting and northing.
+    Pair(usize, usize),
+    /// A column of whole geometries.
+    Geometry(usize),
+}
+
+/// The columns that the options name, or else those with the usual names. `holds_geometry` says whether a column's
+/// values look like geometries, if it has any.
+pub fn find(names: &[&str], holds_geometry: impl Fn(usize) -> Option<bool>, options: &Options) -> Parsed<Location> {
+    let (lon, lat) = (named(names, options.lon.as_deref())?, named(names, options.lat.as_deref())?);
+    let words: Vec<_> = names.iter().map(|name| words(name)).collect();
+    let geometries = || (0..names.len()).filter(|_| lon.is_none() && lat.is_none());
+    if let Some(column) =
+        geometries().find(|&column| is_geometry_name(names[column]) && holds_geometry(column) != Some(false))
+    {
+        return Ok(Location::Geometry(column));
+    }
+
+    // A whole name, such as `lon`, outranks a name that only has the word, such as `pickup_lon`.
+    let candidates = |usual: &[&str]| {
+        let matching =
+            |test: &dyn Fn(&[String]) -> bool| (0..names.len()).filter(|&at| test(&words[at])).collect::<Vec<_>>();
+        let whole = matching(&|words| usual.contains(&words.concat().as_str()));
+        if whole.is_empty() {
+            matching(&|words| words.iter().any(|word| usual.contains(&word.as_str())))
+        } else {
+            whole
+        }
+    };
+    for [lon_names, lat_names] in NAMES {
+        let lons = lon.map_or_else(|| candidates(lon_names), |column| vec![column]);
+        let lats = lat.map_or_else(|| candidates(lat_names), |column| vec![column]);
+        match (&lons[..], &lats[..]) {
+            (&[lon], &[lat]) if lon != lat => return Ok(Location::Pair(lon, lat)),
+            ([], _) | (_, []) | ([_], [_]) => {}
+            _ => {
+                let choices = list(lons.iter().chain(&lats).map(|&column| names[column]));
+                return Err(format!("several columns may hold coordinates ({choices}); choose with --lon and --lat"));
+            }
+        }
+    }
+    geometries().find(|&column| holds_geometry(column) == Some(true)).map(Location::Geometry).ok_or_else(|| {
+        let names = list(names.iter().copied());
+        format!("no columns of longitude and latitude, or of WKT, are among {names}; name them with --lon and --lat")
+    })
+}
+
+/// Whether this is a usual name for a column of geometries.
+pub fn is_geometry_name(name: &str) -> bool {
+    GEOMETRY_NAMES.contains(&words(name).concat().as_str())
+}
+
+fn named(names: &[&str], wanted: Option<&str>) -> Parsed<Option<usize>> {
+    let Some(wanted) = wanted else { return Ok(None) };
+    let in_any_case = || names.iter().position(|name| name.to_lowercase() == wanted.to_lowercase());
+    names.iter().position(|name| *name == wanted).or_else(in_any_case).map(Some).ok_or_else(|| {
+        let hint = suggestion(wanted, names.iter().copied());
+        format!("it has no column `{wanted}`, only {}{hint}", list(names.iter().copied()))
+    })
+}
+
+/// The words of a name in lower case: `pickupLon (deg)` has three.
+fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut follows_lower_case = false;
+    for letter in name.chars() {
+        if follows_lower_case && !letter.is_lowercase() {
+            spaced.push(' ');
+        }
+        follows_lower_case = letter.is_lowercase();
+        spaced.extend(letter.to_lowercase());
+    }
+    spaced.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}
+
+fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    names.take(40).map(|name| format!("`{}`", text::excerpt(name))).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,175 @@
+//! Rows of text under a header, as CSV files and spreadsheets hold them.
+
+use std::collections::HashSet;
+
+use super::angle::{self, Axis};
+use super::columns::{self, Location};
+use super::draft::{Draft, Layer, parse_in_order};
+use super::sheet_rows::{Row, Rows};
+use super::sheet_table::{Batch, Records};
+use super::{Options, Parsed, text, wkt};
+use crate::source::Shape;
+use crate::source::crs::Crs;
+
+/// The rows in which the header is sought: a title and notes may come first.
+pub const HEAD_ROWS: usize = 200;
+/// The rows below a header that show what its columns hold.
+const SAMPLE_ROWS: usize = 20;
+/// What a row of units has beneath a latitude's name.
+const UNITS: [&str; 5] = ["degrees_north", "degrees", "deg", "decimal degrees", "°"];
+
+/// The row that names the columns.
+pub struct Header {
+    names: Vec<String>,
+    line: u32,
+    location: Location,
+    /// Whether coordinates are lengths and not angles.
+    is_projected: bool,
+    /// Whether the row below it reads well, as it does not below a title that happens to say "latitude, longitude".
+    pub is_confirmed: bool,
+}
+
+impl Header {
+    /// Finds the header among the first rows. An error comes with the number of columns in the row it is about.
+    pub fn find(head: &Rows, options: &Options) -> Result<Self, (usize, String)> {
+        let is_projected =
+            options.crs.as_deref().is_some_and(|crs| Crs::parse(crs).is_ok_and(|crs| !crs.is_geographic()));
+        let (mut unconfirmed, mut failure) = (None, (0, "it has no rows".to_owned()));
+        for (index, row) in head.iter().enumerate().take(HEAD_ROWS) {
+            let names: Vec<_> = row.cells().collect();
+            let sample = || head.iter().skip(index + 1).take(SAMPLE_ROWS);
+            let holds_geometry = |column| {
+                let mut values = sample().filter_map(|row| row.get(column)).filter(|cell| !text::is_missing(cell));
+                values.next().map(|first| wkt::begins(first) && !wkt::begins(names[column]))
+            };
+            match columns::find(&names, holds_geometry, options) {
+                Ok(location) => {
+                    let names = names.iter().map(|name| (*name).to_owned()).collect();
+                    let mut header = Self { names, line: row.line, location, is_projected, is_confirmed: false };
+                    let first = sample().find(|row| !header.is_remark(*row));
+                    header.is_confirmed =
+                        first.is_some_and(|row| header.add_geometry(&mut Draft::default(), row).is_ok());
+                    if header.is_confirmed {
+                        return Ok(header);
+                    }
+                    unconfirmed =
+                        unconfirmed.filter(|other: &Self| other.names.len() >= header.names.len()).or(Some(header));
+                }
+                Err(cause) if row.filled() > failure.0 => {
+                    failure = (row.filled(), format!("line {}: {cause}", row.line))
+                }
+                Err(_) => {}
+            }
+        }
+        unconfirmed.ok_or(failure)
+    }
+
+    pub fn width(&self) -> usize {
+        self.names.len()
+    }
+
+    fn location_columns(&self) -> [usize; 2] {
+        match self.location {
+            Location::Pair(lon, lat) => [lon, lat],
+            Location::Geometry(column) => [column; 2],
+        }
+    }
+
+    /// Whether a row is no record: the header or a row above it, the header again, a row of units, or a comment.
+    fn is_remark(&self, row: Row) -> bool {
+        let column = self.location_columns()[1];
+        let is_heading = |cell: &str| cell == self.names[column] || UNITS.contains(&cell);
+        let is_comment = || row.get(0).is_some_and(|cell| cell.starts_with('#')) && row.width() < self.width();
+        let is_unit =
+            |cell: &str| matches!(cell, "" | "-") || (cell.starts_with(['(', '[']) && !cell.contains(char::is_numeric));
+        let is_units = || row.line - 1 == self.line && row.cells().all(is_unit);
+        row.line <= self.line || row.get(column).is_some_and(is_heading) || is_comment() || is_units()
+    }
+
+    /// Adds a row's geometry, and returns the EPSG code that it names, if any.
+    fn add_geometry(&self, draft: &mut Draft, row: Row) -> Parsed<Option<u32>> {
+        let miscount = |hint| format!("the row has {} cells and the header {}; {hint}", row.width(), self.width());
+        if (self.width()..row.width()).any(|column| row.get(column) != Some("")) {
+            return Err(miscount("a value may hold the separator and need quotes"));
+        }
+        let cell = |column| row.get(column).ok_or_else(|| miscount("it is cut short or is not a record"));
+        let [first, second] = self.location_columns().map(cell);
+        let (first, second) = (first?, second?);
+        match self.location {
+            _ if text::is_missing(first) || text::is_missing(second) => Ok(None),
+            Location::Geometry(_) => wkt::add(draft, first),
+            Location::Pair(lon, lat) => {
+                let read = |cell, column: usize, axis| {
+                    let number = if self.is_projected { angle::projected(cell) } else { angle::degrees(cell, axis) };
+                    number.map_err(|cause| format!("column `{}`: {cause}", self.names[column]))
+                };
+                draft.part(Shape::Points, [[read(first, lon, Axis::Longitude)?, read(second, lat, Axis::Latitude)?]]);
+                Ok(None)
+            }
+        }
+    }
+}
+
+/// The kind of file that a sheet comes from.
+pub struct Origin {
+    pub format: &'static str,
+    /// The format's word for a row.
+    pub line: &'static str,
+    /// Whether the file stops without ending its last line.
+    pub ends_abruptly: bool,
+}
+
+/// Reads batches of rows, the header's among them.
+pub fn read(
+    Origin { format, line, ends_abruptly }: Origin,
+    header: Header,
+    batches: impl Iterator<Item = Parsed<Rows>> + Send,
+) -> Parsed<Layer> {
+    let parse = |rows: Rows| {
+        let (mut draft, mut srids, mut records) = (Draft::default(), Vec::new(), Vec::new());
+        for (index, row) in (0u32..).zip(rows.iter()).filter(|(_, row)| !header.is_remark(*row)) {
+            records.push(index);
+            draft.record(|draft| header.add_geometry(draft, row).map(|srid| srids.extend(srid)))?;
+        }
+        Ok((draft, srids, Batch { rows, records }))
+    };
+    let (mut draft, mut srids, mut kept) = (Draft::default(), HashSet::new(), Vec::new());
+    parse_in_order(batches, parse, |(more, more_srids, batch)| {
+        srids.extend(more_srids.into_iter().filter(|srid| *srid != 0));
+        kept.push(batch);
+        draft.append(more)
+    })?;
+    if srids.len() > 1 {
+        return Err("its geometries name several coordinate systems; export them in one".into());
+    }
+
+    let records = Records(kept);
+    let lines: Vec<_> = records.iter().map(|row| row.line).collect();
+    let is_short = |row: &Row| row.width() < header.width();
+    if ends_abruptly
+        && records.iter().position(|row| is_short(&row)).is_some_and(|first| first > 0 && first + 1 == lines.len())
+    {
+        draft.damaged.push((draft.records - 1, "the file stops within the row, so it is cut short".into()));
+    }
+    let total = records.iter().last().filter(|row| is_total(*row, &draft)).map(|_| draft.records - 1);
+    draft.damaged.retain(|(row, _)| Some(*row) != total);
+    Ok(Layer {
+        deleted: Vec::from_iter(total),
+        crs: srids.iter().map(|srid| format!("EPSG:{srid}")).collect(),
+        place: Box::new(move |row| format!("{line} {}", lines[row as usize])),
+        ..Layer::new(format, draft, records.into_table(&header.names, header.location))
+    })
+}
+
+/// Whether the last row sums up the others. A place may be called Total too, but then it has a position of its own.
+fn is_total(last: Row, draft: &Draft) -> bool {
+    let is_label = |cell: &str| {
+        ["total", "totals", "grand total", "sum"].contains(&cell.trim_end_matches(':').to_lowercase().as_str())
+    };
+    let is_sum = || {
+        let Some(part) = draft.parts.last().filter(|part| part.feature == draft.records - 1) else { return true };
+        let (others, own) = draft.coordinates.split_at(part.range.start);
+        [0, 1].into_iter().all(|axis| (others.iter().map(|other| other[axis]).sum::<f64>() - own[0][axis]).abs() < 0.01)
+    };
+    last.cells().find(|cell| !cell.is_empty()).is_some_and(is_label) && is_sum()
+}
