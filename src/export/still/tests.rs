@@ -1,0 +1,91 @@
+use glam::uvec2;
+
+use super::*;
+use crate::export::pixels::flatten;
+use crate::export::testing::{map_like, mean_error, names_in};
+
+const SIZES: [UVec2; 5] = [uvec2(1, 1), uvec2(1, 70), uvec2(67, 1), uvec2(256, 256), uvec2(701, 333)];
+
+fn encode(name: &str, size: UVec2, rgba: &[u8], options: &StillOptions, band_rows: usize) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    let mut still = Still::create(&path, size, options).unwrap();
+    for band in rgba.chunks(band_rows * size.x as usize * 4) {
+        still.write_rows(band).unwrap();
+        still.write_rows(&[]).unwrap();
+    }
+    still.finish().unwrap();
+    assert_eq!(names_in(folder.path()), [name]);
+    std::fs::read(path).unwrap()
+}
+
+fn decode(file: &[u8], size: UVec2) -> Vec<u8> {
+    let image = image::load_from_memory(file).unwrap().into_rgba8();
+    assert_eq!(UVec2::from(image.dimensions()), size);
+    image.into_raw()
+}
+
+#[test]
+fn lossless_formats_return_every_pixel() {
+    for name in ["map.png", "MAP.WebP"] {
+        for (size, opaque) in SIZES.into_iter().flat_map(|size| [(size, true), (size, false)]) {
+            let rgba = map_like(size, opaque, 1);
+            let file = encode(name, size, &rgba, &StillOptions { opaque, ..Default::default() }, 50);
+            assert!(decode(&file, size) == rgba, "{name} {size} opaque: {opaque}");
+        }
+    }
+}
+
+#[test]
+fn jpeg_shows_the_picture_on_white() {
+    for (size, quality) in SIZES.into_iter().flat_map(|size| [(size, None), (size, Some(75))]) {
+        let rgba = map_like(size, false, 2);
+        let file = encode("map.jpg", size, &rgba, &StillOptions { quality, ..Default::default() }, 50);
+        let error = mean_error(&decode(&file, size), &flatten(&rgba));
+        assert!(error < 3.0, "{size} at {quality:?} is off by {error}");
+    }
+}
+
+#[test]
+fn a_quality_makes_webp_lossy_and_smaller() {
+    let size = uvec2(301, 203);
+    let rgba = map_like(size, false, 3);
+    let lossy = encode("map.webp", size, &rgba, &StillOptions { quality: Some(80), ..Default::default() }, 50);
+    assert!(lossy.len() < encode("map.webp", size, &rgba, &StillOptions::default(), 50).len());
+    assert!(mean_error(&flatten(&decode(&lossy, size)), &flatten(&rgba)) < 3.0);
+}
+
+#[test]
+fn bytes_depend_on_neither_bands_nor_threads() {
+    let size = uvec2(701, 533);
+    let rgba = map_like(size, false, 4);
+    for (extension, _) in Format::EXTENSIONS {
+        let files = [(1, 533), (2, 1), (3, 93), (4, 300)].map(|(threads, band_rows)| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| encode(&format!("map.{extension}"), size, &rgba, &StillOptions::default(), band_rows))
+        });
+        assert!(files.iter().all(|file| *file == files[0]), "{extension}");
+    }
+}
+
+#[test]
+fn wrong_calls_are_refused_and_leave_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let create = |name: &str, size, quality| {
+        Still::create(&folder.path().join(name), size, &StillOptions { quality, ..Default::default() })
+    };
+    let small = uvec2(2, 2);
+    assert!(matches!(create("map.pngg", small, None), Err(Error::Usage(text)) if text.contains("`png`")));
+    assert!(matches!(create("map", small, None), Err(Error::Usage(_))));
+    assert!(matches!(create("map.png", uvec2(0, 2), None), Err(Error::Usage(_))));
+    assert!(matches!(create("map.webp", uvec2(16_384, 2), None), Err(Error::Usage(text)) if text.contains("16383")));
+    assert!(matches!(create("map.webp", small, Some(101)), Err(Error::Usage(_))));
+    assert!(matches!(create("absent/map.png", small, None), Err(Error::File { .. })));
+
+    let mut still = create("map.png", small, None).unwrap();
+    assert!(still.write_rows(&[0; 7]).is_err());
+    assert!(still.write_rows(&[0; 24]).is_err());
+    still.write_rows(&[0; 8]).unwrap();
+    assert!(still.finish().is_err());
+    assert!(names_in(folder.path()).is_empty());
+}

@@ -1,0 +1,93 @@
+//! Files that appear whole or not at all.
+
+use std::fs::File;
+use std::io::{BufWriter, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use crate::error::{Error, InFile, Result};
+
+/// Writes `bytes` to `path`, replacing what is there only once all of them are written.
+pub fn write_whole(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let mut output = WholeFile::create(path.as_ref())?;
+    output.file().write_all(bytes.as_ref()).in_file(&path)?;
+    output.commit()
+}
+
+/// Where encoders write.
+pub(super) type Output = BufWriter<File>;
+
+/// A hidden file beside its destination, which is deleted on drop unless committed.
+pub(super) struct WholeFile {
+    file: Output,
+    draft: TempPath,
+    destination: PathBuf,
+}
+
+impl WholeFile {
+    pub fn create(path: &Path) -> Result<Self> {
+        if path.is_dir() {
+            return Err(Error::file(path, "this is a folder; give the name of a file"));
+        }
+        let folder = folder_of(path);
+        let mut builder = tempfile::Builder::new();
+        // The umask narrows this mode as for any new file; the default would be private to the user.
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        let draft = builder.prefix(".terrella-").tempfile_in(folder).map_err(|error| {
+            let folder = folder.display();
+            match error.kind() {
+                ErrorKind::NotFound => {
+                    Error::file(path, format!("the folder {folder} does not exist; create it first"))
+                }
+                kind => Error::file(path, format!("cannot write in {folder} ({kind}); choose another folder")),
+            }
+        })?;
+        let (file, draft) = draft.into_parts();
+        Ok(Self { file: BufWriter::new(file), draft, destination: path.to_owned() })
+    }
+
+    pub fn file(&mut self) -> &mut Output {
+        &mut self.file
+    }
+
+    pub fn destination(&self) -> &Path {
+        &self.destination
+    }
+
+    pub fn commit(self) -> Result<()> {
+        self.file.into_inner().map_err(|failure| Error::file(&self.destination, failure.error()))?;
+        self.draft.persist(&self.destination).map_err(|failure| Error::file(&self.destination, failure.error))
+    }
+}
+
+/// The folder that holds `path`, which is `.` for a bare name.
+pub(super) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::export::testing::names_in;
+
+    #[test]
+    fn a_dropped_draft_leaves_the_old_file_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("map.txt");
+        write_whole(&path, "old").unwrap();
+        WholeFile::create(&path).unwrap().file().write_all(b"new").unwrap();
+        assert_eq!(std::fs::read(&path).unwrap(), b"old");
+        assert_eq!(names_in(folder.path()), ["map.txt"]);
+    }
+
+    #[test]
+    fn permissions_are_those_of_any_new_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let [ours, plain] = ["ours", "plain"].map(|name| folder.path().join(name));
+        write_whole(&ours, "").unwrap();
+        std::fs::write(&plain, "").unwrap();
+        assert_eq!(ours.metadata().unwrap().permissions(), plain.metadata().unwrap().permissions());
+    }
+}
