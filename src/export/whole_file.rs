@@ -52,6 +52,11 @@ impl WholeFile {
         &mut self.file
     }
 
+    /// Where the file is until it is committed.
+    pub fn draft(&self) -> &Path {
+        &self.draft
+    }
+
     pub fn destination(&self) -> &Path {
         &self.destination
     }

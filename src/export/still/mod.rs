@@ -4,6 +4,7 @@ mod jpeg;
 mod png;
 #[cfg(test)]
 mod tests;
+mod tiff;
 mod webp;
 
 use std::io;
@@ -11,8 +12,8 @@ use std::path::Path;
 
 use glam::UVec2;
 
-use super::extension;
 use super::whole_file::{Output, WholeFile};
+use super::{check_size, extension};
 use crate::error::{Error, InFile, Result, suggestion};
 
 /// How to encode a [`Still`].
@@ -33,7 +34,7 @@ pub struct Georeference {
     pub proj: String,
     /// The system's EPSG code, if it has one. It is written in place of `proj`.
     pub epsg: Option<u16>,
-    /// The outer edges in metres: `[xmin, ymin, xmax, ymax]`.
+    /// The outer edges, `[xmin, ymin, xmax, ymax]`: metres, or degrees for `+proj=longlat` with an EPSG code.
     pub extent: [f64; 4],
 }
 
@@ -42,11 +43,18 @@ enum Format {
     Png,
     Jpeg,
     WebP,
+    Tiff,
 }
 
 impl Format {
-    const EXTENSIONS: &[(&str, Self)] =
-        &[("png", Self::Png), ("jpg", Self::Jpeg), ("jpeg", Self::Jpeg), ("webp", Self::WebP)];
+    const EXTENSIONS: &[(&str, Self)] = &[
+        ("png", Self::Png),
+        ("jpg", Self::Jpeg),
+        ("jpeg", Self::Jpeg),
+        ("webp", Self::WebP),
+        ("tif", Self::Tiff),
+        ("tiff", Self::Tiff),
+    ];
 
     fn of(path: &Path) -> Result<Self> {
         let extension = extension(path);
@@ -61,7 +69,7 @@ impl Format {
     fn longest_side(self) -> u32 {
         match self {
             // The formats allow more, but a strip of rows must fit in memory.
-            Self::Png => 1 << 22,
+            Self::Png | Self::Tiff => 1 << 20,
             // The format allows 65,535, but libjpeg reads no more than this.
             Self::Jpeg => 65_500,
             Self::WebP => 16_383,
@@ -109,6 +117,7 @@ impl Still {
             Format::Png => Box::new(png::Png::start(size, options, output.file()).in_file(path)?),
             Format::Jpeg => Box::new(jpeg::Jpeg::new(size, options)),
             Format::WebP => Box::new(webp::WebP::new(size, options)),
+            Format::Tiff => Box::new(tiff::Tiff::start(size, options, output.file()).in_file(path)?),
         };
         Ok(Self { encoder, output, row_bytes: size.x as usize * 4, missing_rows: size.y as usize, held: Vec::new() })
     }
@@ -150,17 +159,4 @@ impl Still {
         self.encoder.finish(self.output.file()).in_file(self.output.destination())?;
         self.output.commit()
     }
-}
-
-/// Refuses an empty image, and one with a side longer than its format can hold.
-pub(super) fn check_size(path: &Path, size: UVec2, longest_side: u32) -> Result<()> {
-    if size.min_element() > 0 && size.max_element() <= longest_side {
-        return Ok(());
-    }
-    Err(Error::Usage(format!(
-        "{}: this format holds 1 to {longest_side} pixels a side, not {}x{}; choose another size or format",
-        path.display(),
-        size.x,
-        size.y
-    )))
 }

@@ -20,14 +20,16 @@ fn encode(name: &str, size: UVec2, rgba: &[u8], options: &StillOptions, band_row
 }
 
 fn decode(file: &[u8], size: UVec2) -> Vec<u8> {
-    let image = image::load_from_memory(file).unwrap().into_rgba8();
-    assert_eq!(UVec2::from(image.dimensions()), size);
-    image.into_raw()
+    let mut copy = tempfile::NamedTempFile::new().unwrap();
+    io::Write::write_all(&mut copy, file).unwrap();
+    let (found_size, rgba) = crate::export::read_image(copy.path()).unwrap();
+    assert_eq!(found_size, size);
+    rgba
 }
 
 #[test]
 fn lossless_formats_return_every_pixel() {
-    for name in ["map.png", "MAP.WebP"] {
+    for name in ["map.png", "MAP.WebP", "map.tif"] {
         for (size, opaque) in SIZES.into_iter().flat_map(|size| [(size, true), (size, false)]) {
             let rgba = map_like(size, opaque, 1);
             let file = encode(name, size, &rgba, &StillOptions { opaque, ..Default::default() }, 50);
@@ -88,4 +90,22 @@ fn wrong_calls_are_refused_and_leave_nothing() {
     still.write_rows(&[0; 8]).unwrap();
     assert!(still.finish().is_err());
     assert!(names_in(folder.path()).is_empty());
+}
+
+#[test]
+fn geotiff_says_where_it_lies() {
+    let size = uvec2(40, 10);
+    let proj = "+proj=ob_tran +o_proj=robin +o_lat_p=50 +lon_0=20 +R=6371008.8";
+    let written = |proj: &str, epsg| {
+        let georeference = Some(Georeference { proj: proj.into(), epsg, extent: [-80.0, 10.0, 120.0, 30.0] });
+        encode("map.tif", size, &map_like(size, false, 6), &StillOptions { georeference, ..Default::default() }, 3)
+    };
+    for (proj, epsg) in [("+proj=merc", Some(3857)), ("+proj=longlat", Some(4326)), (proj, None)] {
+        let file = geotiff_reader::GeoTiffFile::from_bytes(written(proj, epsg)).unwrap();
+        assert_eq!(file.geo_bounds(), Some([-80.0, 10.0, 120.0, 30.0]));
+        assert_eq!(file.epsg(), epsg.map(u32::from));
+    }
+    // ESRI's codes fit 16 bits, but GeoTIFF gives them no meaning.
+    let text = String::from_utf8_lossy(&written(proj, Some(54_030))).into_owned();
+    assert!(text.contains("ESRI PE String = PROJCS[") && text.contains(&format!(r#"EXTENSION["PROJ4","{proj}"]"#)));
 }

@@ -1,0 +1,157 @@
+//! Tiled, deflated GeoTIFF. Tiles come first and their directory last, when the file's size shows whether it must be
+//! a BigTIFF.
+
+mod directory;
+mod geokeys;
+
+use std::io::{self, Seek, Write};
+
+use glam::UVec2;
+use rayon::prelude::*;
+
+use super::{Encoder, Georeference, Output, StillOptions};
+use crate::export::deflate::{Content, Piece, ZlibStream};
+use crate::export::pixels::{drop_alpha, is_continuous_tone};
+use directory::{Field, HEADER_ROOM, Variant};
+
+const TILE_SIDE: usize = 256;
+
+pub(super) struct Tiff {
+    size: UVec2,
+    opaque: bool,
+    georeference: Option<Georeference>,
+    tile_offsets: Vec<u64>,
+    tile_lengths: Vec<u32>,
+    file_length: u64,
+}
+
+impl Tiff {
+    pub fn start(size: UVec2, options: &StillOptions, output: &mut Output) -> io::Result<Self> {
+        output.write_all(&[0; HEADER_ROOM])?;
+        Ok(Self {
+            size,
+            opaque: options.opaque,
+            georeference: options.georeference.clone(),
+            tile_offsets: Vec::new(),
+            tile_lengths: Vec::new(),
+            file_length: HEADER_ROOM as u64,
+        })
+    }
+
+    fn channels(&self) -> usize {
+        if self.opaque { 3 } else { 4 }
+    }
+
+    fn compress_tile(&self, strip: &[u8], column: usize, differences: &mut Vec<u8>) -> io::Result<Vec<u8>> {
+        let (channels, left) = (self.channels(), column * TILE_SIDE);
+        let width = TILE_SIDE.min(self.size.x as usize - left);
+        let rows = strip.chunks_exact(self.size.x as usize * 4).map(|row| &row[left * 4..][..width * 4]);
+        // A tile is whole even where it overhangs the image.
+        differences.clear();
+        differences.resize(TILE_SIDE * TILE_SIDE * channels, 0);
+        let mut rgb = [0; TILE_SIDE * 3];
+        for (mut row, line) in rows.clone().zip(differences.chunks_exact_mut(TILE_SIDE * channels)) {
+            if self.opaque {
+                drop_alpha(row, &mut rgb[..width * 3]);
+                row = &rgb[..width * 3];
+            }
+            line[..channels].copy_from_slice(&row[..channels]);
+            for ((difference, value), before) in line[channels..].iter_mut().zip(&row[channels..]).zip(row) {
+                *difference = value.wrapping_sub(*before);
+            }
+        }
+        let content = if is_continuous_tone(rows) { Content::Residuals } else { Content::Repeats };
+        Ok(ZlibStream::join(&[Piece::compress(differences, content)?]))
+    }
+
+    /// In the order of their tags, as TIFF requires.
+    fn fields(&self, variant: Variant) -> Vec<Field> {
+        let mut fields = vec![
+            Field::longs(256, &[self.size.x]),                // ImageWidth
+            Field::longs(257, &[self.size.y]),                // ImageLength
+            Field::shorts(258, &[8; 4][..self.channels()]),   // BitsPerSample
+            Field::shorts(259, &[8]),                         // Compression: deflate
+            Field::shorts(262, &[2]),                         // PhotometricInterpretation: RGB
+            Field::shorts(277, &[self.channels() as u16]),    // SamplesPerPixel
+            Field::shorts(284, &[1]),                         // PlanarConfiguration: interleaved
+            Field::shorts(317, &[2]),                         // Predictor: horizontal differences
+            Field::shorts(322, &[TILE_SIDE as u16]),          // TileWidth
+            Field::shorts(323, &[TILE_SIDE as u16]),          // TileLength
+            Field::offsets(324, &self.tile_offsets, variant), // TileOffsets
+            Field::longs(325, &self.tile_lengths),            // TileByteCounts
+        ];
+        if !self.opaque {
+            fields.push(Field::shorts(338, &[2])); // ExtraSamples: straight alpha
+        }
+        fields.extend(self.georeference.iter().flat_map(|place| geokeys::fields(place, self.size)));
+        fields
+    }
+
+    fn write_directory(&self, variant: Variant, output: &mut Output) -> io::Result<()> {
+        let start = self.file_length.next_multiple_of(8);
+        output.write_all(&[0; 8][..(start - self.file_length) as usize])?;
+        output.write_all(&variant.directory(&self.fields(variant), start))?;
+        output.rewind()?;
+        output.write_all(&variant.header(start))
+    }
+}
+
+impl Encoder for Tiff {
+    fn strip_rows(&self) -> usize {
+        TILE_SIDE
+    }
+
+    fn write(&mut self, strips: &[&[u8]], output: &mut Output) -> io::Result<()> {
+        let columns = (self.size.x as usize).div_ceil(TILE_SIDE);
+        let tiles: Vec<_> = (0..strips.len() * columns)
+            .into_par_iter()
+            .map_init(Vec::new, |scratch, tile| self.compress_tile(strips[tile / columns], tile % columns, scratch))
+            .collect::<io::Result<_>>()?;
+        for tile in tiles {
+            output.write_all(&tile)?;
+            self.tile_offsets.push(self.file_length);
+            self.tile_lengths.push(tile.len() as u32);
+            self.file_length += tile.len() as u64;
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, output: &mut Output) -> io::Result<()> {
+        self.write_directory(Variant::for_file(self.file_length, &self.fields(Variant::Big)), output)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::uvec2;
+    use tiff_reader::TiffFile;
+
+    use super::*;
+    use crate::export::testing::map_like;
+
+    #[test]
+    fn both_variants_hold_the_same_pixels() {
+        for (variant, size) in [Variant::Classic, Variant::Big]
+            .into_iter()
+            .flat_map(|variant| [uvec2(3, 3), uvec2(300, 9), uvec2(600, 300)].map(|size| (variant, size)))
+        {
+            let rgba = map_like(size, false, 5);
+            let file = tempfile::NamedTempFile::new().unwrap();
+            let mut output = Output::new(file.reopen().unwrap());
+            let mut tiff = Tiff::start(size, &StillOptions::default(), &mut output).unwrap();
+            tiff.write(&Vec::from_iter(rgba.chunks(TILE_SIDE * size.x as usize * 4)), &mut output).unwrap();
+            tiff.write_directory(variant, &mut output).unwrap();
+            output.flush().unwrap();
+            let read = TiffFile::open(file.path()).unwrap();
+            assert_eq!(read.is_bigtiff(), variant == Variant::Big);
+            assert!(read.read_image_bytes(0).unwrap() == rgba);
+        }
+    }
+
+    #[test]
+    fn a_directory_that_would_pass_four_gibibytes_makes_a_bigtiff() {
+        let fields = [Field::longs(325, &[0; 1000])];
+        assert_eq!(Variant::for_file((1 << 32) - 5000, &fields), Variant::Classic);
+        assert_eq!(Variant::for_file((1 << 32) - 3000, &fields), Variant::Big);
+    }
+}
