@@ -80,7 +80,7 @@ fn apng_returns_every_pixel_of_every_frame() {
 }
 
 #[test]
-fn gif_is_near_exact_in_flat_colours_and_never_flickers() {
+fn gif_keeps_flat_colours_exact_and_never_flickers() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("map.gif");
     for opaque in [true, false] {

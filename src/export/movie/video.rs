@@ -63,7 +63,9 @@ impl Codec {
         // An encoder's bytes vary with its number of threads, and a container's with the time and random ids.
         let repeatable = "-threads 4 -fflags +bitexact -flags:v +bitexact";
         let Self { encoder, options, .. } = self;
-        let words = format!("-v error -y {input} -i pipe:0 -vf {convert},{tag} -c:v {encoder} {repeatable} {options}");
+        // Without -xerror, a failure to write the end of the file can still exit with success.
+        let words =
+            format!("-v error -xerror -y {input} -i pipe:0 -vf {convert},{tag} -c:v {encoder} {repeatable} {options}");
         // The protocol is named so that no path is taken for an option or for another protocol.
         let mut url = OsString::from("file:");
         url.push(output);
@@ -75,7 +77,7 @@ impl Codec {
 
 fn cannot_run(target: &Path, cause: &io::Error) -> Error {
     let advice = format!("install it ({INSTALL}), or write .gif or .apng");
-    Error::System(format!("{}: video needs ffmpeg, which cannot be run ({}); {advice}", target.display(), cause.kind()))
+    Error::System(format!("{}: video needs ffmpeg, which cannot be run: {cause}; {advice}", target.display()))
 }
 
 pub(super) struct Video {
@@ -153,13 +155,12 @@ impl Ffmpeg {
     /// Ends the input and waits for the exit.
     fn wait(&mut self) -> io::Result<()> {
         let status = self.process.wait()?;
+        if status.success() {
+            return Ok(());
+        }
         let mut complaints = Vec::new();
         self.complaints.rewind()?;
         self.complaints.read_to_end(&mut complaints)?;
-        // Some versions report a failure to write the end of a file and still exit with success.
-        if status.success() && complaints.is_empty() {
-            return Ok(());
-        }
         Err(io::Error::other(format!("{} ({status})", String::from_utf8_lossy(&complaints).trim())))
     }
 }

@@ -130,8 +130,13 @@ impl Still {
             let room = format!("up to {} whole rows of {} bytes", self.missing_rows, self.row_bytes);
             return Err(Error::Usage(format!("{path}: got {given} bytes of pixels, but there is room for {room}")));
         }
+        self.encode(rgba, rows == self.missing_rows).in_file(self.output.destination())?;
+        // Counted only now, so that a file with a failed write cannot be finished.
         self.missing_rows -= rows;
-        let is_last = self.missing_rows == 0;
+        Ok(())
+    }
+
+    fn encode(&mut self, rgba: &[u8], is_last: bool) -> io::Result<()> {
         let strip_bytes = self.encoder.strip_rows() * self.row_bytes;
 
         // Only rows that straddle two calls are copied.
@@ -144,7 +149,7 @@ impl Still {
         let (ready, left_over) =
             rest.split_at(if is_last { rest.len() } else { rest.len() / strip_bytes * strip_bytes });
         let strips = Vec::from_iter(self.held.chunks(strip_bytes).chain(ready.chunks(strip_bytes)));
-        self.encoder.write(&strips, self.output.file()).in_file(self.output.destination())?;
+        self.encoder.write(&strips, self.output.file())?;
         self.held.clear();
         self.held.extend_from_slice(left_over);
         Ok(())

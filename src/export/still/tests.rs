@@ -2,7 +2,7 @@ use glam::uvec2;
 
 use super::*;
 use crate::export::pixels::flatten;
-use crate::export::testing::{map_like, mean_error, names_in};
+use crate::export::testing::{map_like, mean_error, names_in, paint};
 
 const SIZES: [UVec2; 5] = [uvec2(1, 1), uvec2(1, 70), uvec2(67, 1), uvec2(256, 256), uvec2(701, 333)];
 
@@ -55,6 +55,19 @@ fn a_quality_makes_webp_lossy_and_smaller() {
     let lossy = encode("map.webp", size, &rgba, &StillOptions { quality: Some(80), ..Default::default() }, 50);
     assert!(lossy.len() < encode("map.webp", size, &rgba, &StillOptions::default(), 50).len());
     assert!(mean_error(&flatten(&decode(&lossy, size)), &flatten(&rgba)) < 3.0);
+}
+
+#[test]
+fn lossy_formats_take_noise_at_any_quality_and_size() {
+    let mut random = fastrand::Rng::with_seed(8);
+    for (name, quality) in ["map.jpg", "map.webp"].into_iter().flat_map(|name| [1, 50, 100].map(|q| (name, Some(q)))) {
+        for _ in 0..10 {
+            let size = uvec2(random.u32(1..70), random.u32(1..70));
+            let rgba = paint(size, |_, _| [0; 4].map(|_| if random.bool() { 255 } else { 0 }));
+            let file = encode(name, size, &rgba, &StillOptions { quality, ..Default::default() }, 9);
+            assert_eq!(decode(&file, size).len(), rgba.len());
+        }
+    }
 }
 
 #[test]
