@@ -1,0 +1,5 @@
+// Gnomonic. Snyder, Map Projections: A Working Manual (1987), chapter 22.
+
+fn gnom(lon: f32, lat: f32, k: vec4f) -> vec2f {
+    return polar(lon, cos(lat) / sin(lat));
+}

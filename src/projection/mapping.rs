@@ -1,0 +1,119 @@
+//! The whole way from the Earth to a plane, and back.
+
+use std::f64::consts::FRAC_PI_2;
+use std::sync::OnceLock;
+
+use glam::{DMat3, DQuat, DVec2, DVec3};
+
+use super::domain::{Domain, Hemisphere};
+use super::flattening::{End, Flattening, Shape};
+use super::inverse::Guesses;
+use super::{Frame, Projection};
+use crate::sphere::{Center, angles, direction, direction_of, place_of};
+
+/// Converts between degrees and a plane, in f64, by the same formulas as the shaders.
+///
+/// ```
+/// use terrella::{Center, Mapping};
+/// let mapping = Mapping::in_metres(&"mercator".parse()?, Center::default());
+/// let metres = mapping.project([90.0, 0.0].into()).unwrap();
+/// assert!((metres.x - 10_007_557.2).abs() < 0.1);
+/// # Ok::<(), terrella::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Mapping {
+    pub(crate) chart_from_earth: DMat3,
+    pub(crate) flattening: Flattening,
+    guesses: OnceLock<Guesses>,
+}
+
+/// A frame with the scale and offset that take its projected coordinates to the plane.
+pub(super) type Placement<'a> = (&'a Frame, DVec2, DVec2);
+
+impl Mapping {
+    /// To the projection's own coordinates, with x east and y north: metres, unless a PROJ string says otherwise.
+    pub fn in_metres(projection: &Projection, center: Center) -> Self {
+        Self::unframed(&Frame::unbounded(projection.clone(), center))
+    }
+
+    pub(super) fn unframed(frame: &Frame) -> Self {
+        Self::still((frame, DVec2::ONE, DVec2::ZERO))
+    }
+
+    pub(super) fn new(chart_from_earth: DMat3, flattening: Flattening) -> Self {
+        Self { chart_from_earth, flattening, guesses: OnceLock::new() }
+    }
+
+    pub(super) fn still(placement: Placement) -> Self {
+        let (frame, end) = (placement.0, end(placement, 1.0));
+        let is_polar = frame.projection.is_azimuthal();
+        let slit_latitude = frame.projection.entry.lobes.slit_latitude.to_radians();
+        let domain = Domain::new(end.limits, &[(hemispheres(&frame.projection, &end), 1.0)], slit_latitude, !is_polar);
+        let pixels_per_radian = end.pixels_per_radius.abs().max_element();
+        Self::new(frame.chart_from_earth(is_polar), Flattening { shape: Shape::Still(end), domain, pixels_per_radian })
+    }
+
+    /// `blend` is the second's weight, strictly between 0 and 1.
+    pub(super) fn morph(placements: [Placement; 2], blend: f64) -> Self {
+        let frames = placements.map(|placement| placement.0);
+        let weights = [1.0 - blend, blend];
+        let is_polar = frames.iter().all(|frame| frame.projection.is_azimuthal());
+        let mut ends = [0, 1].map(|index| end(placements[index], weights[index]));
+        let pixels_per_radian = ends.iter().map(|end| end.pixels_per_radius.abs().max_element()).sum();
+        let mut limits = DVec2::new(ends[0].limits.x.min(ends[1].limits.x), ends[0].limits.y.max(ends[1].limits.y));
+        for index in (0..2).filter(|&index| !is_polar && frames[index].projection.is_azimuthal()) {
+            // Aitoff's trick: halving longitudes brings the far side round to the front, and doubling x makes up for it.
+            let squeeze = (0.5 + 0.5 * weights[index].powi(2)).min(0.9995);
+            ends[index].tilt_and_squeeze = Some((frames[index].projection.parameters().lat_0, squeeze));
+            ends[index].pixels_per_radius.x /= squeeze;
+            limits = DVec2::new(-FRAC_PI_2, FRAC_PI_2);
+        }
+        let cuts = [0, 1].map(|index| (hemispheres(&frames[index].projection, &ends[index]), weights[index]));
+        let slit_latitudes = frames.map(|frame| frame.projection.entry.lobes.slit_latitude.to_radians());
+        let domain =
+            Domain::new(limits, &cuts, slit_latitudes[0] * weights[0] + slit_latitudes[1] * weights[1], !is_polar);
+        let [from, to] = frames.map(|frame| DQuat::from_mat3(&frame.chart_from_earth(is_polar)));
+        let flattening = Flattening { shape: Shape::Morph(ends, blend), domain, pixels_per_radian };
+        Self::new(DMat3::from_quat(from.slerp(to, blend).normalize()), flattening)
+    }
+
+    /// Where a longitude and latitude land, unless they are hidden.
+    pub fn project(&self, place: DVec2) -> Option<DVec2> {
+        self.project_direction(direction_of(place))
+    }
+
+    pub(crate) fn project_direction(&self, direction: DVec3) -> Option<DVec2> {
+        let chart = angles(self.chart_from_earth * direction);
+        Some(self.flattening.pixel(chart, self.flattening.domain.lobe_of(chart)?))
+    }
+
+    /// The longitude and latitude at a position, unless it is off the map.
+    pub fn unproject(&self, position: DVec2) -> Option<DVec2> {
+        let chart = self.guesses.get_or_init(|| Guesses::new(&self.flattening)).invert(&self.flattening, position)?;
+        Some(place_of(self.chart_from_earth.transpose() * direction(chart)))
+    }
+}
+
+fn end((frame, scale, offset): Placement, weight: f64) -> End {
+    let (formula, parameters) = (frame.projection.entry.formula, frame.projection.parameters());
+    let (units_per_radius, origin) = frame.projection.scale_and_origin();
+    let limits = (frame.projection.entry.limits)(parameters);
+    End {
+        formula,
+        k: (formula.constants)(parameters),
+        pixels_per_radius: weight * scale * units_per_radius,
+        origin_pixel: weight * (origin * scale + offset),
+        limits: DVec2::from(if frame.is_customary { limits.customary } else { limits.furthest }).map(f64::to_radians),
+        tilt_and_squeeze: None,
+    }
+}
+
+fn hemispheres(projection: &Projection, end: &End) -> [Hemisphere; 2] {
+    // Lobes meet along the equator, so each is drawn where its central meridian crosses that.
+    let x_on_equator = |lon: f64| (end.formula.forward)(lon, 0.0, end.k).x;
+    let lobe = |&[meridian, east]: &[f64; 2]| {
+        let shift = if meridian == 0.0 { 0.0 } else { x_on_equator(meridian.to_radians()) };
+        [meridian.to_radians(), shift, east.to_radians()]
+    };
+    [projection.entry.lobes.south, projection.entry.lobes.north].map(|lobes| lobes.iter().map(lobe).collect())
+}

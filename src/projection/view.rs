@@ -1,0 +1,102 @@
+//! What one image shows.
+
+use glam::{DVec2, UVec2};
+
+use super::mapping::Placement;
+use super::{Extent, Frame, Mapping, Projection, adaptive};
+use crate::sphere::Center;
+
+/// A frame at a size in pixels, or a moment in a morph between two frames.
+///
+/// ```
+/// use terrella::{Center, View};
+/// let globe = View::zoomed(&"globe".parse()?, Center::new(20.0, 10.0), 1.0, [400, 400].into(), 0.0);
+/// let place = globe.mapping().unproject([200.0, 200.0].into()).unwrap();
+/// assert!(place.distance([20.0, 10.0].into()) < 1e-6);
+/// # Ok::<(), terrella::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct View {
+    size: UVec2,
+    frame: Frame,
+    /// The other frame of a morph, and its weight.
+    other: Option<(Frame, f64)>,
+    mapping: Mapping,
+}
+
+impl PartialEq for View {
+    fn eq(&self, other: &Self) -> bool {
+        (self.size, &self.frame, &self.other) == (other.size, &other.frame, &other.other)
+    }
+}
+
+impl View {
+    /// Stretches a frame's extent over an image.
+    pub fn new(frame: Frame, size: UVec2) -> Self {
+        Self { size, mapping: Mapping::still(placement(&frame, size)), frame, other: None }
+    }
+
+    /// The whole map at `zoom` 1, with `margin` of the image's shorter side free; beyond 1, it closes in on the centre.
+    pub fn zoomed(projection: &Projection, center: Center, zoom: f64, size: UVec2, margin: f64) -> Self {
+        let whole = Frame::whole(projection.clone(), center);
+        let span = whole.extent.fitted(size, margin).size() / zoom;
+        if projection.is_adaptive {
+            return adaptive::view(center, zoom, span, size);
+        }
+        let centre = Mapping::in_metres(projection, center).project(center.place()).unwrap_or(whole.extent.middle());
+        let focus = centre.lerp(whole.extent.middle(), zoom.max(1.0).powi(-2));
+        Self::new(Frame { extent: Extent::centred(focus, span), ..whole }, size)
+    }
+
+    /// The view a share of the way, from 0 to 1, from this one to another.
+    /// A view that is itself part way through a morph stands for the frame that it is nearer to.
+    pub fn morphed(&self, to: &Self, share: f64) -> Self {
+        match share {
+            ..=0.0 => self.clone(),
+            1.0.. => to.clone(),
+            _ => Self::between(self.frame().clone(), to.frame().clone(), share, self.size),
+        }
+    }
+
+    fn between(frame: Frame, other: Frame, share: f64, size: UVec2) -> Self {
+        let mapping = Mapping::morph([placement(&frame, size), placement(&other, size)], share);
+        Self { size, frame, other: Some((other, share)), mapping }
+    }
+
+    /// The same view with the globe turned eastwards, the way the Earth turns, by some degrees.
+    pub fn spun(&self, degrees: f64) -> Self {
+        let spun = |frame: &Frame| Frame {
+            center: Center { lon: frame.center.lon - degrees, ..frame.center },
+            ..frame.clone()
+        };
+        match &self.other {
+            Some((other, share)) => Self::between(spun(&self.frame), spun(other), *share, self.size),
+            None => Self::new(spun(&self.frame), self.size),
+        }
+    }
+
+    /// Columns and rows.
+    pub fn size(&self) -> UVec2 {
+        self.size
+    }
+
+    /// Its frame; in a morph, the nearer one.
+    pub fn frame(&self) -> &Frame {
+        self.other.as_ref().filter(|(_, share)| *share > 0.5).map_or(&self.frame, |(other, _)| other)
+    }
+
+    /// Whether it is part way between two frames.
+    pub fn is_morphing(&self) -> bool {
+        self.other.is_some()
+    }
+
+    /// Between degrees and pixels, counted from the image's outer top left corner.
+    pub fn mapping(&self) -> &Mapping {
+        &self.mapping
+    }
+}
+
+fn placement(frame: &Frame, size: UVec2) -> Placement<'_> {
+    let scale = size.as_dvec2() / frame.extent.size() * DVec2::new(1.0, -1.0);
+    (frame, scale, -scale * DVec2::new(frame.extent.min.x, frame.extent.max.y))
+}
