@@ -1,0 +1,153 @@
+//! Groups nearby runs into cells, each with its levels of detail.
+
+use std::f64::consts::FRAC_PI_2;
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec2, DVec3};
+use rayon::prelude::*;
+
+use super::runs::Run;
+use super::simplify;
+use crate::sphere::fixed::{self, Position, TURN};
+use crate::sphere::{Cap, direction};
+
+/// Each level is a whole number of groups of this many vertices, one group to a workgroup.
+pub(crate) const GROUP: usize = 32;
+/// No run is wider or taller, which bounds the work of tracing one edge: 5.6°.
+const LONGEST_RUN: i64 = TURN / 64;
+const MOST_RUN_VERTICES: usize = 256;
+const MOST_CELL_VERTICES: usize = 2048;
+/// A level is stored only if it has at most this share of the vertices of the one before.
+const LEVEL_SAVING: f64 = 0.6;
+
+/// A position, and the edge from it to the next vertex.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Vertex {
+    pub position: [i32; 2],
+    /// The edge's weight times two, plus one if it is stroked.
+    pub link: i32,
+}
+
+#[derive(Debug)]
+pub(crate) struct Cell {
+    pub cap: Cap,
+    /// The middle of its octant.
+    pub octant: DVec3,
+    /// From the finest: how far each level strays, in radians, and where its vertices are.
+    levels: Vec<(f64, Range<usize>)>,
+    /// Only the ends of its runs: all that a cell out of sight needs, to keep the fill closed.
+    pub skeleton: Range<usize>,
+    /// The corners of each run's box, in degrees.
+    pub run_boxes: Vec<[DVec2; 2]>,
+}
+
+impl Cell {
+    /// The vertices of the coarsest level that strays no more than `tolerance` radians.
+    pub fn within(&self, tolerance: f64) -> Range<usize> {
+        self.levels.iter().rfind(|(error, _)| *error <= tolerance).unwrap_or(&self.levels[0]).1.clone()
+    }
+}
+
+/// A short run, ready to be stored at any level.
+struct Piece {
+    run: Run,
+    importance: Vec<f32>,
+    low: Position,
+    high: Position,
+}
+
+pub(super) fn build(octants: Vec<Vec<Run>>) -> (Vec<Cell>, Vec<Vertex>) {
+    let cells = octants.into_par_iter().enumerate().flat_map_iter(|(octant, runs)| {
+        let middle = DVec2::new((octant % 4) as f64 + 0.5, if octant < 4 { -0.4 } else { 0.4 }) * FRAC_PI_2;
+        let mut pieces: Vec<_> = runs.into_par_iter().flat_map_iter(pieces).collect();
+        cells(&mut pieces, direction(middle))
+    });
+    let mut cells: Vec<_> = cells.collect();
+    let mut vertices = Vec::with_capacity(cells.iter().map(|(_, own)| own.len()).sum());
+    for (cell, own) in &mut cells {
+        for range in cell.levels.iter_mut().map(|(_, range)| range).chain([&mut cell.skeleton]) {
+            *range = range.start + vertices.len()..range.end + vertices.len();
+        }
+        vertices.extend(std::mem::take(own));
+    }
+    (cells.into_iter().map(|(cell, _)| cell).collect(), vertices)
+}
+
+fn pieces(run: Run) -> Vec<Piece> {
+    let start = |at: Position| Piece { run: run.through(vec![at]), importance: Vec::new(), low: at, high: at };
+    let mut pieces = Vec::new();
+    let mut piece = start(run.positions[0]);
+    for edge in run.positions.windows(2) {
+        let span = [0, 1].map(|axis| edge[1][axis] - edge[0][axis]);
+        let steps = (span[0].abs().max(span[1].abs()) - 1) / LONGEST_RUN + 1;
+        for step in 1..=steps {
+            let next =
+                if step == steps { edge[1] } else { [0, 1].map(|axis| edge[0][axis] + span[axis] * step / steps) };
+            let is_too_far =
+                |axis: usize| piece.high[axis].max(next[axis]) - piece.low[axis].min(next[axis]) > LONGEST_RUN;
+            if piece.run.positions.len() == MOST_RUN_VERTICES || is_too_far(0) || is_too_far(1) {
+                let joint = piece.run.positions[piece.run.positions.len() - 1];
+                pieces.push(std::mem::replace(&mut piece, start(joint)));
+            }
+            piece.run.positions.push(next);
+            piece.low = [0, 1].map(|axis| piece.low[axis].min(next[axis]));
+            piece.high = [0, 1].map(|axis| piece.high[axis].max(next[axis]));
+        }
+    }
+    pieces.push(piece);
+    pieces.iter_mut().for_each(|piece| piece.importance = simplify::importance(&piece.run.positions));
+    pieces
+}
+
+/// Halves a set of pieces across its longer side until each half is small.
+fn cells(pieces: &mut [Piece], octant: DVec3) -> Vec<(Cell, Vec<Vertex>)> {
+    let corners = pieces.iter().map(|piece| [piece.low, piece.high].map(fixed::to_radians));
+    let Some([low, high]) = corners.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]) else { return Vec::new() };
+    if pieces.iter().map(|piece| piece.importance.len()).sum::<usize>() <= MOST_CELL_VERTICES {
+        return vec![cell(pieces, Cap::around_box(low, high), octant)];
+    }
+    let axis = usize::from((high.x - low.x) * low.midpoint(high).y.cos() < high.y - low.y);
+    let half = pieces.len() / 2;
+    pieces.select_nth_unstable_by_key(half, |piece| piece.low[axis] + piece.high[axis]);
+    let (first, second) = pieces.split_at_mut(half);
+    let (mut all, more) = rayon::join(|| cells(first, octant), || cells(second, octant));
+    all.extend(more);
+    all
+}
+
+fn cell(pieces: &[Piece], cap: Cap, octant: DVec3) -> (Cell, Vec<Vertex>) {
+    let mut ranked: Vec<f32> = pieces.iter().flat_map(|piece| &piece.importance).copied().collect();
+    let mut vertices = Vec::with_capacity(3 * ranked.len());
+    let mut levels = vec![(0.0, store(pieces, &mut vertices, |piece, index| piece.importance[index] > 0.0))];
+    let pinned = ranked.iter().filter(|importance| importance.is_infinite()).count();
+    while ranked.len() > pinned + GROUP {
+        let kept = ((ranked.len() as f64 * LEVEL_SAVING) as usize).max(pinned);
+        let error = *ranked.select_nth_unstable_by(kept, |a, b| b.total_cmp(a)).1;
+        ranked.truncate(kept);
+        levels.push((error.into(), store(pieces, &mut vertices, |piece, index| piece.importance[index] > error)));
+    }
+    let skeleton = store(pieces, &mut vertices, |piece, index| {
+        let positions = &piece.run.positions;
+        piece.run.weight != 0 && positions.first() != positions.last() && (index == 0 || index + 1 == positions.len())
+    });
+    let in_degrees = |position| fixed::to_radians(position).map(f64::to_degrees);
+    let run_boxes = pieces.iter().map(|piece| [piece.low, piece.high].map(in_degrees)).collect();
+    (Cell { cap, octant, levels, skeleton, run_boxes }, vertices)
+}
+
+/// Appends the vertices that `keeps` picks, padded to whole groups.
+fn store(pieces: &[Piece], vertices: &mut Vec<Vertex>, keeps: impl Fn(&Piece, usize) -> bool) -> Range<usize> {
+    let start = vertices.len();
+    for piece in pieces {
+        let link = piece.run.weight * 2 + i32::from(piece.run.is_stroked);
+        let kept = piece.run.positions.iter().enumerate().filter(|&(index, _)| keeps(piece, index));
+        vertices.extend(kept.map(|(_, &position)| Vertex { position: fixed::wrapped(position), link }));
+        if let Some(last) = vertices.last_mut() {
+            last.link = 0;
+        }
+    }
+    vertices.resize(vertices.len().next_multiple_of(GROUP), vertices.last().copied().unwrap_or_default());
+    start..vertices.len()
+}
