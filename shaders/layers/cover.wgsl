@@ -1,0 +1,123 @@
+// Adds segments to the coverage planes of a fill and a stroke.
+
+struct Cover {
+    block: Block,
+    fill_plane: u32,
+    stroke_plane: u32,
+    stroke_width: f32,
+    segments: u32,
+}
+
+@group(0) @binding(0) var<uniform> cover: Cover;
+@group(0) @binding(1) var<storage, read> segments: array<Segment>;
+@group(0) @binding(2) var<storage, read_write> planes: array<atomic<i32>>;
+@group(0) @binding(3) var<storage, read_write> summary: array<atomic<i32>>;
+
+// A wide stroke is shared among invocations in bands of this many rows: software drivers cut long loops short.
+const BAND: i32 = 16;
+
+// The integral of clamp(x, 0, 1).
+fn ramp_area(x: f32) -> f32 {
+    let rising = saturate(x);
+    return 0.5 * rising * rising + max(x - 1.0, 0.0);
+}
+
+// Walks down each column of pixels that the segment spans, adding the exact area below it.
+fn fill(segment: Segment, weight: i32) {
+    let ends = vec4i(segment.x0, segment.y0, segment.x1, segment.y1);
+    // Left to right, whichever way it runs, so that a segment and its reverse round alike.
+    let ordered = select(ends, ends.zwxy, ends.x > ends.z);
+    let signed = select(weight, -weight, ends.x > ends.z);
+    let slope = f32(ordered.w - ordered.y) / f32(max(ordered.z - ordered.x, 1));
+    let right = select(0, min(ordered.z, i32(cover.block.size.x) * 256), weight != 0);
+
+    var x = max(ordered.x, 0);
+    var row = -1;
+    var covered = 0;
+    while x < right {
+        let column = u32(x >> 8u);
+        let next_x = min((x | 255) + 1, right);
+        let ys = (f32(ordered.y) + slope * vec2f(vec2i(x, next_x) - ordered.x)) / SUBPIXELS;
+        let top = min(ys.x, ys.y);
+        let height = max(abs(ys.x - ys.y), 1.0 / 64.0);
+        let is_first = row < 0;
+        row = select(row + 1, max(i32(floor(top)), 0), is_first);
+
+        let total = (next_x - x) * i32(COVERED / SUBPIXELS);
+        let depth = f32(row + 1) - top;
+        let is_last = depth - height >= 1.0;
+        let share = (ramp_area(depth) - ramp_area(depth - height)) / height;
+        let now = select(i32(f32(total) * share + 0.5), total, is_last);
+        // A strip starts from the totals of segments that begin above it, as if they had ended there.
+        let before = select(select(covered, total, u32(row) % STRIP == 0u), 0, is_first);
+        let is_inside = u32(row) < cover.block.size.y;
+        if is_inside {
+            atomicAdd(&planes[plane_index(cover.block, cover.fill_plane, vec2u(column, u32(row)))], signed * (now - before));
+            if is_first {
+                atomicAdd(&summary[total_index(cover.block, cover.fill_plane, column, u32(row) / STRIP)], signed * total);
+            }
+        }
+        covered = now;
+        if is_last || !is_inside {
+            x = next_x;
+            row = -1;
+        }
+    }
+}
+
+// Covers the pixels from `low` to `high` by their distance from the segment, which makes round joins and caps.
+fn stroke(a: vec2f, b: vec2f, ink: f32, low: vec2i, high: vec2i) {
+    let along = (b - a) / max(dot(b - a, b - a), 1e-12);
+    // A line thinner than a pixel is drawn a pixel wide, and fainter.
+    let strength = COVERED * ink * min(cover.stroke_width, 1.0);
+    var pixel = vec2i(low.x, select(low.y, high.y + 1, ink == 0.0 || low.x > high.x));
+    while pixel.y <= high.y {
+        let offset = vec2f(pixel) + 0.5 - a;
+        let share = stroke_reach() - length(offset - (b - a) * saturate(dot(offset, along)));
+        if share > 0.0 {
+            let index = plane_index(cover.block, cover.stroke_plane, vec2u(pixel));
+            atomicMax(&planes[index], i32(min(share, 1.0) * strength));
+        }
+        pixel = select(pixel + vec2i(1, 0), vec2i(low.x, pixel.y + 1), pixel.x == high.x);
+    }
+}
+
+fn stroke_reach() -> f32 {
+    return 0.5 * max(cover.stroke_width, 1.0) + 0.5;
+}
+
+fn mark(low: vec2u, high: vec2u) {
+    let first = low / vec2u(COLUMN, 32u);
+    let last = high / vec2u(COLUMN, 32u);
+    var at = first;
+    while at.y <= last.y {
+        let from_top = ~0u << select(0u, low.y % 32u, at.y == first.y);
+        let to_bottom = ~0u >> select(0u, 31u - high.y % 32u, at.y == last.y);
+        atomicOr(&summary[mark_index(cover.block, at.x, at.y)], i32(from_top & to_bottom));
+        at = select(at + vec2u(1u, 0u), vec2u(first.x, at.y + 1u), at.x >= last.x);
+    }
+}
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    if id.x >= cover.segments {
+        return;
+    }
+    let segment = segments[id.x];
+    let a = vec2f(vec2i(segment.x0, segment.y0)) / SUBPIXELS;
+    let b = vec2f(vec2i(segment.x1, segment.y1)) / SUBPIXELS;
+    let ink = f32(segment.paint & 255) / 255.0;
+    let last_pixel = vec2i(cover.block.size) - 1;
+    let low = max(vec2i(floor(min(a, b) - stroke_reach() + 0.5)), vec2i(0));
+    let high = min(vec2i(ceil(max(a, b) + stroke_reach() - 1.5)), last_pixel);
+
+    let band = i32(id.y);
+    let band_top = low.y + band * BAND;
+    stroke(a, b, ink, vec2i(low.x, band_top), vec2i(high.x, min(high.y, band_top + BAND - 1)));
+    if band == 0 {
+        fill(segment, segment.paint >> 8u);
+        // The row below is marked too, as that is where coverage stops changing.
+        let marked = clamp(vec2i(max(a, b) + vec2f(0.0, 1.02)), vec2i(0), last_pixel);
+        mark(vec2u(min(low, last_pixel)), vec2u(max(marked, min(high + vec2i(0, 1), last_pixel))));
+    }
+}

@@ -1,0 +1,39 @@
+// Points, as outlined discs in file order.
+
+struct Marker {
+    fill: vec4f,
+    stroke: vec4f,
+    radius: f32,
+    stroke_width: f32,
+}
+
+@group(0) @binding(1) var<uniform> marker: Marker;
+
+struct Corner {
+    @builtin(position) clip: vec4f,
+    @location(0) @interpolate(linear) offset: vec2f,
+    @location(1) @interpolate(linear) ink: f32,
+}
+
+@vertex
+fn vertex(@builtin(vertex_index) index: u32, @location(0) position: vec2i) -> Corner {
+    let spot = locate(position);
+    let placed = place(spot);
+    let reach = select(max(marker.radius + 0.5 * marker.stroke_width, 0.5) + 0.5, 0.0, depth_hidden(spot) > 0.0);
+    let offset = (vec2f(vec2u(index & 1u, index >> 1u)) * 2.0 - 1.0) * reach;
+    return Corner(clip_position(placed.pixel + offset), offset, placed.ink);
+}
+
+// A disc smaller than a pixel is drawn a pixel wide, and fainter.
+fn disc(from_centre: f32, radius: f32) -> f32 {
+    let size = saturate(2.0 * radius);
+    return saturate(max(radius, 0.5) + 0.5 - from_centre) * size * size;
+}
+
+@fragment
+fn fragment(corner: Corner) -> @location(0) vec4f {
+    let from_centre = length(corner.offset);
+    let half_width = 0.5 * marker.stroke_width;
+    let ring = marker.stroke * (disc(from_centre, marker.radius + half_width) - disc(from_centre, marker.radius - half_width));
+    return corner.ink * (ring + marker.fill * disc(from_centre, marker.radius) * (1.0 - ring.a));
+}

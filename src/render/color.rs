@@ -1,0 +1,62 @@
+//! Colours as CSS writes them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use glam::Vec4;
+
+use crate::Error;
+
+/// Red, green, blue and straight alpha, in sRGB.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Color(pub [u8; 4]);
+
+impl Color {
+    /// Nothing is drawn.
+    pub const NONE: Self = Self([0; 4]);
+
+    /// From `0xRRGGBBAA`.
+    pub const fn hex(rgba: u32) -> Self {
+        Self(rgba.to_be_bytes())
+    }
+
+    /// Whether anything is drawn.
+    pub fn shows(self) -> bool {
+        self.0[3] > 0
+    }
+
+    /// Whether nothing shows through.
+    pub fn is_opaque(self) -> bool {
+        self.0[3] == u8::MAX
+    }
+
+    pub(super) fn premultiplied(self) -> Vec4 {
+        let straight = Vec4::from(self.0.map(f32::from)) / 255.0;
+        straight.with_w(1.0) * straight.w
+    }
+}
+
+impl FromStr for Color {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        if text.trim().eq_ignore_ascii_case("none") {
+            return Ok(Self::NONE);
+        }
+        csscolorparser::parse(text).map(|color| Self(color.to_rgba8())).map_err(|_| {
+            Error::Usage(format!(
+                "`{text}` is not a colour; give a CSS colour such as steelblue or '#2060c080', or none"
+            ))
+        })
+    }
+}
+
+impl fmt::Display for Color {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match u32::from_be_bytes(self.0) {
+            0 => formatter.write_str("none"),
+            rgba if self.is_opaque() => write!(formatter, "#{:06x}", rgba >> 8),
+            rgba => write!(formatter, "#{rgba:08x}"),
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Runs `layers/compose.wgsl`: from planes and pictures to the pixels of a block.
+
+use std::collections::HashMap;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{UVec2, Vec4};
+use wgpu::{BindingResource, Buffer, BufferUsages};
+
+use super::Color;
+use super::cover::{Layout, Planes, STRIP};
+use super::plan::MOST_PAINTS;
+use super::shaders::{self, Paint};
+use crate::gpu::{Gpu, Scratch};
+
+pub(super) const PICTURE_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct ComposeUniform {
+    pub block: Layout,
+    pub canvas_stride: u32,
+    pub straightens: u32,
+    pub padding: [u32; 2],
+    pub background: Vec4,
+    pub colours: [Vec4; MOST_PAINTS],
+}
+
+pub(super) struct Composer {
+    gpu: Gpu,
+    pipelines: HashMap<Vec<Paint>, wgpu::ComputePipeline>,
+    pictures: Vec<wgpu::TextureView>,
+    /// The block's pixels, as RGBA bytes in whole rows.
+    pub canvas: Scratch,
+}
+
+impl Composer {
+    pub fn new(gpu: &Gpu) -> Self {
+        let canvas = Scratch::new(gpu, BufferUsages::STORAGE | BufferUsages::COPY_SRC);
+        Self { gpu: gpu.clone(), pipelines: HashMap::new(), pictures: Vec::new(), canvas }
+    }
+
+    /// The texture for a slot, at least as large as the block. Slots are asked for in order.
+    pub fn picture(&mut self, slot: usize, size: UVec2) -> &wgpu::TextureView {
+        let fits = |view: &wgpu::TextureView| view.texture().width() >= size.x && view.texture().height() >= size.y;
+        if !self.pictures.get(slot).is_some_and(fits) {
+            let texture = self.gpu.texture(size, 1, PICTURE_FORMAT, wgpu::TextureUsages::RENDER_ATTACHMENT);
+            self.pictures.truncate(slot);
+            self.pictures.push(texture.create_view(&Default::default()));
+        }
+        &self.pictures[slot]
+    }
+
+    pub fn compose(&mut self, planes: &Planes, background: Color, paints: &[(Paint, Color)], straightens: bool) {
+        let (gpu, size) = (&self.gpu, planes.layout.size);
+        let uniform = gpu.uniform(&ComposeUniform {
+            block: planes.layout,
+            canvas_stride: size.x,
+            straightens: straightens.into(),
+            padding: [0; 2],
+            background: background.premultiplied(),
+            colours: std::array::from_fn(|index| paints.get(index).map_or(Vec4::ZERO, |paint| paint.1.premultiplied())),
+        });
+        let canvas = self.canvas.reserve(gpu, 4 * u64::from(size.element_product()));
+        let mut resources =
+            [&uniform, canvas, &planes.coverage.buffer, &planes.summary.buffer].map(Buffer::as_entire_binding).to_vec();
+        let pictures = paints.iter().filter(|(paint, _)| matches!(paint, Paint::Picture(..))).count();
+        resources.extend(self.pictures[..pictures].iter().map(BindingResource::TextureView));
+        let pipeline = self.pipelines.entry(paints.iter().map(|(paint, _)| *paint).collect());
+        let pipeline = pipeline.or_insert_with_key(|paints| gpu.compute_pipeline(&shaders::compose(paints)));
+        gpu.submit(|encoder| {
+            gpu.dispatch(encoder, pipeline, &resources, UVec2::new(size.x.div_ceil(64), size.y.div_ceil(STRIP)))
+        });
+    }
+}

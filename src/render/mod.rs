@@ -1,0 +1,209 @@
+//! Draws a [`Drawing`] in a [`View`]. Knows nothing of files or windows.
+//!
+//! An image is drawn in blocks. In each, edges are *traced* into segments and those *cover* planes, rasters and markers
+//! are drawn into pictures, and one pass *composes* them all.
+
+mod color;
+mod compose;
+mod cover;
+mod drawing;
+mod markers;
+mod plan;
+mod present;
+mod raster;
+mod shaders;
+mod stage;
+#[cfg(test)]
+mod tests;
+mod trace;
+mod uploads;
+
+use glam::UVec2;
+use image::RgbaImage;
+
+pub use color::Color;
+pub use drawing::{Brush, Coat, Drawing, WIDEST_STROKE};
+
+use self::plan::Pass;
+use self::stage::{Block, Stage};
+use crate::gpu::{Gpu, Scratch};
+use crate::projection::View;
+use crate::{Error, Result};
+
+/// The longest side of an image, in pixels.
+pub const LONGEST_SIDE: u32 = 131_072;
+const WIDEST_BLOCK: u32 = 8192;
+/// Pixels in a block. A software driver's blocks are main memory, and slow to touch for the first time.
+const SOFTWARE_BLOCK_PIXELS: u64 = 1 << 20;
+const HARDWARE_BLOCK_PIXELS: u64 = 1 << 24;
+
+/// Draws maps on one device. Keep it between frames: it holds the compiled shaders and the uploaded data.
+pub struct Renderer {
+    gpu: Gpu,
+    tracer: trace::Tracer,
+    planes: cover::Planes,
+    rasters: raster::Rasters,
+    markers: markers::Markers,
+    composer: compose::Composer,
+    presenter: present::Presenter,
+    staging: Scratch,
+    last_stage: Option<Stage>,
+    block_pixels: u64,
+}
+
+impl Renderer {
+    /// Compiles nothing until it is needed.
+    pub fn new(gpu: &Gpu) -> Self {
+        Self {
+            gpu: gpu.clone(),
+            tracer: trace::Tracer::new(gpu),
+            planes: cover::Planes::new(gpu),
+            rasters: raster::Rasters::new(gpu),
+            markers: markers::Markers::new(gpu),
+            composer: compose::Composer::new(gpu),
+            presenter: present::Presenter::default(),
+            staging: Scratch::new(gpu, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST),
+            last_stage: None,
+            block_pixels: if gpu.is_software() { SOFTWARE_BLOCK_PIXELS } else { HARDWARE_BLOCK_PIXELS },
+        }
+    }
+
+    /// Its device.
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    /// The whole image, with straight alpha.
+    pub fn pixels(&mut self, drawing: &Drawing, view: &View) -> Result<RgbaImage> {
+        let mut bytes = Vec::new();
+        self.append_pixels(drawing, view, &mut bytes)?;
+        Ok(RgbaImage::from_raw(view.size().x, view.size().y, bytes).expect("every row was drawn"))
+    }
+
+    pub(crate) fn append_pixels(&mut self, drawing: &Drawing, view: &View, bytes: &mut Vec<u8>) -> Result<()> {
+        self.rows(drawing, view, |rows| {
+            bytes.extend_from_slice(rows);
+            Ok(())
+        })
+    }
+
+    /// Hands the image to `sink` in bands of whole rows from the top, as RGBA with straight alpha.
+    pub fn rows(&mut self, drawing: &Drawing, view: &View, mut sink: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let row_bytes = 4 * view.size().x as usize;
+        let mut band = Vec::new();
+        self.each_block(drawing, view, true, |renderer, block| {
+            let bytes = 4 * u64::from(block.size.element_product());
+            renderer.gpu.read(&renderer.composer.canvas.buffer, bytes, &mut renderer.staging, |pixels| {
+                let (start, width) = (4 * block.origin.x as usize, 4 * block.size.x as usize);
+                if width == row_bytes {
+                    return sink(pixels);
+                }
+                band.resize(row_bytes * block.size.y as usize, 0);
+                for (row, part) in band.chunks_mut(row_bytes).zip(pixels.chunks(width)) {
+                    row[start..][..width].copy_from_slice(part);
+                }
+                if start + width == row_bytes { sink(&band) } else { Ok(()) }
+            })?
+        })
+    }
+
+    /// Replaces the top left of a texture with the image, with premultiplied alpha. The texture needs a colour format
+    /// and `RENDER_ATTACHMENT` usage. The work is submitted to the queue before this returns.
+    pub fn draw(&mut self, drawing: &Drawing, view: &View, texture: &wgpu::Texture) -> Result<()> {
+        let (size, needed) = (UVec2::new(texture.width(), texture.height()), view.size());
+        if size.cmplt(needed).any() || !texture.usage().contains(wgpu::TextureUsages::RENDER_ATTACHMENT) {
+            let (width, height) = needed.into();
+            return Err(Error::Usage(format!("the texture must be a render attachment of at least {width}x{height}")));
+        }
+        self.each_block(drawing, view, false, |renderer, block| {
+            renderer.presenter.present(&renderer.gpu, &renderer.composer.canvas.buffer, block, texture);
+            renderer.gpu.check()
+        })
+    }
+
+    /// Composes each block on the canvas, in reading order, and calls `deliver`.
+    fn each_block(
+        &mut self,
+        drawing: &Drawing,
+        view: &View,
+        straightens: bool,
+        mut deliver: impl FnMut(&mut Self, &Block) -> Result<()>,
+    ) -> Result<()> {
+        self.gpu.check()?;
+        check(view)?;
+        let stage = Stage::new(view, drawing.reach(), self.last_stage.as_ref());
+        let passes = plan::passes(drawing);
+        let pages = |coat: &&Coat| {
+            if let Coat::Rasters(mosaic) = coat { raster::pages_in_sight(&stage, mosaic) } else { Vec::new() }
+        };
+        let pages: Vec<Vec<_>> = passes.iter().map(|pass| pass.pictures.iter().map(pages).collect()).collect();
+        let step = self.block_size(stage.size, passes.iter().map(|pass| pass.planes).max().unwrap_or(0));
+        for y in (0..stage.size.y).step_by(step.y as usize) {
+            for x in (0..stage.size.x).step_by(step.x as usize) {
+                let origin = UVec2::new(x, y);
+                let block = stage.block(&self.gpu, origin, step.min(stage.size - origin));
+                for (index, (pass, pages)) in passes.iter().zip(&pages).enumerate() {
+                    // A pass that stops half way would leave coverage behind for the next image.
+                    self.prepare(&stage, &block, pass, pages)
+                        .inspect_err(|_| self.planes = cover::Planes::new(&self.gpu))?;
+                    let background = if index == 0 { drawing.background } else { Color::NONE };
+                    self.composer.compose(
+                        &self.planes,
+                        background,
+                        &pass.paints,
+                        straightens && index + 1 == passes.len(),
+                    );
+                }
+                deliver(self, &block)?;
+            }
+        }
+        self.last_stage = Some(stage);
+        Ok(())
+    }
+
+    /// Draws a pass's planes and pictures.
+    fn prepare(&mut self, stage: &Stage, block: &Block, pass: &Pass, pages: &[Vec<raster::Page>]) -> Result<()> {
+        self.planes.begin(block.size, pass.planes);
+        for &(mesh, target) in &pass.shapes {
+            let cover = &mut |segments: &wgpu::Buffer, count| self.planes.cover(target, segments, count);
+            match mesh {
+                Some(mesh) => self.tracer.mesh(stage, block, mesh, target, cover)?,
+                None => self.tracer.sphere(stage, block, target, cover)?,
+            }
+        }
+        for (slot, (coat, pages)) in pass.pictures.iter().zip(pages).enumerate() {
+            let picture = self.composer.picture(slot, block.size);
+            match coat {
+                Coat::Markers(mesh, brush, radius) => self.markers.draw(stage, block, (mesh, brush, *radius), picture),
+                _ => self.rasters.draw(stage, block, pages, picture)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn block_size(&self, image: UVec2, planes: u32) -> UVec2 {
+        let longest = WIDEST_BLOCK.min(self.gpu.device.limits().max_texture_dimension_2d);
+        let pixels = self.block_pixels.min(self.gpu.binding_limit() / 4 / u64::from(planes.max(1)));
+        let width = image.x.min(longest);
+        // Whole strips of whole columns must fit, as the planes are padded to those.
+        let strips = (pixels / u64::from(cover::Layout::new(UVec2::new(width, 1)).padded.element_product())).max(1);
+        UVec2::new(width, (strips * u64::from(cover::STRIP)).min(longest.into()) as u32)
+    }
+}
+
+fn check(view: &View) -> Result<()> {
+    let (size, extent) = (view.size(), view.frame().extent.size());
+    if size.min_element() == 0 || size.max_element() > LONGEST_SIDE {
+        return Err(Error::Usage(format!(
+            "an image of {}x{} cannot be drawn; each side is from 1 to {LONGEST_SIDE}",
+            size.x, size.y
+        )));
+    }
+    let scale = view.mapping().flattening.pixels_per_radian;
+    if !(extent.min_element() > 0.0 && (1e-3..1e11).contains(&scale) && view.mapping().chart_from_earth.is_finite()) {
+        return Err(Error::Usage(
+            "the view is empty, or its pixels are under a tenth of a millimetre; widen the frame".into(),
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,96 @@
+//! Shares out planes and pictures among the coats of a drawing, in as few composing passes as will hold them.
+
+use std::sync::Arc;
+
+use super::cover::Target;
+use super::shaders::Paint;
+use super::{Brush, Coat, Color, Drawing};
+use crate::mesh::Mesh;
+
+pub(super) const MOST_PAINTS: usize = 16;
+const MOST_PLANES: u32 = 8;
+const MOST_PICTURES: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Pass<'a> {
+    pub planes: u32,
+    /// The sphere's fill is traced once, however many coats use it.
+    sphere_plane: Option<u32>,
+    /// What to trace; `None` is the sphere.
+    pub shapes: Vec<(Option<&'a Arc<Mesh>>, Target)>,
+    /// The coats that are drawn to textures, by slot.
+    pub pictures: Vec<&'a Coat>,
+    pub paints: Vec<(Paint, Color)>,
+}
+
+pub(super) fn passes(drawing: &Drawing) -> Vec<Pass<'_>> {
+    let (mut passes, mut pass) = (Vec::new(), Pass::default());
+    for coat in &drawing.coats {
+        if pass.planes + 2 > MOST_PLANES || pass.pictures.len() == MOST_PICTURES || pass.paints.len() + 2 > MOST_PAINTS
+        {
+            let next = Pass { paints: vec![(Paint::Canvas, Color::NONE)], ..Pass::default() };
+            passes.push(std::mem::replace(&mut pass, next));
+        }
+        match coat {
+            Coat::Sphere(brush) => pass.add_sphere(brush),
+            Coat::Edges(mesh, brush) => pass.add_mesh(mesh, brush),
+            Coat::Markers(..) => pass.add_picture(coat, None),
+            Coat::Rasters(_) => {
+                let mask = pass.sphere_plane();
+                pass.add_picture(coat, Some(mask));
+            }
+        }
+    }
+    passes.push(pass);
+    passes
+}
+
+impl<'a> Pass<'a> {
+    fn new_plane(&mut self) -> u32 {
+        self.planes += 1;
+        self.planes - 1
+    }
+
+    fn sphere_plane(&mut self) -> u32 {
+        if let Some(plane) = self.sphere_plane {
+            return plane;
+        }
+        let plane = self.new_plane();
+        self.shapes.push((None, Target { fill_plane: Some(plane), ..Target::default() }));
+        *self.sphere_plane.insert(plane)
+    }
+
+    fn add_stroke(&mut self, brush: &Brush, fill_plane: Option<u32>) -> Target {
+        let stroke_width = brush.visible_width();
+        let stroke_plane = (stroke_width > 0.0).then(|| self.new_plane());
+        self.paints.extend(stroke_plane.map(|plane| (Paint::Stroke(plane), brush.stroke)));
+        Target { fill_plane, stroke_plane, stroke_width }
+    }
+
+    fn add_sphere(&mut self, brush: &Brush) {
+        if brush.fill.shows() {
+            let plane = self.sphere_plane();
+            self.paints.push((Paint::Fill(plane), brush.fill));
+        }
+        let outline = self.add_stroke(brush, None);
+        match self.shapes.iter_mut().find(|(mesh, target)| mesh.is_none() && target.stroke_plane.is_none()) {
+            _ if outline.stroke_plane.is_none() => {}
+            Some((_, filled)) => *filled = Target { fill_plane: filled.fill_plane, ..outline },
+            None => self.shapes.push((None, outline)),
+        }
+    }
+
+    fn add_mesh(&mut self, mesh: &'a Arc<Mesh>, brush: &Brush) {
+        let fill_plane = (mesh.has_areas && brush.fill.shows()).then(|| self.new_plane());
+        self.paints.extend(fill_plane.map(|plane| (Paint::Fill(plane), brush.fill)));
+        let target = self.add_stroke(brush, fill_plane);
+        if target.fill_plane.or(target.stroke_plane).is_some() {
+            self.shapes.push((Some(mesh), target));
+        }
+    }
+
+    fn add_picture(&mut self, coat: &'a Coat, mask: Option<u32>) {
+        self.paints.push((Paint::Picture(self.pictures.len() as u32, mask), Color::NONE));
+        self.pictures.push(coat);
+    }
+}

@@ -1,0 +1,106 @@
+//! Puts each shader together from its files, with only the projections in use.
+
+use crate::projection::flattening::{Flattening, Shape};
+
+macro_rules! wgsl {
+    ($($name:literal),+) => { concat!($(include_str!(concat!("../../shaders/", $name, ".wgsl"))),+) };
+}
+
+pub(super) const COVER: &str = wgsl!("cut/segment", "layers/planes", "layers/cover");
+
+/// What all shaders that project begin with. It changes only with the projections and the number of lobes.
+pub(super) fn projecting(flattening: &Flattening) -> String {
+    let lobes = &flattening.domain.lobes;
+    let southern = lobes.iter().filter(|lobe| !lobe.is_north).count();
+    let mut source = format!("const LOBES: u32 = {}u;\nconst SOUTHERN_LOBES: u32 = {southern}u;\n", lobes.len());
+    source += wgsl!("formula", "trigonometry", "flatten/shared", "view");
+    let (ends, flatten) = match &flattening.shape {
+        Shape::Still(end) => (std::slice::from_ref(end), wgsl!("flatten/still")),
+        Shape::Morph(ends, _) => (ends.as_slice(), wgsl!("flatten/morph")),
+        Shape::Lens(_) => ([].as_slice(), wgsl!("flatten/lens")),
+    };
+    for (order, end) in ["first", "second"].into_iter().zip(ends) {
+        let (name, has_own_pole) = (end.formula.name, end.tilt_and_squeeze.is_some());
+        source +=
+            &format!("fn {order}_formula(lon: f32, lat: f32, k: vec4f) -> vec2f {{ return {name}(lon, lat, k); }}\n");
+        source += &format!("const {}_HAS_OWN_POLE = {has_own_pole};\n", order.to_uppercase());
+        for file in end.formula.wgsl {
+            if !source.contains(file) {
+                source += file;
+            }
+        }
+    }
+    source + flatten
+}
+
+pub(super) fn trace(projecting: &str) -> String {
+    [projecting, wgsl!("cut/segment", "cut/rim", "cut/trace")].concat()
+}
+
+pub(super) fn markers(projecting: &str) -> String {
+    [projecting, wgsl!("layers/markers")].concat()
+}
+
+/// How a page of a raster finds its texels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Lookup {
+    WholeWorld,
+    Affine,
+    Grid,
+}
+
+pub(super) fn raster(projecting: &str, lookup: Lookup) -> String {
+    let function = if lookup == Lookup::Grid { wgsl!("layers/lookup/grid") } else { wgsl!("layers/lookup/affine") };
+    format!(
+        "{projecting}const IS_WHOLE_WORLD = {};\n{function}{}",
+        lookup == Lookup::WholeWorld,
+        wgsl!("layers/raster")
+    )
+}
+
+pub(super) fn present(is_srgb: bool) -> String {
+    format!("const IS_SRGB = {is_srgb};\n{}", wgsl!("layers/present"))
+}
+
+/// One step of composing a pixel. The nth step's colour is the nth in the shader's uniform.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Paint {
+    /// What an earlier pass left.
+    Canvas,
+    Fill(u32),
+    Stroke(u32),
+    /// A texture, and the fill plane that masks it.
+    Picture(u32, Option<u32>),
+}
+
+pub(super) fn compose(paints: &[Paint]) -> String {
+    let (mut bindings, mut start, mut read, mut paint) = <(String, String, String, String)>::default();
+    for (index, step) in paints.iter().enumerate() {
+        let (fill, colour) = match *step {
+            Paint::Canvas => (None, "unpack4x8unorm(canvas[canvas_index(pixel)])".into()),
+            Paint::Fill(plane) => (Some(plane), format!("compose.colours[{index}] * coverage[{plane}]")),
+            Paint::Stroke(plane) => {
+                read += &format!("read_stroke({plane}u, pixel);");
+                (None, format!("compose.colours[{index}] * coverage[{plane}]"))
+            }
+            Paint::Picture(slot, mask) => {
+                bindings += &format!("@group(0) @binding({}) var picture_{slot}: texture_2d<f32>;\n", slot + 4);
+                let coverage = mask.map_or("1.0".into(), |plane| format!("coverage[{plane}]"));
+                (mask, format!("textureLoad(picture_{slot}, pixel, 0) * {coverage}"))
+            }
+        };
+        if let Some(plane) = fill.filter(|plane| !read.contains(&format!("read_fill({plane}u"))) {
+            start += &format!("start_fill({plane}u, x, strip);");
+            read += &format!("read_fill({plane}u, pixel);");
+        }
+        paint += &format!("colour = over(colour, {colour});\n");
+    }
+    let has_pictures = paints.iter().any(|step| matches!(step, Paint::Canvas | Paint::Picture(..)));
+    format!(
+        "{}{bindings}const HAS_PICTURES = {has_pictures};
+        fn start_strip(x: u32, strip: u32) {{ _ = &planes; {start} }}
+        fn read_row(pixel: vec2u) {{ {read} }}
+        fn paint(pixel: vec2u) -> vec4f {{ var colour = compose.background; {paint} return colour; }}",
+        wgsl!("layers/planes", "layers/compose")
+    )
+}
