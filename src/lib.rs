@@ -1,7 +1,45 @@
-//! Terrella draws maps on the GPU.
+//! Terrella draws maps on the GPU, or quickly without one, and is exact at every rotation.
+//!
+//! A [`Scene`] says what to draw, a [`Map`] is a scene with its data loaded, and a [`Renderer`] draws the map's
+//! [`Drawing`] in a [`View`]. Data is uploaded once, so another view costs only a frame.
+//!
+//! ```
+//! use terrella::{Center, Scene};
+//!
+//! let mut scene = Scene::of(["builtin:countries"])?;
+//! scene.framing.projection = Some("robinson".parse()?);
+//! scene.framing.center = Some(Center::new(150.0, 0.0));
+//! scene.framing.size = Some("800x420".parse()?);
+//! let image = terrella::render(&scene)?;
+//! assert_eq!(image.dimensions(), (800, 420));
+//! # Ok::<(), terrella::Error>(())
+//! ```
+
+#![warn(missing_docs)]
 
 mod error;
+pub mod export;
+pub mod gpu;
+pub mod map;
+pub mod mesh;
+pub mod projection;
+pub mod render;
+pub mod scene;
 pub mod source;
 pub mod sphere;
 
 pub use error::{Error, Result};
+pub use gpu::{AdapterChoice, Gpu};
+pub use map::Map;
+pub use projection::{Mapping, Projection, View};
+pub use render::{Color, Drawing, Renderer};
+pub use scene::Scene;
+pub use sphere::Center;
+pub use {glam, image, wgpu};
+
+/// Draws a scene on the best adapter, or the one that `TERRELLA_ADAPTER` names. The pixels have straight alpha.
+/// To draw more than one image, keep a [`Map`] and a [`Renderer`].
+pub fn render(scene: &Scene) -> Result<image::RgbaImage> {
+    let map = Map::load(scene)?;
+    Renderer::new(&Gpu::new(&AdapterChoice::from_env())?).pixels(&map.drawing(), &map.view()?)
+}

@@ -23,7 +23,7 @@ pub use compare::{Comparison, Tolerance, compare, compare_files};
 pub use movie::{Movie, MovieFormat, MovieOptions};
 pub use read_back::read_image;
 pub use still::{Georeference, Still, StillOptions};
-pub use whole_file::write_whole;
+pub use whole_file::{refuse_to_overwrite, write_whole};
 
 /// A path's extension in lower case, or nothing.
 fn extension(path: &Path) -> String {

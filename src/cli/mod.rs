@@ -1,0 +1,97 @@
+//! The command line: a thin user of the library.
+
+mod animate;
+mod diff;
+mod doctor;
+mod drivers;
+mod info;
+mod project;
+mod projections;
+mod render;
+mod scene_arguments;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use terrella::{AdapterChoice, Error, Result};
+
+const EXAMPLES: &str = "Examples:
+  terrella render -o world.png
+  terrella render countries.shp --projection robinson --center 150 -o map.png
+  terrella animate --morph globe,equal-earth,mercator --spin 360 -o morph.gif";
+
+#[derive(Parser)]
+#[command(version, about = "Draws maps on the GPU, or quickly without one", after_help = EXAMPLES, args_override_self = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// What to draw on: hardware, software, part of an adapter's name, or a back end such as vulkan or gl
+    #[arg(long, global = true, env = "TERRELLA_ADAPTER", value_name = "NAME", help_heading = "Device")]
+    adapter: Option<AdapterChoice>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Draw one image
+    Render(render::Arguments),
+    /// Draw a spin, a morph or a tour
+    Animate(animate::Arguments),
+    /// Convert `lon lat` lines to `x y` in metres, or back
+    Project(project::Arguments),
+    /// List the projections
+    Projections(projections::Arguments),
+    /// Say what a file holds
+    Info(info::Arguments),
+    /// Say which adapter is used, and check that it draws
+    Doctor(doctor::Arguments),
+    /// Compare two images, and exit with 1 if they differ
+    Diff(diff::Arguments),
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse_from(arguments());
+    let adapter = cli.adapter.unwrap_or_default();
+    drivers::prepare();
+    let outcome = match cli.command {
+        Command::Render(arguments) => arguments.run(&adapter),
+        Command::Animate(arguments) => arguments.run(&adapter),
+        Command::Project(arguments) => arguments.run(),
+        Command::Projections(arguments) => arguments.run(),
+        Command::Info(arguments) => arguments.run(),
+        Command::Doctor(arguments) => arguments.run(&adapter),
+        Command::Diff(arguments) => arguments.run(),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    eprintln!("error: {error}");
+    ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
+}
+
+/// `--fit` takes a following word only if that is one of its values, so that an input may come next.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<OsString> = Vec::new();
+    for argument in std::env::args_os() {
+        match arguments.last_mut() {
+            Some(last) if last == "--fit" && (argument == "world" || argument == "data") => {
+                last.extend(["=".into(), argument])
+            }
+            _ => arguments.push(argument),
+        }
+    }
+    arguments
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+fn written(outcome: std::io::Result<()>) -> Result<()> {
+    match outcome {
+        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Error::System(format!("cannot write the output: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn print(text: impl std::fmt::Display) -> Result<()> {
+    written(writeln!(std::io::stdout(), "{text}"))
+}

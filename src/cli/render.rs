@@ -1,0 +1,30 @@
+//! `terrella render`.
+
+use std::path::PathBuf;
+
+use terrella::export::Still;
+use terrella::{AdapterChoice, Result};
+
+use super::scene_arguments::{SceneArguments, start};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The image: .png, .jpg, .webp or .tif
+    #[arg(long, short, value_name = "FILE")]
+    output: PathBuf,
+    /// From 1 to 100, for JPEG and WebP
+    #[arg(long, value_parser = clap::value_parser!(u8).range(1..=100))]
+    quality: Option<u8>,
+    #[command(flatten)]
+    scene: SceneArguments,
+}
+
+impl Arguments {
+    pub fn run(self, adapter: &AdapterChoice) -> Result<()> {
+        Still::check(&self.output)?;
+        let scene = self.scene.scene(Default::default(), Some(&self.output))?;
+        let (map, mut renderer) = start(&scene, adapter)?;
+        map.drawing().save(&mut renderer, &map.view()?, &self.output, self.quality)?;
+        self.scene.save(&scene)
+    }
+}

@@ -1,0 +1,96 @@
+//! Draws a map to files.
+
+use std::path::Path;
+use std::sync::mpsc::sync_channel;
+
+use super::{Map, Timeline};
+use crate::Result;
+use crate::export::{Georeference, Movie, MovieFormat, MovieOptions, Still, StillOptions};
+use crate::projection::View;
+use crate::render::{Drawing, Renderer};
+
+impl Drawing {
+    /// Writes an image whose format is its extension, whole or not at all, in memory that does not grow with its height.
+    pub fn save(
+        &self,
+        renderer: &mut Renderer,
+        view: &View,
+        path: impl AsRef<Path>,
+        quality: Option<u8>,
+    ) -> Result<()> {
+        let frame = view.frame();
+        let extent = [frame.extent.min.x, frame.extent.min.y, frame.extent.max.x, frame.extent.max.y];
+        let georeference =
+            (!view.is_morphing()).then(|| Georeference { proj: frame.proj_string(), epsg: None, extent });
+        let mut still = Still::create(
+            path.as_ref(),
+            view.size(),
+            &StillOptions { opaque: self.background.is_opaque(), quality, georeference },
+        )?;
+        renderer.rows(self, view, |rows| still.write_rows(rows))?;
+        still.finish()
+    }
+}
+
+impl Map {
+    /// Writes the scene's still: `.png`, `.jpg`, `.webp` or `.tif`.
+    pub fn save(&self, renderer: &mut Renderer, path: impl AsRef<Path>) -> Result<()> {
+        self.scene.refuse_to_overwrite(path.as_ref())?;
+        self.drawing().save(renderer, &self.view()?, path, None)
+    }
+
+    /// The scene's animation as it would be for a target such as `spin.gif`.
+    pub fn timeline_for(&self, target: impl AsRef<Path>) -> Result<Timeline> {
+        let format = Movie::check(target.as_ref())?;
+        // GIF counts hundredths of a second, so only some rates play evenly.
+        self.timeline((format.loops_by_default(), if format == MovieFormat::Gif { 25.0 } else { 30.0 }))
+    }
+
+    /// Writes an animation: `.gif`, `.apng`, `.mp4`, `.webm`, `frames/%04d.png`, or `-` for raw RGBA on standard output.
+    /// `on_frame` is called after each frame.
+    pub fn animate(
+        &self,
+        renderer: &mut Renderer,
+        timeline: &Timeline,
+        target: impl AsRef<Path>,
+        mut on_frame: impl FnMut(),
+    ) -> Result<()> {
+        let (target, drawing) = (target.as_ref(), self.drawing());
+        self.scene.refuse_to_overwrite(target)?;
+        let samples = Movie::check(target)?.palette_samples().min(timeline.frames);
+        let options = MovieOptions {
+            fps: timeline.fps,
+            frames: timeline.frames,
+            looped: timeline.is_looped,
+            opaque: drawing.background.is_opaque(),
+        };
+        let mut movie = Movie::create(target, timeline.view(0).size(), &options)?;
+        for sample in 0..samples {
+            movie.sample(&renderer.pixels(&drawing, &timeline.view(sample * timeline.frames / samples))?)?;
+        }
+
+        // One frame is encoded while the next is drawn. Their buffers go round, as fresh memory is slow to touch.
+        let (drawn, to_encode) = sync_channel::<Vec<u8>>(1);
+        let (encoded, spare) = sync_channel(3);
+        std::thread::scope(|scope| {
+            let encoder = scope.spawn(move || {
+                for frame in to_encode {
+                    movie.write_frame(&frame)?;
+                    _ = encoded.try_send(frame);
+                }
+                Ok(movie)
+            });
+            for frame in 0..timeline.frames {
+                let mut pixels: Vec<u8> = spare.try_recv().unwrap_or_default();
+                pixels.clear();
+                renderer.append_pixels(&drawing, &timeline.view(frame), &mut pixels)?;
+                if drawn.send(pixels).is_err() {
+                    break;
+                }
+                on_frame();
+            }
+            drop(drawn);
+            encoder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and_then(Movie::finish)
+        })
+    }
+}

@@ -1,0 +1,85 @@
+//! Where a layer's data is.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use serde::{Serialize, Serializer};
+
+use crate::error::suggestion;
+use crate::{Error, Result};
+
+const BUILTIN: &str = "builtin:";
+
+/// Data that is embedded in the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Builtin {
+    /// NASA's Blue Marble.
+    Earth,
+    /// Natural Earth's land at 1:50 million.
+    Land,
+    /// Natural Earth's countries at 1:50 million.
+    Countries,
+    /// Natural Earth's larger cities.
+    Cities,
+}
+
+/// A file, or built-in data.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// `builtin:NAME`.
+    Builtin(Builtin),
+    /// A file, or `-` for standard input.
+    File {
+        /// Where it is.
+        path: PathBuf,
+        /// The layer or variable, for a file that has several.
+        layer: Option<String>,
+    },
+}
+
+impl Input {
+    /// Reads `FILE`, `FILE#LAYER` or `builtin:NAME`. A `#` in the name of a file that exists is part of that name.
+    pub fn from_argument(argument: impl AsRef<Path>) -> Result<Self> {
+        Self::in_folder(Path::new(""), argument.as_ref())
+    }
+
+    pub(super) fn in_folder(folder: &Path, argument: &Path) -> Result<Self> {
+        let text = argument.to_str().unwrap_or_default();
+        if let Some(name) = text.strip_prefix(BUILTIN) {
+            return Builtin::from_str(name, true).map(Self::Builtin).map_err(|_| {
+                let names = ["earth", "land", "countries", "cities"];
+                Error::Usage(format!("there is no {text}{} (there are {})", suggestion(name, names), names.join(", ")))
+            });
+        }
+        let whole = if text == "-" { argument.into() } else { folder.join(argument) };
+        Ok(
+            match text.rsplit_once('#').filter(|(_, layer)| !whole.exists() && !layer.contains(std::path::is_separator))
+            {
+                Some((path, layer)) => Self::File { path: folder.join(path), layer: Some(layer.into()) },
+                None => Self::File { path: whole, layer: None },
+            },
+        )
+    }
+
+    /// Its file, unless it is built in.
+    pub fn path(&self) -> Option<&Path> {
+        if let Self::File { path, .. } = self { Some(path) } else { None }
+    }
+}
+
+impl fmt::Display for Input {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Builtin(builtin) => write!(formatter, "{BUILTIN}{}", format!("{builtin:?}").to_lowercase()),
+            Self::File { path, layer: None } => write!(formatter, "{}", path.display()),
+            Self::File { path, layer: Some(layer) } => write!(formatter, "{}#{layer}", path.display()),
+        }
+    }
+}
+
+impl Serialize for Input {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
