@@ -39,6 +39,9 @@ const NAMES: [[&[&str]; 2]; 2] = [
     [&["x", "easting", "eastings", "xcoord", "xcoordinate"], &["y", "northing", "northings", "ycoord", "ycoordinate"]],
 ];
 
+/// Letters of a name that are looked at. Any row may be tried as a header, and its cells may be whole polygons.
+const LONGEST_NAME: usize = 80;
+
 const GEOMETRY_NAMES: [&str; 6] = ["wkt", "geometry", "geom", "thegeom", "wktgeom", "wkbgeometry"];
 
 /// Where a table keeps its geometry.
@@ -109,7 +112,7 @@ fn named(names: &[&str], wanted: Option<&str>) -> Parsed<Option<usize>> {
 fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut follows_lower_case = false;
-    for letter in name.chars() {
+    for letter in name.chars().take(LONGEST_NAME) {
         if follows_lower_case && !letter.is_lowercase() {
             spaced.push(' ');
         }

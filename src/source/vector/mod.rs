@@ -20,6 +20,8 @@ mod locate;
 mod parquet;
 #[cfg(feature = "parquet")]
 mod parquet_column;
+#[cfg(feature = "parquet")]
+mod parquet_pages;
 mod reproject;
 mod rings;
 mod sheet;

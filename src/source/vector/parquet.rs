@@ -11,6 +11,7 @@ use super::columns::{self, Location};
 use super::draft::{Draft, Layer};
 use super::geometry::Kind;
 use super::parquet_column::Column;
+use super::parquet_pages::CheckedPages;
 use super::{Options, Parsed, limits, text, wkb, wkt};
 use crate::source::Shape;
 use crate::source::table::{Table, TableBuilder, Value};
@@ -18,7 +19,7 @@ use crate::sphere::{Edges, Winding};
 
 pub fn read(bytes: Vec<u8>, options: &Options) -> Parsed<Layer> {
     let budget = limits::expanded_bytes(bytes.len() as u64);
-    let file = SerializedFileReader::new(bytes::Bytes::from(bytes));
+    let file = SerializedFileReader::new(CheckedPages(bytes.into()));
     let file = file.map_err(|error| format!("it is corrupt or cut short ({error}); copy it again"))?;
     let metadata = file.metadata().file_metadata();
     let leaves: Vec<_> =

@@ -56,6 +56,8 @@ fn samples() -> Vec<(&'static str, Vec<u8>)> {
 fn mutated_files_give_an_error_or_sound_features() {
     let mut samples = samples();
     samples.push(("a.gpkg", Input::open(&fixture_path("parcels.gpkg.gz")).unwrap().bytes().unwrap()));
+    #[cfg(feature = "parquet")]
+    samples.extend(["parcels.parquet", "geoarrow.parquet", "towns.parquet"].map(|name| (name, fixture(name))));
     for (name, sample) in samples {
         let mut readable = 0;
         for seed in 0..rounds() {
@@ -87,15 +89,12 @@ fn mutated_members_of_archives_give_an_error_or_sound_features() {
 
 #[cfg(feature = "parquet")]
 #[test]
-fn mutated_parquet_gives_an_error_or_sound_features() {
-    let folder = tempfile::tempdir().unwrap();
-    for name in ["parcels.parquet", "geoarrow.parquet", "towns.parquet"] {
-        for seed in 0..rounds() {
-            let (mut bytes, path) = (fixture(name), folder.path().join(name));
-            mutate(&mut bytes, &mut fastrand::Rng::with_seed(seed));
-            std::fs::write(&path, bytes).unwrap();
-            super::super::read(&path, &skipping()).iter().for_each(assert_sound);
-        }
+fn parquet_pages_with_false_sizes_are_refused() {
+    // The first page is a dictionary; its unpacked size is at byte 7 and its number of entries at byte 12.
+    for (at, words) in [(7, "expands beyond the limit"), (12, "claims 2147483647 entries")] {
+        let mut bytes = fixture("towns.parquet");
+        bytes.splice(at..=at, *b"\xFE\xFF\xFF\xFF\x0F");
+        assert_refused("a.parquet", bytes, &["column `name`", words]);
     }
 }
 
