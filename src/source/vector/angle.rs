@@ -65,7 +65,7 @@ pub fn projected(cell: &str) -> Parsed<f64> {
 
 /// Reads degrees, perhaps with minutes, seconds and a hemisphere.
 pub fn degrees(cell: &str, axis: Axis) -> Parsed<f64> {
-    if let Ok(plain) = cell.parse() {
+    if let Ok(plain) = fast_float2::parse(cell) {
         return Ok(plain);
     }
     let is_letter = |letter: char| letter.is_ascii_alphabetic();

@@ -60,7 +60,7 @@ impl Dbf {
                 b'D' => FieldType::Date,
                 _ => FieldType::Text,
             };
-            let name = until_nul(&descriptor[..11]).trim_ascii().to_vec();
+            let name = unpadded(&descriptor[..11]).to_vec();
             columns.push(Column { name, kind, binary, span: offset..offset + width });
             offset += width;
         }
@@ -106,12 +106,14 @@ impl Dbf {
                 cells.set(row, integer.or(number).unwrap_or(Value::Null));
                 continue;
             }
-            let text = self.text(until_nul(bytes).trim_ascii());
+            let text = self.text(unpadded(bytes));
             let date;
             let value = match (column.kind, text.as_ref()) {
                 (_, "") | (FieldType::Date, "00000000" | "0") => None,
                 (FieldType::Integer, digits) => Value::parse_number(digits),
-                (FieldType::Number, digits) => digits.replace(',', ".").parse().ok().map(Value::Number),
+                (FieldType::Number, digits) => {
+                    digits.parse().or_else(|_| digits.replace(',', ".").parse()).ok().map(Value::Number)
+                }
                 (FieldType::Boolean, "T" | "t" | "Y" | "y") => Some(Value::Boolean(true)),
                 (FieldType::Boolean, "F" | "f" | "N" | "n") => Some(Value::Boolean(false)),
                 (FieldType::Boolean, _) => None,
@@ -128,7 +130,10 @@ impl Dbf {
 
     fn text<'a>(&self, bytes: &'a [u8]) -> Cow<'a, str> {
         let undeclared = || *self.undeclared.get_or_init(|| self.encoding_without_cpg());
-        match if bytes.is_ascii() { CodePage::Web(UTF_8) } else { self.declared.unwrap_or_else(undeclared) } {
+        if let Some(ascii) = str::from_utf8(bytes).ok().filter(|text| text.is_ascii()) {
+            return ascii.into();
+        }
+        match self.declared.unwrap_or_else(undeclared) {
             CodePage::Web(encoding) => encoding.decode_without_bom_handling(bytes).0,
             CodePage::Dos(table) => table.decode_string_lossy(bytes).into(),
         }
@@ -146,8 +151,13 @@ impl Dbf {
     }
 }
 
-fn until_nul(bytes: &[u8]) -> &[u8] {
-    &bytes[..bytes.iter().position(|byte| *byte == 0).unwrap_or(bytes.len())]
+/// A value without the blanks round it, or whatever follows a NUL.
+fn unpadded(bytes: &[u8]) -> &[u8] {
+    let mut bytes = &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())];
+    while let Some(shorter) = bytes.strip_suffix(&[b' '; 8]) {
+        bytes = shorter;
+    }
+    bytes.trim_ascii()
 }
 
 /// An encoding from whichever library has it.

@@ -1,6 +1,8 @@
 //! CSV and its kin, separated by commas, semicolons, tabs or bars.
 
 use std::cmp::Reverse;
+use std::io::Read;
+use std::string::FromUtf8Error;
 
 use super::draft::Layer;
 use super::input::Input;
@@ -10,92 +12,147 @@ use super::{Options, Parsed, text};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
-pub fn read(mut input: Input, options: &Options) -> Parsed<Layer> {
-    let bytes = input.bytes()?;
-    let text = text::decode(&bytes);
+pub fn read(input: Input, options: &Options) -> Parsed<Layer> {
     let prj = input.prj()?;
     let options = Options { crs: options.crs.clone().or_else(|| prj.first().cloned()), ..options.clone() };
+    let mut pieces = Pieces { input: text::without_mark(input), pending: Vec::new(), line: 1, has_ended: false };
+    pieces.read_more()?;
+    let (header, dialect) = find_header(&pieces.pending, pieces.has_ended, &options)?;
 
-    // The separator is the one that gives the widest header.
-    let (mut headers, mut failures) = (Vec::new(), Vec::new());
-    let head = &text[..text.floor_char_boundary(16 * BATCH_BYTES)];
-    for separator in SEPARATORS {
-        let mut rows = Rows::default();
-        // A broken quote matters only under the right separator, and is met again when the whole file is read.
-        _ = Splitter::new(head, separator).fill(&mut rows, |rows| rows.len() > HEAD_ROWS);
-        match Header::find(&rows, &options) {
-            Ok(header) => headers.push((header, separator)),
-            Err(failure) => failures.push(failure),
-        }
-    }
-    let best = headers.into_iter().min_by_key(|(header, _)| Reverse((header.is_confirmed, header.width())));
-    let failure = || failures.into_iter().min_by_key(|(width, _)| Reverse(*width)).unwrap_or_default().1;
-    let (header, separator) = best.ok_or_else(failure)?;
-
-    let mut splitter = Splitter::new(&text, separator);
-    let batches = std::iter::from_fn(|| {
-        let mut rows = Rows::default();
-        let outcome = splitter.fill(&mut rows, |rows| rows.bytes() > BATCH_BYTES);
-        outcome.map(|()| Some(rows).filter(|rows| rows.len() > 0)).transpose()
+    // The first piece that is not UTF-8 settles the encoding of all such pieces.
+    let mut legacy = None;
+    let batches = std::iter::from_fn(|| pieces.next(dialect).transpose()).map(|piece| {
+        let (bytes, line) = piece?;
+        let recode = |error: FromUtf8Error| {
+            let encoding = legacy.get_or_insert_with(|| text::encoding_of(error.as_bytes()));
+            encoding.decode(error.as_bytes()).0.into_owned()
+        };
+        Ok((String::from_utf8(bytes).unwrap_or_else(recode), line))
     });
-    let origin = Origin { format: "CSV", line: "line", ends_abruptly: !text.ends_with(['\n', '\r']) };
-    let layer = sheet::read(origin, header, batches)?;
+    let split = |(text, line): (String, u32)| dialect.split(&text, line, usize::MAX);
+    let layer = sheet::read(Origin { format: "CSV", line: "line" }, header, batches, split)?;
     Ok(if prj.is_empty() { layer } else { Layer { crs: prj, ..layer } })
 }
 
-/// Splits text into rows, and knows the line on which each begins.
-struct Splitter<'a> {
-    text: &'a [u8],
-    separator: u8,
-    reader: csv::Reader<&'a [u8]>,
-    record: csv::StringRecord,
-    /// What ends a line: a carriage return in old Macintosh files.
-    line_end: u8,
-    /// A byte of the text and its line.
-    counted: (usize, u32),
+/// The separator is the one that gives a header with a sound row below it, or else the widest header.
+fn find_header(head: &[u8], is_whole: bool, options: &Options) -> Parsed<(Header, Dialect)> {
+    let line_end = if head.contains(&b'\n') { b'\n' } else { b'\r' };
+    let whole_lines = memchr::memrchr(line_end, head).filter(|_| !is_whole).unwrap_or(head.len());
+    let head = text::decode(&head[..whole_lines]);
+    let (mut headers, mut failures) = (Vec::new(), Vec::new());
+    for dialect in SEPARATORS.map(|separator| Dialect { separator, line_end }) {
+        match Header::find(&dialect.split(&head, 1, HEAD_ROWS)?, options) {
+            Ok(header) if header.is_confirmed => return Ok((header, dialect)),
+            Ok(header) => headers.push((header, dialect)),
+            Err(failure) => failures.push(failure),
+        }
+    }
+    let failure = || failures.into_iter().min_by_key(|(width, _)| Reverse(*width)).unwrap_or_default().1;
+    headers.into_iter().min_by_key(|(header, _)| Reverse(header.width())).ok_or_else(failure)
 }
 
-impl<'a> Splitter<'a> {
-    fn new(text: &'a str, separator: u8) -> Self {
+#[derive(Clone, Copy)]
+struct Dialect {
+    separator: u8,
+    /// A line feed, or a carriage return in old Macintosh files.
+    line_end: u8,
+}
+
+impl Dialect {
+    /// At most `most` rows of `text`, which begins on `line`.
+    fn split(self, text: &str, mut line: u32, most: usize) -> Parsed<Rows> {
         let text = text.as_bytes();
-        let reader = csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text);
-        let line_end = if text.contains(&b'\n') { b'\n' } else { b'\r' };
-        Self { text, separator, reader, record: csv::StringRecord::new(), line_end, counted: (0, 1) }
-    }
-
-    /// Adds rows until `is_full` or the text ends.
-    fn fill(&mut self, rows: &mut Rows, is_full: impl Fn(&Rows) -> bool) -> Parsed<()> {
-        while !is_full(rows) {
-            let from = self.reader.position().byte() as usize;
-            if !self.reader.read_record(&mut self.record).map_err(|error| error.to_string())? {
-                break;
+        let mut reader =
+            csv::ReaderBuilder::new().delimiter(self.separator).has_headers(false).flexible(true).from_reader(text);
+        let (mut rows, mut record) = (Rows::default(), csv::StringRecord::new());
+        let mut line_ends = memchr::memchr_iter(self.line_end, text).peekable();
+        while rows.len() < most && reader.read_record(&mut record).map_err(|error| error.to_string())? {
+            // The library places a row at the end of the one before, ahead of any blank lines.
+            let from = record.position().map_or(0, |position| position.byte() as usize);
+            let start = from + text[from..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
+            while line_ends.next_if(|end| *end < start).is_some() {
+                line = line.saturating_add(1);
             }
-            let start = from + self.text[from..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
-            let passed = memchr::memchr_iter(self.line_end, &self.text[self.counted.0..start]).count();
-            let line = self.counted.1.saturating_add(passed as u32);
-            self.counted = (start, line);
-            let raw = &self.text[start..self.reader.position().byte() as usize];
-            if memchr::memchr(self.line_end, self.record.as_slice().as_bytes()).is_some() && !self.quotes_close(raw) {
-                return Err(format!("line {line}: a quote is not closed and swallows the lines after it; close it"));
-            }
-            rows.push(self.record.iter().map(unquote), line)?;
+            rows.push(record.iter().map(unquote), line)?;
         }
-        Ok(())
+        rows.ends_abruptly = !matches!(text.last(), Some(b'\r' | b'\n'));
+        Ok(rows)
     }
 
-    /// Whether each cell that begins with a quote ends with one. The library lets either go.
-    fn quotes_close(&self, row: &[u8]) -> bool {
+    /// The length of the whole rows at the start of `bytes`, or else where a quote opens that swallows later lines.
+    fn whole_rows(self, bytes: &[u8], is_last: bool) -> Result<usize, usize> {
         let is_boundary = |byte: &u8| [self.separator, b'\r', b'\n'].contains(byte);
-        let (mut quotes, mut is_open) = (memchr::memchr_iter(b'"', row), false);
+        let after_last_line =
+            |from: usize, to: usize| memchr::memrchr(self.line_end, &bytes[from..to]).map(|at| from + at + 1);
+        let (mut whole, mut closed_at, mut opened_at) = (0, 0, None);
+        let mut quotes = memchr::memchr_iter(b'"', bytes);
         while let Some(at) = quotes.next() {
-            match (is_open, row.get(at + 1)) {
-                (false, _) => is_open = row[..at].last().is_none_or(is_boundary),
-                (true, Some(b'"')) => _ = quotes.next(),
-                (true, next) if next.is_none_or(|next| is_boundary(next) || *next == b' ') => is_open = false,
-                (true, _) => return false,
+            match (opened_at, bytes.get(at + 1)) {
+                (None, _) if bytes[..at].last().is_none_or(is_boundary) => {
+                    whole = after_last_line(closed_at, at).unwrap_or(whole);
+                    opened_at = Some(at);
+                }
+                (None, _) => {}
+                (Some(_), Some(b'"')) => _ = quotes.next(),
+                (Some(open), Some(next))
+                    if !is_boundary(next) && *next != b' ' && after_last_line(open, at).is_some() =>
+                {
+                    return Err(open);
+                }
+                (Some(_), _) => (closed_at, opened_at) = (at, None),
             }
         }
-        !is_open
+        match (opened_at, is_last) {
+            (Some(open), true) => Err(open),
+            (None, true) => Ok(bytes.len()),
+            (Some(_), false) => Ok(whole),
+            (None, false) => Ok(after_last_line(closed_at, bytes.len()).unwrap_or(whole)),
+        }
+    }
+}
+
+/// Cuts a stream between rows, so that other threads can split the pieces.
+struct Pieces<R> {
+    input: R,
+    pending: Vec<u8>,
+    /// The line on which the pending bytes begin.
+    line: u32,
+    has_ended: bool,
+}
+
+impl<R: Read> Pieces<R> {
+    /// Some whole rows and the line of the first.
+    fn next(&mut self, dialect: Dialect) -> Parsed<Option<(Vec<u8>, u32)>> {
+        loop {
+            let line_at = |at| {
+                self.line.saturating_add(memchr::memchr_iter(dialect.line_end, &self.pending[..at]).count() as u32)
+            };
+            let unclosed =
+                |at| format!("line {}: a quote is not closed, or the file is cut short; close it", line_at(at));
+            let length = dialect.whole_rows(&self.pending, self.has_ended).map_err(unclosed)?;
+            if length > 0 {
+                let (next_line, rest) = (line_at(length), self.pending.split_off(length));
+                return Ok(Some((
+                    std::mem::replace(&mut self.pending, rest),
+                    std::mem::replace(&mut self.line, next_line),
+                )));
+            }
+            if self.has_ended {
+                return Ok(None);
+            }
+            self.read_more()?;
+        }
+    }
+
+    /// At least doubles what is pending, so that a huge row is scanned in linear time.
+    fn read_more(&mut self) -> Parsed<()> {
+        let wanted = BATCH_BYTES.max(self.pending.len());
+        self.pending
+            .try_reserve_exact(wanted)
+            .map_err(|_| format!("line {}: the row is too large for memory", self.line))?;
+        let read = self.input.by_ref().take(wanted as u64).read_to_end(&mut self.pending);
+        self.has_ended = read.map_err(|error| format!("after line {}: {error}", self.line))? < wanted;
+        Ok(())
     }
 }
 

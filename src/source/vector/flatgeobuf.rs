@@ -1,21 +1,20 @@
 //! FlatGeobuf. The library verifies each buffer; the framing and the walk are here, where lengths are checked.
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use flatgeobuf::{
     ColumnType, Geometry, GeometryType, Header, size_prefixed_root_as_feature, size_prefixed_root_as_header,
 };
 
-use super::draft::{Draft, Layer, parse_in_order};
+use super::draft::{Draft, Layer};
 use super::geometry::Kind;
-use super::{Parsed, limits, text};
+use super::{Parsed, input, limits, text};
 use crate::source::Shape;
-use crate::source::table::{FieldType, TableBuilder, Value};
+use crate::source::table::{Cells, FieldType, Table, Value};
 
 const INDEX_NODE_BYTES: u64 = 40;
-const BATCH_BYTES: usize = 1 << 18;
 
-pub fn read(input: impl Read + Send) -> Parsed<Layer> {
+pub fn read(input: impl Read) -> Parsed<Layer> {
     let mut input = BufReader::with_capacity(1 << 16, input);
     let (mut signature, mut header) = ([0; 8], Vec::new());
     if input.read_exact(&mut signature).is_err() || !signature.starts_with(b"fgb\x03fgb") {
@@ -27,61 +26,36 @@ pub fn read(input: impl Read + Send) -> Parsed<Layer> {
     let index = index_bytes(count, header.index_node_size()).ok_or("the header's index is corrupt; export it again")?;
     io::copy(&mut input.by_ref().take(index), &mut io::sink()).map_err(|error| format!("the index: {error}"))?;
 
-    let mut found = 0;
-    let batches = std::iter::from_fn(|| {
-        let (mut bytes, mut ends) = (Vec::new(), Vec::new());
-        while bytes.len() < BATCH_BYTES {
-            match read_buffer(&mut input, &mut bytes) {
-                Ok(true) => ends.push(bytes.len()),
-                Ok(false) => break,
-                Err(cause) => return Some(Err(format!("feature {}: {cause}", found + 1))),
-            }
-            found += 1;
-        }
-        (!ends.is_empty()).then_some(Ok((bytes, ends)))
-    });
-    let columns: Vec<_> =
-        header.columns().into_iter().flatten().map(|column| (column.name(), column.type_())).collect();
-    let parse = |(bytes, ends): (Vec<u8>, Vec<usize>)| {
-        let (mut draft, mut table, mut start) = (Draft::default(), declare(&columns), 0);
-        for end in ends {
-            draft.record(|draft| {
-                let feature = size_prefixed_root_as_feature(&bytes[start..end]).map_err(|_| "it is corrupt")?;
-                let properties = feature.properties().map_or(&[][..], |properties| properties.bytes());
-                add_properties(&mut table, draft.records, properties, &columns).ok_or("its properties are corrupt")?;
-                let mut budget = end - start;
-                feature
-                    .geometry()
-                    .map_or(Ok(()), |geometry| add_geometry(draft, geometry, header.geometry_type(), &mut budget))
-            })?;
-            start = end;
-        }
-        Ok((draft, table))
-    };
-    let (mut draft, mut table) = (Draft::default(), declare(&columns));
-    parse_in_order(batches, parse, |(more, rows)| {
-        table.append(rows, draft.records);
-        draft.append(more)
-    })?;
-    // A count of 0 means that the writer did not know it.
-    if found < count {
-        return Err(format!("it is cut short after {found} of {count} features; copy it again"));
+    let columns = || header.columns().into_iter().flatten();
+    let fields: Vec<_> = columns().map(|column| (column.name().to_owned(), Some(field_type(column.type_())))).collect();
+    let mut properties =
+        Properties { types: columns().map(|column| column.type_()).collect(), bytes: Vec::new(), ends: Vec::new() };
+    let (mut draft, mut buffer, implied) = (Draft::default(), Vec::new(), header.geometry_type());
+    while read_buffer(&mut input, &mut buffer).map_err(|cause| format!("feature {}: {cause}", draft.records + 1))? {
+        draft.record(|draft| {
+            let feature = size_prefixed_root_as_feature(&buffer).map_err(|_| "it is corrupt")?;
+            let bytes = feature.properties().map_or(&[][..], |properties| properties.bytes());
+            walk(bytes, &properties.types, |_, _| ()).ok_or("its properties are corrupt")?;
+            properties.bytes.extend_from_slice(bytes);
+            feature.geometry().map_or(Ok(()), |geometry| add_geometry(draft, geometry, implied, &mut buffer.len()))
+        })?;
+        properties.ends.push(properties.bytes.len());
     }
-    let table = table.finish(draft.records as usize);
+    // A count of 0 means that the writer did not know it.
+    if u64::from(draft.records) < count {
+        return Err(format!("it is cut short after {} of {count} features; copy it again", draft.records));
+    }
+    let table = Table::deferred(draft.records as usize, fields, move |column| properties.decode(column));
     Ok(Layer { crs: crs_names(header), ..Layer::new("FlatGeobuf", draft, table) })
 }
 
-/// Appends a buffer with its length in front, and says whether there was one. Memory grows only as bytes arrive.
-fn read_buffer(input: &mut impl Read, bytes: &mut Vec<u8>) -> Parsed<bool> {
-    let mut append = |length: u32, bytes: &mut Vec<u8>| {
-        input.take(length.into()).read_to_end(bytes).map_err(|error| error.to_string())
-    };
-    let start = bytes.len();
-    if append(4, bytes)? == 0 {
-        return Ok(false);
-    }
-    match bytes[start..].try_into().map(u32::from_le_bytes) {
-        Ok(length) if append(length, bytes)? == length as usize => Ok(true),
+/// Reads a buffer with its length in front, and says whether there was one.
+fn read_buffer(input: &mut impl BufRead, bytes: &mut Vec<u8>) -> Parsed<bool> {
+    bytes.clear();
+    input::append(input, 4, bytes)?;
+    match bytes[..].try_into().map(u32::from_le_bytes) {
+        Ok(length) if input::append(input, length.into(), bytes)? => Ok(true),
+        _ if bytes.is_empty() => Ok(false),
         _ => Err("the file is cut short or corrupt there; copy it again".into()),
     }
 }
@@ -109,56 +83,72 @@ fn crs_names(header: Header) -> Vec<String> {
     by_code.into_iter().chain(crs.wkt().map(str::to_owned)).collect()
 }
 
-fn declare(columns: &[(&str, ColumnType)]) -> TableBuilder {
-    let mut table = TableBuilder::default();
-    for &(name, kind) in columns {
-        let kind = match kind {
-            ColumnType::Bool => Some(FieldType::Boolean),
-            ColumnType::Float | ColumnType::Double => Some(FieldType::Number),
-            ColumnType::String | ColumnType::Json | ColumnType::Binary => Some(FieldType::Text),
-            // The format has no type for a date alone.
-            ColumnType::DateTime => None,
-            _ => Some(FieldType::Integer),
-        };
-        table.declare(name, kind);
+fn field_type(kind: ColumnType) -> FieldType {
+    match kind {
+        ColumnType::Bool => FieldType::Boolean,
+        ColumnType::Float | ColumnType::Double => FieldType::Number,
+        ColumnType::String | ColumnType::Json | ColumnType::Binary => FieldType::Text,
+        ColumnType::DateTime => FieldType::DateTime,
+        _ => FieldType::Integer,
     }
-    table
 }
 
-/// Each property is the index of a column, then a value of that column's type.
-fn add_properties(table: &mut TableBuilder, row: u32, mut bytes: &[u8], columns: &[(&str, ColumnType)]) -> Option<()> {
-    fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
-        bytes.split_off(..N)?.try_into().ok()
-    }
-    let bytes = &mut bytes;
-    // Some writers pad the properties with one byte.
-    while let Some(column) = take(bytes).map(|index| usize::from(u16::from_le_bytes(index))) {
-        let decoded;
-        let value = match columns.get(column)?.1 {
-            ColumnType::Bool => Value::Boolean(take(bytes)? != [0]),
-            ColumnType::Byte => Value::Integer(i8::from_le_bytes(take(bytes)?).into()),
-            ColumnType::UByte => Value::Integer(u8::from_le_bytes(take(bytes)?).into()),
-            ColumnType::Short => Value::Integer(i16::from_le_bytes(take(bytes)?).into()),
-            ColumnType::UShort => Value::Integer(u16::from_le_bytes(take(bytes)?).into()),
-            ColumnType::Int => Value::Integer(i32::from_le_bytes(take(bytes)?).into()),
-            ColumnType::UInt => Value::Integer(u32::from_le_bytes(take(bytes)?).into()),
-            ColumnType::Long => Value::Integer(i64::from_le_bytes(take(bytes)?)),
-            ColumnType::ULong => Value::from(u64::from_le_bytes(take(bytes)?)),
-            ColumnType::Float => Value::from(f32::from_le_bytes(take(bytes)?)),
-            ColumnType::Double => Value::Number(f64::from_le_bytes(take(bytes)?)),
-            kind => {
-                let length = u32::from_le_bytes(take(bytes)?) as usize;
-                let content = bytes.split_off(..length)?;
-                if kind == ColumnType::Binary {
-                    continue;
+/// The properties of all features, as the file has them.
+struct Properties {
+    types: Vec<ColumnType>,
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Properties {
+    fn decode(&self, column: usize) -> Cells {
+        let (mut cells, mut start, kind) = (Cells::default(), 0, self.types[column]);
+        for (row, &end) in (0..).zip(&self.ends) {
+            walk(&self.bytes[start..end], &self.types, |found, bytes| match kind {
+                _ if found != column => {}
+                ColumnType::String | ColumnType::Json | ColumnType::DateTime => {
+                    cells.set(row, Value::Text(&text::decode(bytes)))
                 }
-                decoded = text::decode(content);
-                Value::Text(&decoded)
-            }
+                _ => cells.set(row, number(kind, bytes).unwrap_or(Value::Null)),
+            });
+            start = end;
+        }
+        cells
+    }
+}
+
+/// Calls `take` with the column and the bytes of each of a feature's properties.
+fn walk(mut bytes: &[u8], types: &[ColumnType], mut take: impl FnMut(usize, &[u8])) -> Option<()> {
+    // Some writers pad the properties with one byte.
+    while let Some(index) = bytes.split_off(..2) {
+        let column = usize::from(u16::from_le_bytes(index.try_into().ok()?));
+        let length = match *types.get(column)? {
+            ColumnType::Bool | ColumnType::Byte | ColumnType::UByte => 1,
+            ColumnType::Short | ColumnType::UShort => 2,
+            ColumnType::Int | ColumnType::UInt | ColumnType::Float => 4,
+            ColumnType::Long | ColumnType::ULong | ColumnType::Double => 8,
+            _ => u32::from_le_bytes(bytes.split_off(..4)?.try_into().ok()?) as usize,
         };
-        table.cells(column).set(row, value);
+        take(column, bytes.split_off(..length)?);
     }
     Some(())
+}
+
+fn number(kind: ColumnType, bytes: &[u8]) -> Option<Value<'static>> {
+    let mut word = [0; 8];
+    word.get_mut(..bytes.len())?.copy_from_slice(bytes);
+    let bits = u64::from_le_bytes(word);
+    Some(match kind {
+        ColumnType::Bool => Value::Boolean(bits != 0),
+        ColumnType::Byte => Value::Integer((bits as i8).into()),
+        ColumnType::Short => Value::Integer((bits as i16).into()),
+        ColumnType::Int => Value::Integer((bits as i32).into()),
+        ColumnType::Long => Value::Integer(bits as i64),
+        ColumnType::UByte | ColumnType::UShort | ColumnType::UInt | ColumnType::ULong => Value::from(bits),
+        ColumnType::Float => Value::from(f32::from_bits(bits as u32)),
+        ColumnType::Double => Value::Number(f64::from_bits(bits)),
+        _ => return None,
+    })
 }
 
 /// `budget` is the feature's size, less the coordinates read: parts may all point at the same ones.

@@ -17,8 +17,7 @@ use crate::sphere::Winding;
 const BATCH_BYTES: usize = 1 << 17;
 
 pub fn read(input: impl Read + Send, options: &Options) -> Parsed<Layer> {
-    let input = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
-    let mut stream = Stream::new(input);
+    let mut stream = Stream::new(text::without_mark(input));
     let mut records = Records::default();
     let mut crs = None;
     match stream.peek()? {

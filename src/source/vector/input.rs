@@ -1,7 +1,7 @@
 //! Where bytes come from: a file, standard input or a member of a zip archive, any of them gzipped.
 
 use std::fs::{self, File};
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufRead, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
@@ -109,6 +109,21 @@ impl Read for Input<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.reader.read(buffer)
     }
+}
+
+/// Appends `length` bytes, and says whether there were that many. Memory grows only as they arrive.
+pub fn append(reader: &mut impl BufRead, mut length: u64, bytes: &mut Vec<u8>) -> Parsed<bool> {
+    while length > 0 {
+        let ready = reader.fill_buf().map_err(|error| error.to_string())?;
+        let taken = length.min(ready.len() as u64) as usize;
+        if taken == 0 {
+            return Ok(false);
+        }
+        bytes.extend_from_slice(&ready[..taken]);
+        reader.consume(taken);
+        length -= taken as u64;
+    }
+    Ok(true)
 }
 
 fn in_any_case(path: PathBuf) -> Option<PathBuf> {

@@ -20,6 +20,8 @@ const LONGEST_PIECE_DEGREES: f64 = 2.0;
 const DEEPEST_BISECTION: u32 = 24;
 /// An edge across the whole world takes a few thousand pieces. One that takes more has an end far off the map.
 const MOST_PIECES: usize = 8192;
+/// How far rounding may have moved a position, as shares of its size: from a last digit to two metres in 20,000 km.
+const ROUNDINGS: [f64; 3] = [1e-13, 1e-10, 1e-7];
 /// Edges shorter than this, in the file's units, cannot have gone round the globe between their ends.
 const SHORT_EDGE: f64 = 5000.0;
 
@@ -91,8 +93,14 @@ impl Tracer<'_> {
     }
 
     fn vertex(&self, source: DVec2) -> Option<Vertex> {
-        let degrees = self.crs.to_degrees(Some(source).filter(|source| source.is_finite())?)?;
-        Some(Vertex { source, degrees })
+        let source = Some(source).filter(|source| source.is_finite())?;
+        // A position on the outline of a world map may have been rounded to just outside it.
+        let nearby = || {
+            let diagonals = [DVec2::ONE, DVec2::NEG_ONE, DVec2::ONE.perp(), DVec2::NEG_ONE.perp()];
+            let mut steps = ROUNDINGS.iter().flat_map(|share| diagonals.map(|way| way * share * source.length()));
+            steps.find_map(|step| self.crs.to_degrees(source + step))
+        };
+        Some(Vertex { source, degrees: self.crs.to_degrees(source).or_else(nearby)? })
     }
 
     /// Adds the positions strictly between two vertices. They are the same from either end, so neighbours agree.

@@ -115,21 +115,25 @@ pub struct Origin {
     pub format: &'static str,
     /// The format's word for a row.
     pub line: &'static str,
-    /// Whether the file stops without ending its last line.
-    pub ends_abruptly: bool,
 }
 
-/// Reads batches of rows, the header's among them.
-pub fn read(
-    Origin { format, line, ends_abruptly }: Origin,
+/// Reads batches, which `split` turns into rows, the header's among them.
+pub fn read<B: Send>(
+    Origin { format, line }: Origin,
     header: Header,
-    batches: impl Iterator<Item = Parsed<Rows>> + Send,
+    batches: impl Iterator<Item = Parsed<B>> + Send,
+    split: impl Fn(B) -> Parsed<Rows> + Sync,
 ) -> Parsed<Layer> {
-    let parse = |rows: Rows| {
+    let parse = |batch| {
+        let mut rows = split(batch)?;
         let (mut draft, mut srids, mut records) = (Draft::default(), Vec::new(), Vec::new());
         for (index, row) in (0u32..).zip(rows.iter()).filter(|(_, row)| !header.is_remark(*row)) {
             records.push(index);
             draft.record(|draft| header.add_geometry(draft, row).map(|srid| srids.extend(srid)))?;
+        }
+        // The text of geometries is most of a file, and is not needed again. A row of totals keeps its label.
+        if let Location::Geometry(column) = header.location {
+            rows = rows.without(|index, cell| index == column && cell.len() > 16);
         }
         Ok((draft, srids, Batch { rows, records }))
     };
@@ -143,6 +147,7 @@ pub fn read(
         return Err("its geometries name several coordinate systems; export them in one".into());
     }
 
+    let ends_abruptly = kept.last().is_some_and(|batch| batch.rows.ends_abruptly);
     let records = Records(kept);
     let lines: Vec<_> = records.iter().map(|row| row.line).collect();
     let is_short = |row: &Row| row.width() < header.width();

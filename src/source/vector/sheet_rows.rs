@@ -3,7 +3,7 @@
 use super::Parsed;
 
 /// The bytes after which a batch of rows is full.
-pub const BATCH_BYTES: usize = 1 << 18;
+pub const BATCH_BYTES: usize = 1 << 17;
 
 /// A batch of rows, none of them blank.
 #[derive(Default)]
@@ -12,6 +12,8 @@ pub struct Rows {
     cell_ends: Vec<u32>,
     /// For each row, its end in `cell_ends` and its line in the file.
     rows: Vec<(u32, u32)>,
+    /// Whether the file stops in the last row without ending its line.
+    pub ends_abruptly: bool,
 }
 
 impl Rows {
@@ -27,6 +29,16 @@ impl Rows {
             self.cell_ends.truncate(first_cell);
         }
         Ok(())
+    }
+
+    /// The same rows with some cells, known by their column and text, emptied.
+    pub fn without(&self, is_dropped: impl Fn(usize, &str) -> bool) -> Self {
+        let mut rows = Self { rows: self.rows.clone(), ends_abruptly: self.ends_abruptly, ..Self::default() };
+        for (index, cell) in self.iter().flat_map(|row| row.cells().enumerate()) {
+            rows.text.push_str(if is_dropped(index, cell) { "" } else { cell });
+            rows.cell_ends.push(rows.text.len() as u32);
+        }
+        rows
     }
 
     pub fn len(&self) -> usize {

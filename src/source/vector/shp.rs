@@ -1,6 +1,6 @@
 //! ESRI shapefiles: the shapes of the .shp, paired by index with the rows of the .dbf.
 
-use std::io::Cursor;
+use std::io::{BufReader, Cursor, Read};
 
 use shapefile::header::Header;
 use shapefile::record::traits::HasXY;
@@ -8,28 +8,22 @@ use shapefile::{Patch, PolygonRing, ReadableShape, Shape as Record};
 
 use super::dbf::Dbf;
 use super::draft::{Draft, Layer};
-use super::input::Input;
+use super::input::{self, Input};
 use super::{Parsed, rings};
 use crate::source::Shape;
 use crate::source::table::TableBuilder;
 use crate::sphere::Winding;
 
-const HEADER_BYTES: usize = 100;
-const RECORD_HEADER_BYTES: usize = 8;
+const HEADER_BYTES: u64 = 100;
+const RECORD_HEADER_BYTES: u64 = 8;
 
 pub fn read(mut input: Input) -> Parsed<Layer> {
-    let shp = input.bytes()?;
-    let header = Header::read_from(&mut shp.as_slice())
-        .map_err(|_| "it does not begin with a shapefile's header; it is corrupt or in another format")?;
-    let length = header.file_length as usize * 2;
-    let offsets = match input.sidecar("shx")? {
-        Some(shx) => indexed_offsets(&shx)?,
-        None => consecutive_offsets(&shp, length),
-    };
+    let offsets = input.sidecar("shx")?.map(|shx| indexed_offsets(&shx)).transpose()?;
     let code_page = input.sidecar("cpg")?;
     let dbf = input.sidecar("dbf")?.map(|dbf| Dbf::new(dbf, code_page.as_deref())).transpose();
     let dbf = dbf.map_err(|cause| format!("its .dbf file {cause}"))?;
-    if let Some(dbf) = dbf.as_ref().filter(|dbf| dbf.len() != offsets.len() && shp.len() >= length) {
+    let (mut draft, offsets) = Shapes::open(&mut input)?.read_all(offsets)?;
+    if let Some(dbf) = dbf.as_ref().filter(|dbf| dbf.len() != offsets.len()) {
         let (shapes, rows) = (offsets.len(), dbf.len());
         return Err(format!(
             "it has {shapes} shapes but its .dbf file has {rows} rows; export the files again together"
@@ -37,23 +31,8 @@ pub fn read(mut input: Input) -> Parsed<Layer> {
     }
 
     let deleted: Vec<_> = dbf.iter().flat_map(Dbf::deleted_rows).collect();
-    let mut draft = Draft::default();
-    draft.coordinates.reserve(shp.len() / 16);
-    let mut unread = shp.len();
-    for (index, &offset) in offsets.iter().enumerate() {
-        if deleted.binary_search(&draft.records).is_ok() {
-            draft.record(|_| Ok(()))?;
-            continue;
-        }
-        let content = record_at(&shp, offset);
-        if content.is_none() && shp.len() < length {
-            let (number, actual) = (index + 1, shp.len());
-            return Err(format!("it is cut short in record {number}, at {actual} of {length} bytes; copy it again"));
-        }
-        unread = unread.checked_sub(content.map_or(0, <[u8]>::len)).ok_or("its records overlap; it is corrupt")?;
-        draft.record(|draft| add_record(draft, content.ok_or("the shape lies outside the file")?))?;
-    }
-
+    draft.damaged.retain(|(row, _)| deleted.binary_search(row).is_err());
+    draft.parts.retain(|part| deleted.binary_search(&part.feature).is_err());
     let table = dbf.map_or_else(|| TableBuilder::default().finish(offsets.len()), Dbf::into_table);
     Ok(Layer {
         crs: input.prj()?,
@@ -66,24 +45,89 @@ pub fn read(mut input: Input) -> Parsed<Layer> {
 }
 
 /// A count of 16-bit words, as a number of bytes.
-fn words_at(bytes: &[u8], offset: usize) -> Option<usize> {
-    Some(u32::from_be_bytes(*bytes.get(offset..)?.first_chunk()?) as usize * 2)
+fn words_at(bytes: &[u8], offset: usize) -> Option<u64> {
+    Some(u64::from(u32::from_be_bytes(*bytes.get(offset..)?.first_chunk()?)) * 2)
 }
 
-/// Where the records begin, by the .shx. Editors leave stale records between the live ones.
-fn indexed_offsets(shx: &[u8]) -> Parsed<Vec<usize>> {
-    let entries = words_at(shx, 24).and_then(|length| shx.get(HEADER_BYTES..length));
+/// Where the records begin, by the .shx. Editors move changed records to the end and leave the stale ones behind.
+fn indexed_offsets(shx: &[u8]) -> Parsed<Vec<u64>> {
+    let entries = words_at(shx, 24).and_then(|length| shx.get(HEADER_BYTES as usize..length as usize));
     let entries = entries.ok_or("its .shx file is cut short; copy it again or delete it")?;
     Ok(entries.chunks_exact(8).filter_map(|entry| words_at(entry, 0)).collect())
 }
 
-fn consecutive_offsets(shp: &[u8], length: usize) -> Vec<usize> {
-    let next = |offset: &usize| Some(offset + RECORD_HEADER_BYTES + record_at(shp, *offset)?.len());
-    std::iter::successors(Some(HEADER_BYTES), next).take_while(|offset| *offset < length).collect()
+/// The .shp file, read once from start to end.
+struct Shapes<R> {
+    reader: BufReader<R>,
+    position: u64,
+    /// The length that the header states.
+    length: u64,
+    buffer: Vec<u8>,
+    draft: Draft,
 }
 
-fn record_at(shp: &[u8], offset: usize) -> Option<&[u8]> {
-    shp.get(offset + RECORD_HEADER_BYTES..)?.get(..words_at(shp, offset + 4)?)
+impl<R: Read> Shapes<R> {
+    fn open(input: R) -> Parsed<Self> {
+        let mut reader = BufReader::with_capacity(1 << 16, input);
+        let header = Header::read_from(&mut reader);
+        let header =
+            header.map_err(|_| "it does not begin with a shapefile's header; it is corrupt or in another format")?;
+        let length = header.file_length as u64 * 2;
+        Ok(Self { reader, position: HEADER_BYTES, length, buffer: Vec::new(), draft: Draft::default() })
+    }
+
+    /// Reads the records at `offsets`, or else one after another, and returns them with their offsets.
+    fn read_all(mut self, offsets: Option<Vec<u64>>) -> Parsed<(Draft, Vec<u64>)> {
+        let Some(offsets) = offsets else {
+            let mut offsets = Vec::new();
+            while self.position < self.length {
+                offsets.push(self.position);
+                if !self.read_record(self.position)? {
+                    return Err(format!(
+                        "record {} overruns the file, and there is no .shx to find the next",
+                        offsets.len()
+                    ));
+                }
+            }
+            return Ok((self.draft, offsets));
+        };
+        let mut rows: Vec<_> = (0..offsets.len() as u32).collect();
+        rows.sort_by_key(|row| offsets[*row as usize]);
+        for row in rows {
+            self.draft.records = row;
+            if !self.read_record(offsets[row as usize])? {
+                self.draft.record(|_| Err("the shape overlaps another or overruns the file".into()))?;
+            }
+        }
+        self.draft.records = offsets.len() as u32;
+        if !offsets.is_sorted() {
+            self.draft.parts.sort_by_key(|part| part.feature);
+        }
+        Ok((self.draft, offsets))
+    }
+
+    /// Adds the record at `offset`, if it lies in what is left of the file.
+    fn read_record(&mut self, offset: u64) -> Parsed<bool> {
+        if offset < self.position || offset + RECORD_HEADER_BYTES > self.length {
+            return Ok(false);
+        }
+        self.fill(offset - self.position + RECORD_HEADER_BYTES)?;
+        let size = words_at(&self.buffer, self.buffer.len() - 4).filter(|size| self.position + size <= self.length);
+        let Some(size) = size else { return Ok(false) };
+        self.fill(size)?;
+        self.draft.record(|draft| add_record(draft, &self.buffer)).map(|()| true)
+    }
+
+    fn fill(&mut self, length: u64) -> Parsed<()> {
+        self.buffer.clear();
+        let is_whole = input::append(&mut self.reader, length, &mut self.buffer)?;
+        self.position += self.buffer.len() as u64;
+        let Self { position, length, draft, .. } = self;
+        let cut = || {
+            format!("it is cut short in record {}, at {position} of {length} bytes; copy it again", draft.records + 1)
+        };
+        is_whole.then_some(()).ok_or_else(cut)
+    }
 }
 
 /// Refuses counts that the record has no room for, since the library reserves memory by them.

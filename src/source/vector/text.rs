@@ -1,6 +1,7 @@
 //! Turns bytes into text, and text into attributes.
 
 use std::borrow::Cow;
+use std::io::Read;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
@@ -22,7 +23,15 @@ pub fn encoding_of(bytes: &[u8]) -> &'static Encoding {
 
 /// Decodes by the byte order mark, or else by [`encoding_of`].
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_of(bytes).decode(bytes).0
+    match str::from_utf8(bytes) {
+        Ok(text) => text.strip_prefix('\u{FEFF}').unwrap_or(text).into(),
+        Err(_) => encoding_of(bytes).decode(bytes).0,
+    }
+}
+
+/// Turns a stream that a byte order mark says is UTF-16 into UTF-8, and drops the mark.
+pub fn without_mark(input: impl Read) -> impl Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input)
 }
 
 /// Whether `text` is one of the ways in which spreadsheets, R, pandas and databases write a missing value.

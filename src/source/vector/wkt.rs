@@ -92,17 +92,20 @@ impl<'a> Parser<'a> {
     fn position(&mut self) -> Parsed<[f64; 2]> {
         let position =
             self.number().and_then(|x| Some([x, self.number()?])).ok_or_else(|| self.expected("a number"))?;
-        _ = self.number().and_then(|_| self.number());
+        if !self.rest.starts_with(',') {
+            _ = self.number().and_then(|_| self.number());
+        }
         Ok(position)
     }
 
     fn number(&mut self) -> Option<f64> {
         self.rest = self.rest.trim_ascii_start();
-        let end = self.rest.bytes().position(|byte| byte <= b' ' || byte == b',' || byte == b')');
-        let (digits, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
-        let number = digits.parse().ok()?;
-        self.rest = rest;
-        Some(number)
+        let (number, length) = fast_float2::parse_partial(self.rest).ok()?;
+        let rest = &self.rest[length..];
+        rest.bytes().next().is_none_or(|byte| byte <= b' ' || byte == b',' || byte == b')').then(|| {
+            self.rest = rest;
+            number
+        })
     }
 
     /// The letters that come next, which are not taken.

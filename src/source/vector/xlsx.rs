@@ -38,8 +38,8 @@ pub fn read(bytes: &[u8], options: &Options) -> Parsed<Layer> {
     }
     let chosen = choose_layer(&layers, options)?;
     let batches = book.rows(&layers[chosen], |rows| rows.bytes() > BATCH_BYTES, usize::MAX)?;
-    let origin = Origin { format: "XLSX", line: "row", ends_abruptly: false };
-    let layer = sheet::read(origin, headers.swap_remove(chosen), batches.into_iter().map(Ok))?;
+    let origin = Origin { format: "XLSX", line: "row" };
+    let layer = sheet::read(origin, headers.swap_remove(chosen), batches.into_iter().map(Ok), Ok)?;
     Ok(Layer { layers, ..layer })
 }
 

@@ -55,6 +55,16 @@ fn edges_stay_straight_in_the_files_coordinates() {
 }
 
 #[test]
+fn the_outline_of_a_world_map_is_on_the_map() {
+    // Fiji's edge at 180°, as PROJ projects it.
+    let fiji = DVec2::new(17601618.097388446, -1976619.1514704837);
+    let [lon, lat] = line("ESRI:54009", fiji, DVec2::ZERO)[0];
+    assert!((lon - 180.0).abs() < 1e-6 && (lat + 16.067133).abs() < 1e-6, "{lon}, {lat}");
+    let beyond = try_read("a.json", r#"{"type":"Point","coordinates":[0,9500000]}"#, &in_crs("ESRI:54009"));
+    assert!(beyond.unwrap_err().contains("is not a position in ESRI:54009"));
+}
+
+#[test]
 fn an_unknown_system_is_an_error() {
     let text = String::from_utf8(fixture("utm.geojson")).unwrap().replace("32632", "999999");
     assert_refused("a.json", &text, &["999999", "--crs"]);

@@ -49,6 +49,17 @@ fn a_deleted_row_takes_its_shape_with_it() {
 }
 
 #[test]
+fn the_index_may_put_records_in_another_order() {
+    let vector = read_edited("parcels.shp.zip", |extension, bytes| {
+        if extension == "shx" {
+            bytes[100..].rotate_left(8);
+        }
+    });
+    let rows: Vec<_> = runs(&vector.unwrap()).iter().map(|(row, _, ring)| (*row, ring[0][0] < 8.0)).collect();
+    assert_eq!(rows, [(1, true), (1, true), (1, true), (2, false), (2, false)]);
+}
+
+#[test]
 fn code_pages_come_from_the_cpg_or_the_language_byte() {
     // The fixture's "ü" is byte 0x81.
     for (cpg, language, name) in
