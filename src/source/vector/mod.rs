@@ -118,8 +118,9 @@ pub fn reads(path: &Path) -> bool {
 pub fn read(path: &Path, options: &Options) -> Result<Vector> {
     let read = || locate::finish(read_layer(Input::open(path)?, options)?, options);
     // Some of the decoding libraries panic on corrupt data.
-    let outcome = catch_unwind(AssertUnwindSafe(read));
-    outcome.unwrap_or_else(|_| Err("it is corrupt, and its decoder gave up; export it again".into())).in_file(path)
+    let outcome = catch_unwind(AssertUnwindSafe(read))
+        .unwrap_or_else(|_| Err("it is corrupt, and its decoder gave up; export it again".into()));
+    outcome.in_file(if path == Path::new("-") { Path::new("standard input") } else { path })
 }
 
 /// Reads TopoJSON from memory. Errors call it `name`.
