@@ -84,7 +84,13 @@ for source, target, terms, area, accuracy, official in HELMERTS:
 for source, target in db.execute(
     "select source_crs_auth_name||':'||source_crs_code, target_crs_auth_name||':'||target_crs_code from other_transformation where method_code = 9601"
 ):
-    shifts.setdefault(DATUM_OF[source], shifts.get(DATUM_OF[target], []))
+    shifts[DATUM_OF[source]] += shifts.get(DATUM_OF[target], [])
+# Some reach WGS 84 only by way of another, such as WGS 72. The terms are small enough to add.
+direct = {datum: found for datum, found in shifts.items() if found}
+for source, target, terms, area, accuracy, official in HELMERTS:
+    if source not in direct and not geocentric(source) and target in direct:
+        onward = max(direct[target], key=lambda entry: (overlap(area, entry[1]), entry[0], -entry[2]))
+        shifts[source].append(((official, False), area, accuracy, [a + b for a, b in zip(terms, onward[3])]))
 
 
 def shift(datum, area):

@@ -9,9 +9,21 @@ use std::sync::{Arc, LazyLock};
 use glam::DVec2;
 use proj4rs::Proj;
 
-const WGS84_DEFINITION: &str = "+proj=longlat +datum=WGS84";
+static WGS84: LazyLock<Proj> =
+    LazyLock::new(|| Proj::from_proj_string("+proj=longlat +datum=WGS84").expect("WGS 84 is valid"));
 
-static WGS84: LazyLock<Proj> = LazyLock::new(|| Proj::from_proj_string(WGS84_DEFINITION).expect("WGS 84 is valid"));
+/// The names that `+datum` takes besides WGS84, with their EPSG codes.
+const PROJ_DATUMS: [(&str, u32); 9] = [
+    ("NAD83", 6269),
+    ("NAD27", 6267),
+    ("GGRS87", 6121),
+    ("potsdam", 6314),
+    ("carthage", 6223),
+    ("hermannskogel", 6312),
+    ("ire65", 6299),
+    ("nzgd49", 6272),
+    ("OSGB36", 6277),
+];
 
 /// How far past ±180° a projected map's edge may round and still be that edge.
 const EDGE_SLACK_DEGREES: f64 = 1e-4;
@@ -25,8 +37,10 @@ struct System {
     forward: Proj,
     /// The same with `+over`, so that longitudes are wrapped here and not there.
     inverse: Proj,
+    /// Longitude and latitude on the datum, if that is shifted. It is a step of its own because a projection may put
+    /// a sphere in place of the datum's ellipsoid.
+    shifted: Option<Proj>,
     degrees_per_unit: f64,
-    is_shifted: bool,
 }
 
 impl Crs {
@@ -62,14 +76,14 @@ impl Crs {
 
     /// Longitude and latitude in degrees on WGS 84.
     pub fn wgs84() -> Self {
-        Self::new("EPSG:4326", WGS84_DEFINITION, "", 1.0).expect("WGS 84 is valid")
+        Self::new("EPSG:4326", "+proj=longlat +ellps=WGS84", "", 1.0).expect("WGS 84 is valid")
     }
 
     /// Whether coordinates need no change. That includes datums within two metres of WGS 84, such as ETRS89.
     pub fn is_wgs84(&self) -> bool {
         let system = &self.0;
         self.is_geographic()
-            && !system.is_shifted
+            && system.shifted.is_none()
             && system.degrees_per_unit == 1.0
             && system.forward.from_greenwich() == 0.0
     }
@@ -94,10 +108,10 @@ impl Crs {
         let system = &self.0;
         if self.is_geographic() {
             let angles = point * system.degrees_per_unit;
-            let place = convert(&system.inverse, &WGS84, angles.map(f64::to_radians))?.map(f64::to_degrees);
+            let place = system.place_of(angles.map(f64::to_radians))?;
             return Some(place.with_x(nearest_turn(place.x, angles.x, 360.0)));
         }
-        let place = convert(&system.inverse, &WGS84, point)?.map(f64::to_degrees);
+        let place = system.place_of(point)?;
         let longitude = match place.x.abs() {
             within if within <= 180.0 + EDGE_SLACK_DEGREES => place.x.clamp(-180.0, 180.0),
             _ => nearest_turn(place.x, 0.0, 360.0),
@@ -111,7 +125,7 @@ impl Crs {
             return place.is_finite().then_some(place);
         }
         let wrapped = if place.x.abs() > 180.0 { place.with_x(nearest_turn(place.x, 0.0, 360.0)) } else { place };
-        let point = convert(&WGS84, &self.0.forward, wrapped.map(f64::to_radians))?;
+        let point = self.0.point_of(wrapped)?;
         if !self.is_geographic() {
             return Some(point);
         }
@@ -166,7 +180,7 @@ impl Crs {
     }
 
     fn from_proj_string(text: &str) -> Result<Self, String> {
-        let mut definition = without(text, &["towgs84", "nadgrids", "over"]);
+        let mut definition = without(text, &["towgs84", "nadgrids", "datum", "over"]);
         let mut shift = term(text, "towgs84").unwrap_or_default();
         match term(text, "nadgrids") {
             Some("@null") => shift = "",
@@ -175,12 +189,16 @@ impl Crs {
             }
             _ => {}
         }
-        // PROJ defines NAD27 by grid files, so its shift comes from the registry.
-        if let Some(name) = term(text, "datum").filter(|name| name.eq_ignore_ascii_case("NAD27"))
-            && let Some(datum) = registry::datum_named(name)
-        {
-            definition = format!("{} {}", without(&definition, &["datum", "ellps"]), datum.definition);
-            shift = if shift.is_empty() { datum.shift } else { shift };
+        if let Some(name) = term(text, "datum") {
+            let datum = match PROJ_DATUMS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+                Some((_, code)) => registry::datum(*code).map(|datum| (datum.definition, datum.shift)),
+                None => name.eq_ignore_ascii_case("WGS84").then_some(("+ellps=WGS84", "")),
+            };
+            let (ellipsoid, datum_shift) = datum.ok_or_else(|| wkt::unknown_datum(name))?;
+            if ["ellps", "a", "R"].into_iter().all(|key| term(text, key).is_none()) {
+                definition = format!("{definition} {ellipsoid}");
+            }
+            shift = if shift.is_empty() { datum_shift } else { shift };
         }
         Self::new(text, &definition, shift, 1.0)
     }
@@ -188,7 +206,7 @@ impl Crs {
     fn new(name: &str, definition: &str, shift: &str, degrees_per_unit: f64) -> Result<Self, String> {
         let is_null = shift.split(',').all(|value| value.parse() == Ok(0.0));
         let is_shifted = !shift.is_empty() && !(is_null && is_on_wgs84_ellipsoid_or_sphere(definition));
-        let definition = if is_shifted { format!("{definition} +towgs84={shift}") } else { definition.to_owned() };
+
         let build = |definition: &str| {
             Proj::from_proj_string(definition).map_err(|cause| {
                 let cause = match cause {
@@ -200,16 +218,19 @@ impl Crs {
                 format!("the coordinate system `{name}` cannot be used: {cause}")
             })
         };
-        let (forward, inverse) = (build(&definition)?, build(&format!("{definition} +over"))?);
+        let (forward, inverse) = (build(definition)?, build(&format!("{definition} +over"))?);
         if forward.is_geocent() || !forward.has_inverse() || !(6.3e6..6.4e6).contains(&forward.ellipse_parameters().0) {
             return Err(format!("`{name}` is not a map of the Earth; name the coordinate system with --crs"));
         }
-        let named_shift = term(&definition, "datum")
-            .is_some_and(|datum| !datum.eq_ignore_ascii_case("WGS84") && !datum.eq_ignore_ascii_case("NAD83"));
+        let ellipsoid = ["ellps", "a", "b", "rf", "R"]
+            .into_iter()
+            .filter_map(|key| Some(format!("+{key}={}", term(definition, key)?)));
+        let datum = format!("+proj=longlat {} +towgs84={shift}", ellipsoid.collect::<Vec<_>>().join(" "));
+        let shifted = is_shifted.then(|| build(&datum)).transpose()?;
         // WKT writes the degree in radians, rounded.
         let degrees_per_unit = if (degrees_per_unit - 1.0).abs() < 1e-6 { 1.0 } else { degrees_per_unit };
-        let is_shifted = is_shifted || named_shift;
-        Ok(Self(Arc::new(System { name: name.to_owned(), forward, inverse, degrees_per_unit, is_shifted })))
+
+        Ok(Self(Arc::new(System { name: name.to_owned(), forward, inverse, shifted, degrees_per_unit })))
     }
 
     /// A position inside the system's domain, and a modest step from it.
@@ -217,6 +238,20 @@ impl Crs {
         let projection = &self.0.forward;
         let origin = DVec2::new(projection.false_easting(), projection.false_northing()) / projection.to_meter();
         if self.is_geographic() { (DVec2::ZERO, 10.0) } else { (origin, 100_000.0) }
+    }
+}
+
+impl System {
+    fn place_of(&self, point: DVec2) -> Option<DVec2> {
+        let local = convert(&self.inverse, &WGS84, point)?;
+        let place = self.shifted.as_ref().map_or(Some(local), |shifted| convert(shifted, &WGS84, local))?;
+        Some(place.map(f64::to_degrees))
+    }
+
+    fn point_of(&self, place: DVec2) -> Option<DVec2> {
+        let place = place.map(f64::to_radians);
+        let local = self.shifted.as_ref().map_or(Some(place), |shifted| convert(&WGS84, shifted, place))?;
+        convert(&WGS84, &self.forward, local)
     }
 }
 
@@ -255,3 +290,6 @@ fn without(definition: &str, keys: &[&str]) -> String {
     let kept = words.filter(|word| !keys.contains(&word.split('=').next().unwrap_or(word)));
     kept.map(|word| format!("+{word}")).collect::<Vec<_>>().join(" ")
 }
+
+#[cfg(test)]
+mod tests;

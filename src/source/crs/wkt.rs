@@ -23,9 +23,9 @@ pub(super) fn parse(text: &str) -> Result<Crs, String> {
     }
 
     let root = Builder::new().parse(text).map_err(invalid)?;
-    let (geographic, extension) = match &root {
-        Node::GEOGCRS(system) => (system, None),
-        Node::PROJCRS(system) => (&system.geogcs, system.proj4_extension),
+    let (geographic, method, extension) = match &root {
+        Node::GEOGCRS(system) => (system, "", None),
+        Node::PROJCRS(system) => (&system.geogcs, system.projection.method.name, system.proj4_extension),
         Node::COMPOUNDCRS(_) => return parse(first_member(text)),
         _ => return Err(format!("`{}` is not a geographic or projected system; name one with --crs", outline.name)),
     };
@@ -34,12 +34,8 @@ pub(super) fn parse(text: &str) -> Result<Crs, String> {
         return Crs::from_proj_string(extension);
     }
     let mut definition = Vec::new();
-    Formatter::new(&mut definition).format(&root).map_err(|_| {
-        format!(
-            "the projection of `{}` is not supported; reproject the file, or name a system with --crs",
-            outline.name
-        )
-    })?;
+    let unsupported = |_| format!("the projection `{method}` is not supported; reproject the file first");
+    Formatter::new(&mut definition).format(&root).map_err(unsupported)?;
     let definition = without(&String::from_utf8_lossy(&definition), &["towgs84"]);
     let degrees_per_unit = geographic.unit.as_ref().map_or(1.0, |unit| unit.factor.to_degrees());
     let build = |shift: &str| Crs::new(outline.name, &definition, shift, degrees_per_unit);

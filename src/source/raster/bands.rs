@@ -95,28 +95,28 @@ impl Bands {
 
     /// Replaces `values` with one band of some pixels.
     pub fn values(&self, bytes: &[u8], band: usize, values: &mut Vec<f64>) {
-        fn gather<T: Pod>(
-            pixels: std::slice::ChunksExact<u8>,
-            band: usize,
-            values: &mut Vec<f64>,
-            widen: impl Fn(T) -> f64,
-        ) {
-            let at = band * size_of::<T>();
-            values.extend(pixels.map(|pixel| widen(pod_read_unaligned(&pixel[at..at + size_of::<T>()]))));
-        }
         values.clear();
-        let pixels = bytes.chunks_exact(self.pixel_size());
         match self.sample {
-            Sample::U8 => gather::<u8>(pixels, band, values, f64::from),
-            Sample::I8 => gather::<i8>(pixels, band, values, f64::from),
-            Sample::U16 => gather::<u16>(pixels, band, values, f64::from),
-            Sample::I16 => gather::<i16>(pixels, band, values, f64::from),
-            Sample::U32 => gather::<u32>(pixels, band, values, f64::from),
-            Sample::I32 => gather::<i32>(pixels, band, values, f64::from),
-            Sample::U64 => gather::<u64>(pixels, band, values, |value| value as f64),
-            Sample::I64 => gather::<i64>(pixels, band, values, |value| value as f64),
-            Sample::F32 => gather::<f32>(pixels, band, values, f64::from),
-            Sample::F64 => gather::<f64>(pixels, band, values, |value| value),
+            Sample::U8 => self.gather::<u8>(bytes, band, values, f64::from),
+            Sample::I8 => self.gather::<i8>(bytes, band, values, f64::from),
+            Sample::U16 => self.gather::<u16>(bytes, band, values, f64::from),
+            Sample::I16 => self.gather::<i16>(bytes, band, values, f64::from),
+            Sample::U32 => self.gather::<u32>(bytes, band, values, f64::from),
+            Sample::I32 => self.gather::<i32>(bytes, band, values, f64::from),
+            Sample::U64 => self.gather::<u64>(bytes, band, values, |value| value as f64),
+            Sample::I64 => self.gather::<i64>(bytes, band, values, |value| value as f64),
+            Sample::F32 => self.gather::<f32>(bytes, band, values, f64::from),
+            Sample::F64 => self.gather::<f64>(bytes, band, values, |value| value),
+        }
+    }
+
+    fn gather<T: Pod>(&self, bytes: &[u8], band: usize, values: &mut Vec<f64>, widen: impl Fn(T) -> f64) {
+        let read = |bytes: &[u8]| widen(pod_read_unaligned(&bytes[..size_of::<T>()]));
+        // A stride that is known when compiling lets the usual single band use vector lanes.
+        if self.stride == 1 {
+            values.extend(bytes.chunks_exact(size_of::<T>()).map(read));
+        } else {
+            values.extend(bytes.chunks_exact(self.pixel_size()).map(|pixel| read(&pixel[band * size_of::<T>()..])));
         }
     }
 
@@ -127,6 +127,6 @@ impl Bands {
         let marks = marks.map(|mark| if is_single { f64::from(mark as f32) } else { mark });
         // Writers round float32's limit in the nodata text, so that it no longer equals the pixels.
         let limit = if marks.iter().any(|mark| mark.abs() >= 3.4e38) { 3.39e38 } else { f64::INFINITY };
-        move |value| value.is_nan() || value.abs() >= limit || value == marks[0] || value == marks[1]
+        move |value| value.is_nan() | (value.abs() >= limit) | (value == marks[0]) | (value == marks[1])
     }
 }

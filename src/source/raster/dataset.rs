@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use glam::{DAffine2, DVec2, UVec2};
 
-use super::bands::{Bands, Colour};
+use super::bands::{Bands, Colour, Sample};
 use super::cache::Cache;
 use super::chunked::{Chunks, Reading};
 use super::image::{self, Image};
 use super::paint::{Painter, Style};
 use super::placement::{Georeference, Placement};
 use super::{Description, Options, Ramp, Raster, Resample, Window, extension, guarded, level_size, sidecar, stretch};
+use super::{geotiff, netcdf, pyramid};
 use crate::error::InFile;
 use crate::source::crs::Crs;
 use crate::{Error, Result};
@@ -47,7 +48,7 @@ pub(super) struct Choices {
     pub variables: Vec<String>,
     pub times: Vec<String>,
     pub slices: usize,
-    pub stored_type: &'static str,
+    pub stored_type: Sample,
     pub fill_value: Option<f64>,
 }
 
@@ -65,11 +66,10 @@ impl Dataset {
 
     pub fn open(path: &Path, options: &Options, purpose: Purpose) -> Result<Self> {
         let mut dataset = guarded(path, || match extension(path).as_str() {
-            //FORMATS
-            _ => {
-                let _ = purpose;
-                image::open(path, None)
-            }
+            "tif" | "tiff" | "gtiff" => geotiff::open(path),
+            "nc" | "nc4" | "cdf" => netcdf::open(path, options, purpose),
+            "mbtiles" | "pmtiles" => pyramid::open(path),
+            _ => image::open(path, None),
         })?;
         if let (Some(layer), None) = (&options.layer, &dataset.choices) {
             let (path, format) = (path.display(), dataset.format);
@@ -79,6 +79,10 @@ impl Dataset {
         dataset.bands.nodata = nodata.or(dataset.bands.nodata);
         dataset.georeference = sidecar::complete(path, auxiliary.or(dataset.georeference))?;
         Ok(dataset)
+    }
+
+    pub fn is_stored_as_bytes(&self) -> bool {
+        self.choices.as_ref().map_or(self.bands.sample, |choices| choices.stored_type) == Sample::U8
     }
 
     pub fn describe(self, options: &Options) -> Result<Description> {
@@ -106,7 +110,7 @@ impl Dataset {
                 variables,
                 times,
                 bands: slices,
-                data_type: stored_type,
+                data_type: stored_type.name(),
                 nodata: fill_value,
                 ..description
             },

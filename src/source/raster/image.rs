@@ -1,10 +1,11 @@
 //! PNG, JPEG and WebP. They decode only from the top, so rows are reduced as they stream past.
 
 use std::fs;
-use std::io::Cursor;
+use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use flate2::read::ZlibDecoder;
 use glam::UVec2;
 use image::codecs::webp::WebPDecoder;
 use image::{ImageDecoder, ImageFormat};
@@ -18,7 +19,7 @@ use super::cache::{Cache, MOST_TEXEL_BYTES, Texels};
 use super::chunked::Grid;
 use super::paint::Painter;
 use super::reduce::{Reducer, span};
-use super::{Dataset, Store, Window, level_size};
+use super::{Dataset, Failure, Store, Window, level_size};
 use crate::error::InFile;
 use crate::{Error, Result};
 
@@ -29,8 +30,6 @@ const MOST_JPEG_PIXELS_PER_BYTE: usize = 512;
 const MOST_DEFLATE_RATIO: usize = 1032;
 /// The most rows that a JPEG decoder makes at once.
 const JPEG_STRIPE_ROWS: usize = 64;
-
-type Failure = Box<dyn std::error::Error>;
 
 /// What the first bytes of an image say.
 pub(super) struct Header {
@@ -152,8 +151,12 @@ fn jpeg(bytes: &[u8], rows: usize, visit: &mut dyn FnMut(&[u8])) -> Result<Heade
     if decoder.buffers_all_coefficients() == Some(true) {
         check_whole(width * height * 6)?;
     }
+    let mask = appended_mask(bytes);
     let (space, bands) = match decoder.input_colorspace() {
         Some(ColorSpace::Luma) => (ColorSpace::Luma, Bands::new(Sample::U8, 1, Colour::Unstated)),
+        Some(ColorSpace::YCbCr) if mask.is_some() => {
+            (ColorSpace::RGBA, Bands { alpha: Some(3), ..Bands::new(Sample::U8, 4, Colour::FullRgb) })
+        }
         Some(ColorSpace::YCbCr) => {
             (ColorSpace::RGBA, Bands { stride: 4, ..Bands::new(Sample::U8, 3, Colour::FullRgb) })
         }
@@ -166,9 +169,18 @@ fn jpeg(bytes: &[u8], rows: usize, visit: &mut dyn FnMut(&[u8])) -> Result<Heade
         let mut session = decoder.scanline_output();
         let row_size = width * bands.stride;
         let mut stripe = vec![0; row_size * JPEG_STRIPE_ROWS];
+        let mut bits = Vec::new();
+        if let (Some(mask), Some(_)) = (mask, bands.alpha) {
+            bits.resize((width * height).div_ceil(8), 0);
+            ZlibDecoder::new(mask).read_exact(&mut bits)?;
+        }
+        let mut alphas = bits.iter().flat_map(|byte| (0..8).map(move |bit| (byte >> bit & 1) * 255));
         while let left @ 1.. = rows.saturating_sub(session.output_scanline()) {
             match session.read_scanlines(&mut stripe, row_size)? {
                 ScanlineReadStatus::RowsProcessed { rows: made @ 1.. } => {
+                    for (pixel, alpha) in stripe[..made * row_size].chunks_mut(4).zip(&mut alphas) {
+                        pixel[3] = alpha;
+                    }
                     stripe.chunks(row_size).take(made.min(left)).for_each(&mut *visit);
                 }
                 _ => return Err("the file ends early".into()),
@@ -176,6 +188,13 @@ fn jpeg(bytes: &[u8], rows: usize, visit: &mut dyn FnMut(&[u8])) -> Result<Heade
         }
     }
     Ok(Header { format: "JPEG", size: UVec2::new(width as u32, height as u32), bands })
+}
+
+/// GDAL puts a zlib stream of one bit a pixel after a JPEG, and then the JPEG's length.
+fn appended_mask(bytes: &[u8]) -> Option<&[u8]> {
+    let (rest, length) = bytes.split_last_chunk()?;
+    let (jpeg, mask) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+    (jpeg.ends_with(&[0xff, 0xd9]) && mask.starts_with(&[0x78])).then_some(mask)
 }
 
 fn png(bytes: &[u8], rows: usize, visit: &mut dyn FnMut(&[u8])) -> Result<Header, Failure> {

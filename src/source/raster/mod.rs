@@ -4,13 +4,21 @@ mod bands;
 mod cache;
 mod chunked;
 mod dataset;
+mod geokeys;
+mod geotiff;
 pub(super) mod guard;
 mod image;
+#[cfg(feature = "netcdf")]
+mod netcdf;
 mod paint;
 mod placement;
+mod pyramid;
 mod reduce;
 mod sidecar;
 mod stretch;
+#[cfg(test)]
+mod tests;
+mod tiff_blocks;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -27,6 +35,9 @@ use crate::Result;
 /// The file extensions of rasters, in lower case. MBTiles and PMTiles may hold vectors instead.
 pub const EXTENSIONS: &[&str] =
     &["png", "jpg", "jpeg", "webp", "tif", "tiff", "gtiff", "nc", "nc4", "cdf", "mbtiles", "pmtiles"];
+
+/// A decoder's error, to which the file and the place are yet to be added.
+type Failure = Box<dyn std::error::Error>;
 
 /// How to read and colour a raster. What is not given suits the file.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -160,4 +171,13 @@ pub fn level_size(size: UVec2, level: u32) -> UVec2 {
 
 fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+#[cfg(not(feature = "netcdf"))]
+mod netcdf {
+    use super::{Dataset, Options, Path, Purpose, Result};
+
+    pub(super) fn open(path: &Path, _: &Options, _: Purpose) -> Result<Dataset> {
+        Err(crate::Error::file(path, "this build cannot read NetCDF; build it with `--features netcdf`"))
+    }
 }

@@ -112,11 +112,16 @@ impl Painter {
                 }
                 Style::Ramp { band, range: [low, high], colours } => {
                     self.bands.values(bytes, *band, &mut values[0]);
-                    let last = colours.len() - 1;
-                    let gain = last as f64 / (high - low);
-                    for (pixel, value) in pixels.iter_mut().zip(&values[0]) {
-                        let index = ((value - low) * gain + 0.5) as u32 as usize;
-                        *pixel = if is_missing(*value) { [0; 4] } else { colours[index.min(last)] };
+                    let last = (colours.len() - 1) as f64;
+                    let gain = last / (high - low);
+                    // Adding 2^52 leaves the rounded index in the low bits. Unlike a cast, that uses vector lanes.
+                    for value in &mut values[0] {
+                        let index =
+                            if is_missing(*value) { last + 1.0 } else { ((*value - low) * gain).clamp(0.0, last) };
+                        *value = index + (1u64 << 52) as f64;
+                    }
+                    for (pixel, index) in pixels.iter_mut().zip(&values[0]) {
+                        *pixel = colours.get(index.to_bits() as u32 as usize).copied().unwrap_or_default();
                     }
                 }
                 Style::Classes { band, colours } => {

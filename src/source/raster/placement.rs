@@ -124,10 +124,7 @@ impl Placement {
 
         let (mut south, mut north, mut holds_pole) = (low.y, high.y, false);
         for (latitude, limit) in [(-90.0, &mut south), (90.0, &mut north)] {
-            let is_held = |longitude| {
-                let pixel = self.pixel_of(DVec2::new(longitude, latitude));
-                pixel.is_some_and(|pixel| pixel.cmpgt(DVec2::ZERO).all() && pixel.cmplt(self.size).all())
-            };
+            let is_held = |longitude| self.holds(DVec2::new(longitude, latitude));
             if self.period.is_none() && [-179.0, 0.0, 179.0].into_iter().all(is_held) {
                 (*limit, holds_pole) = (latitude, true);
             }
@@ -136,14 +133,28 @@ impl Placement {
             _ if holds_pole => [-180.0, 180.0],
             true if high.x - low.x >= 360.0 - 1e-6 => [-180.0, 180.0],
             true => [low.x, high.x],
-            false => longitude_range(places.iter().map(|place| place.x).collect()),
+            false => self.longitude_range(&places, [south, north]),
         };
-        [
-            west - 360.0 * ((west + 180.0) / 360.0 + 1e-9).floor(),
-            south,
-            east - 360.0 * ((east - 180.0) / 360.0 - 1e-9).ceil(),
-            north,
-        ]
+        // Rounding must not move an edge on the dateline to its other side.
+        [nearest_turn(west, -1e-6, 360.0), south, nearest_turn(east, 1e-6, 360.0), north]
+    }
+
+    /// The arc that the widest gap between some places leaves, unless the raster fills that gap too.
+    fn longitude_range(&self, places: &[DVec2], [south, north]: [f64; 2]) -> [f64; 2] {
+        let mut longitudes: Vec<_> = places.iter().map(|place| place.x).collect();
+        longitudes.sort_by(f64::total_cmp);
+        let (first, last) = (longitudes[0], longitudes[longitudes.len() - 1]);
+        let gaps = longitudes.windows(2).map(|pair| (pair[1] - pair[0], [pair[1], pair[0]]));
+        let round_the_back = (first + 360.0 - last, [first, last]);
+        let (gap, [west, east]) = gaps.fold(round_the_back, |widest, gap| if gap.0 > widest.0 { gap } else { widest });
+        let latitudes =
+            (1..OUTLINE_STEPS).map(|step| south + (north - south) * f64::from(step) / f64::from(OUTLINE_STEPS));
+        let mut meridian = latitudes.map(|latitude| DVec2::new(east + gap / 2.0, latitude));
+        if meridian.any(|place| self.holds(place)) { [-180.0, 180.0] } else { [west, east] }
+    }
+
+    fn holds(&self, place: DVec2) -> bool {
+        self.pixel_of(place).is_some_and(|pixel| pixel.cmpge(DVec2::ZERO).all() && pixel.cmple(self.size).all())
     }
 
     fn inside(&self) -> impl Iterator<Item = DVec2> {
@@ -171,15 +182,6 @@ impl Placement {
     fn near(&self, point: DVec2, other: DVec2) -> DVec2 {
         self.period.map_or(point, |period| point.with_x(nearest_turn(point.x, other.x, period)))
     }
-}
-
-/// The arc that the widest gap between longitudes leaves. A gap that sampling explains is none.
-fn longitude_range(mut longitudes: Vec<f64>) -> [f64; 2] {
-    longitudes.sort_by(f64::total_cmp);
-    let (first, last) = (longitudes[0], longitudes[longitudes.len() - 1]);
-    let gaps = longitudes.windows(2).map(|pair| (pair[1] - pair[0], [pair[1], pair[0]]));
-    let widest = gaps.chain([(first + 360.0 - last, [first, last])]).max_by(|a, b| a.0.total_cmp(&b.0));
-    widest.filter(|(gap, _)| *gap > 5.0).map_or([-180.0, 180.0], |(_, range)| range)
 }
 
 fn value_at(edges: &[f64], index: f64) -> f64 {

@@ -20,12 +20,15 @@ pub(super) struct Reducer<'a> {
     /// Sums of each texel, for blocks too large for `column_sums` alone.
     texel_sums: Vec<[u64; 4]>,
     widest: u32,
+    /// How many texels from the left are that wide.
+    regular: usize,
     texels: Vec<[u8; 4]>,
 }
 
 impl<'a> Reducer<'a> {
     pub fn new(columns: &'a [u32], rows: &'a [u32], nearest: bool) -> Self {
         let (width, height) = (columns.len() - 1, rows.len() - 1);
+        let widest = blocks(columns).map(|block| block.len()).max().unwrap_or(1);
         Self {
             columns,
             rows,
@@ -34,7 +37,8 @@ impl<'a> Reducer<'a> {
             row: 0,
             column_sums: vec![[0; 4]; span(columns).len()],
             texel_sums: vec![[0; 4]; width],
-            widest: columns.windows(2).map(|edges| edges[1] - edges[0]).max().unwrap_or(1),
+            widest: widest as u32,
+            regular: blocks(columns).take_while(|block| block.len() == widest).count(),
             texels: Vec::with_capacity(width * height),
         }
     }
@@ -105,9 +109,8 @@ impl<'a> Reducer<'a> {
     }
 
     fn emit_small(&mut self, height: u32) {
-        let is_square = self.widest == height;
-        let full = blocks(self.columns).take_while(|block| is_square && block.len() == height as usize).count();
-        let sums = &self.column_sums[..full * height as usize];
+        let squares = if self.widest == height { self.regular } else { 0 };
+        let sums = &self.column_sums[..squares * height as usize];
         let done = match height {
             2 => square_means::<2>(sums, &mut self.texels),
             4 => square_means::<4>(sums, &mut self.texels),
@@ -136,7 +139,18 @@ fn blocks(columns: &[u32]) -> impl Iterator<Item = Range<usize>> {
 fn square_means<const SIDE: usize>(sums: &[[u16; 4]], texels: &mut Vec<[u8; 4]>) -> usize {
     let (squares, _) = sums.as_chunks::<SIDE>();
     let count = (SIDE * SIDE) as u16;
-    texels.extend(squares.iter().map(|square| total(square).map(|sum| ((sum + count / 2) / count) as u8)));
+    // Summing and dividing in separate loops lets the compiler use vector lanes for both.
+    let mut totals = [[0; 4]; 256];
+    for squares in squares.chunks(totals.len()) {
+        for (sums, square) in totals.iter_mut().zip(squares) {
+            *sums = total(square);
+        }
+        let start = texels.len();
+        texels.resize(start + squares.len(), [0; 4]);
+        for (value, sum) in texels[start..].as_flattened_mut().iter_mut().zip(totals.as_flattened()) {
+            *value = ((sum + count / 2) / count) as u8;
+        }
+    }
     squares.len()
 }
 

@@ -13,7 +13,7 @@ const DEFAULT_PALETTE: &str = "viridis";
 /// A mosaic with more pixels than this is judged by chunks spread over it.
 const MOST_SURVEYED_PIXELS: usize = 1 << 23;
 /// About how many of those are kept for percentiles.
-const KEPT_PIXELS: usize = 1 << 18;
+const KEPT_PIXELS: usize = 1 << 17;
 
 const PALETTES: [(&str, colorous::Gradient); 38] = {
     use colorous::*;
@@ -99,7 +99,7 @@ pub(super) fn styles(datasets: &[Dataset], options: &Options) -> Result<Vec<(Sty
         }
         // Bytes that reach the upper half are a picture, such as a hillshade. Masks, classes and percentages do not.
         (None, Shown::One(band))
-            if dataset.bands.sample == Sample::U8 && !wants_ramp(options) && measurements.most > 127.0 =>
+            if dataset.is_stored_as_bytes() && !wants_ramp(options) && measurements.most > 127.0 =>
         {
             (Style::Channels { bands: [band; 3], range: [0.0, 255.0] }, None)
         }
@@ -230,27 +230,25 @@ impl Survey {
             Shown::Three(three) => three.as_slice(),
             Shown::One(one) => std::slice::from_ref(one),
         };
-        let (mut values, mut alphas, mut countdown) = (Vec::new(), Vec::new(), 0);
+        let (mut values, mut alphas) = (Vec::new(), Vec::new());
         for (batch, bytes) in bytes.chunks(4096 * bands.pixel_size()).enumerate() {
             if let Some(alpha) = bands.alpha {
                 bands.values(bytes, alpha, &mut alphas);
             }
             for band in indices {
                 bands.values(bytes, *band, &mut values);
-                for (index, &value) in values.iter().enumerate() {
-                    if is_missing(value)
-                        || mask.get(batch * 4096 + index) == Some(&0)
-                        || alphas.get(index) == Some(&0.0)
-                    {
-                        continue;
-                    }
-                    (self.least, self.most) = (self.least.min(value), self.most.max(value));
-                    if countdown == 0 {
-                        self.kept.push(value);
-                        countdown = step;
-                    }
-                    countdown -= 1;
+                if !mask.is_empty() || !alphas.is_empty() {
+                    let mut shown = (0..)
+                        .map(|index| mask.get(batch * 4096 + index) != Some(&0) && alphas.get(index) != Some(&0.0));
+                    values.retain(|_| shown.next() == Some(true));
                 }
+                values.retain(|value| !is_missing(*value));
+                for &value in &values {
+                    if value < self.least || value > self.most {
+                        (self.least, self.most) = (self.least.min(value), self.most.max(value));
+                    }
+                }
+                self.kept.extend(values.iter().step_by(step));
             }
         }
     }

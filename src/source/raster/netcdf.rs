@@ -1,0 +1,440 @@
+//! NetCDF grids that follow the CF conventions: one variable, at one time and level.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use glam::{DAffine2, DVec2, UVec2};
+use netcdf_reader::cf::time::decode_time_exact;
+use netcdf_reader::{
+    FileStorage, NcAttrValue, NcFile, NcGroup, NcMetadataMode, NcOpenOptions, NcSliceInfo, NcSliceInfoElem, NcType,
+    NcVariable,
+};
+
+use super::bands::{Bands, Colour, Sample, Samples};
+use super::cache::Cache;
+use super::chunked::{Chunks, Grid};
+use super::dataset::Choices;
+use super::placement::Georeference;
+use super::{Dataset, Options, Purpose, Store, check_size};
+use crate::error::{InFile, suggestion};
+use crate::source::crs::{Crs, nearest_turn};
+use crate::{Error, Result};
+
+/// Unchunked variables, and small chunks, are read in pieces of about this many values.
+const PIECE_VALUES: u32 = 1 << 17;
+const MOST_READ_BYTES: usize = 512 << 20;
+/// What the NetCDF library writes where a float was never set, a little rounded down.
+const UNSET_FLOAT: f64 = 9.969e36;
+
+struct File {
+    path: PathBuf,
+    cache: Cache,
+}
+
+/// A variable with an x and a y among its dimensions.
+struct Field<'a> {
+    /// With its groups, as in `science/rain`.
+    name: String,
+    variable: &'a NcVariable,
+    /// The position among the dimensions, and the name and variable of the coordinates, of x and of y.
+    axes: [(usize, String, &'a NcVariable); 2],
+}
+
+struct Slice {
+    file: File,
+    name: String,
+    grids: [Grid; 1],
+    /// The index along every dimension. Those of x and y are replaced for each read.
+    indices: Vec<u64>,
+    axes: [usize; 2],
+    packing: Packing,
+}
+
+/// How stored numbers become measurements.
+struct Packing {
+    /// Added to negative numbers of a type that `_Unsigned` says is not signed.
+    wrap: f64,
+    missing: Vec<f64>,
+    valid: [f64; 2],
+    scale: f64,
+    offset: f64,
+    sample: Sample,
+}
+
+pub(super) fn open(path: &Path, options: &Options, purpose: Purpose) -> Result<Dataset> {
+    let file = File { path: path.to_owned(), cache: Cache::new() };
+    let netcdf = file.open()?;
+    let mut fields = Vec::new();
+    find_fields(netcdf.root_group().map_err(|cause| damaged(path, "its header", cause))?, "", &[], &mut fields);
+    let field = choose_field(path, &fields, options, purpose)?;
+    let Field { name, variable, axes: [(x, ..), (y, ..)] } = field;
+    let shape = variable.shape();
+    let size = check_size(shape[*x], shape[*y]).in_file(path)?;
+    let slices = (0..shape.len())
+        .filter(|at| at != x && at != y)
+        .fold(1usize, |count, at| count.saturating_mul(shape[at] as usize));
+    if slices == 0 {
+        return Err(Error::file(path, format!("`{name}` has no records")));
+    }
+
+    let times = times(&netcdf, field).map_err(|cause| damaged(path, "its times", cause))?;
+    let indices = choose_slice(field, times.as_ref(), options, purpose)
+        .map_err(|cause| Error::Usage(format!("{}: {cause}", path.display())))?;
+    let georeference = georeference(&netcdf, field).map_err(|cause| Error::file(path, cause))?;
+
+    let stored_chunk = netcdf.iter_variable_chunks(name).ok().and_then(|mut chunks| chunks.next()?.ok());
+    let chunk =
+        stored_chunk.map_or(size.with_y(1), |chunk| UVec2::new(chunk.shape()[*x] as u32, chunk.shape()[*y] as u32));
+    let chunk = chunk.clamp(UVec2::ONE, size);
+    let width = size.x.min(512).next_multiple_of(chunk.x);
+    let chunk = UVec2::new(width, (PIECE_VALUES / width).next_power_of_two().next_multiple_of(chunk.y));
+
+    let (packing, stored_type) = Packing::of(variable);
+    let choices = Choices {
+        variables: fields.iter().map(|field| field.name.clone()).collect(),
+        times: times.map(|(_, times)| times).unwrap_or_default(),
+        slices,
+        stored_type,
+        fill_value: packing.missing.first().copied(),
+    };
+    let bands = Bands::new(packing.sample, 1, Colour::Unstated);
+    let slice = Slice {
+        file,
+        name: name.clone(),
+        grids: [Grid::spanning(size, size, chunk)],
+        indices,
+        axes: [*x, *y],
+        packing,
+    };
+    let dataset = Dataset::new(path, "NetCDF", size, bands, Store::Chunked(Box::new(slice)));
+    Ok(Dataset { georeference, choices: Some(choices), ..dataset })
+}
+
+fn damaged(path: &Path, place: &str, cause: netcdf_reader::Error) -> Error {
+    Error::file(path, format!("{place} cannot be read as NetCDF: {cause}; fetch or save it again"))
+}
+
+fn text(variable: &NcVariable, attribute: &str) -> Option<String> {
+    variable.attribute(attribute)?.value.as_string()
+}
+
+fn numbers(variable: &NcVariable, attribute: &str) -> Vec<f64> {
+    variable.attribute(attribute).and_then(|attribute| attribute.value.as_f64_vec()).unwrap_or_default()
+}
+
+/// 0 if a one-dimensional variable holds x or longitude, 1 if y or latitude.
+fn axis_of(variable: &NcVariable) -> Option<usize> {
+    const SIGNS: [&[&str]; 2] = [
+        &["degrees_east", "degree_east", "degrees_e", "degree_e", "longitude", "lon", "projection_x_coordinate", "x"],
+        &["degrees_north", "degree_north", "degrees_n", "degree_n", "latitude", "lat", "projection_y_coordinate", "y"],
+    ];
+    let signs = [text(variable, "units"), text(variable, "standard_name"), Some(variable.name.clone())];
+    let axis = signs
+        .into_iter()
+        .flatten()
+        .find_map(|sign| SIGNS.iter().position(|known| known.contains(&&*sign.to_lowercase())));
+    axis.filter(|_| variable.ndim() == 1)
+}
+
+/// Collects the grids of a group and those below it. `outer` holds the coordinates that enclosing groups offer.
+fn find_fields<'a>(
+    group: &'a NcGroup,
+    prefix: &str,
+    outer: &[(usize, String, &'a NcVariable)],
+    fields: &mut Vec<Field<'a>>,
+) {
+    let own = group
+        .variables
+        .iter()
+        .filter_map(|variable| Some((axis_of(variable)?, format!("{prefix}{}", variable.name), variable)));
+    let coordinates: Vec<_> = own.chain(outer.iter().cloned()).collect();
+    for variable in group
+        .variables
+        .iter()
+        .filter(|variable| variable.dtype.is_primitive() && !matches!(variable.dtype, NcType::Char | NcType::String))
+    {
+        let find = |wanted: usize| {
+            coordinates.iter().filter(|(axis, ..)| *axis == wanted).find_map(|(_, name, coordinate)| {
+                let position =
+                    variable.dimensions.iter().position(|dimension| dimension.name == coordinate.dimensions[0].name)?;
+                Some((position, name.clone(), *coordinate))
+            })
+        };
+        if let (Some(x), Some(y)) = (find(0), find(1))
+            && x.0 != y.0
+            && !text(variable, "units").is_some_and(|units| ["degrees_east", "degrees_north"].contains(&&*units))
+        {
+            fields.push(Field { name: format!("{prefix}{}", variable.name), variable, axes: [x, y] });
+        }
+    }
+    for inner in &group.groups {
+        find_fields(inner, &format!("{prefix}{}/", inner.name), &coordinates, fields);
+    }
+}
+
+fn choose_field<'a>(
+    path: &Path,
+    fields: &'a [Field<'a>],
+    options: &Options,
+    purpose: Purpose,
+) -> Result<&'a Field<'a>> {
+    let names = || fields.iter().map(|field| field.name.as_str());
+    let list = names().collect::<Vec<_>>().join(", ");
+    let cause = match (&options.layer, fields) {
+        (_, []) => {
+            return Err(Error::file(path, "it has no variable along a longitude and a latitude axis; regrid it first"));
+        }
+        (None, [first, others @ ..]) if others.is_empty() || purpose == Purpose::Describe => return Ok(first),
+        (None, [first, ..]) => format!("it has several variables ({list}); choose one, as in FILE#{}", first.name),
+        (Some(wanted), _) => match fields.iter().find(|field| field.name == wanted.trim_start_matches('/')) {
+            Some(field) => return Ok(field),
+            None => format!("it has no grid `{wanted}`, only {list}{}", suggestion(wanted, names())),
+        },
+    };
+    Err(Error::Usage(format!("{}: {cause}", path.display())))
+}
+
+/// The position of the time dimension, and its steps in ISO 8601.
+fn times(netcdf: &NcFile, field: &Field) -> netcdf_reader::Result<Option<(usize, Vec<String>)>> {
+    // Steps in units that are no dates can still be chosen with --band.
+    let Ok(Some(time)) = netcdf.cf_variable_time_coordinate(&field.name) else { return Ok(None) };
+    let position = field.variable.dimensions.iter().position(|dimension| dimension.name == time.dimension.name);
+    let group = &field.name[..field.name.len() - field.variable.name.len()];
+    let values = netcdf.read_variable_as_f64(&format!("{group}{}", time.variable.name))?;
+    let label = |value: &f64| match decode_time_exact(*value, &time.time_ref) {
+        Ok(date) => date.to_string().replace(' ', "T").trim_end_matches("T00:00:00").to_owned(),
+        Err(_) => value.to_string(),
+    };
+    Ok(position.map(|position| (position, values.iter().map(label).collect())))
+}
+
+/// The index along each dimension. `--time` settles time, and `--band` counts through the rest, last fastest.
+fn choose_slice(
+    field: &Field,
+    times: Option<&(usize, Vec<String>)>,
+    options: &Options,
+    purpose: Purpose,
+) -> Result<Vec<u64>, String> {
+    let Field { name, variable, axes } = field;
+    let shape = variable.shape();
+    let mut indices = vec![0; shape.len()];
+    let mut open: Vec<_> =
+        (0..shape.len()).filter(|at| shape[*at] > 1 && axes.iter().all(|axis| axis.0 != *at)).collect();
+    let list = |times: &[String]| match times {
+        [first, second, .., last] if times.len() > 24 => {
+            format!("{} steps: {first}, {second}, ... {last}", times.len())
+        }
+        _ => times.join(", "),
+    };
+    match (&options.time, times) {
+        (Some(_), None) => return Err(format!("`{name}` has no dates; drop --time")),
+        (Some(wanted), Some((position, times))) => {
+            let wanted = wanted.trim().trim_end_matches('Z').replace(' ', "T");
+            let in_full = |time: &String| if time.contains('T') { time.clone() } else { format!("{time}T00:00:00") };
+            let found: Vec<_> = (0..times.len()).filter(|index| in_full(&times[*index]).starts_with(&wanted)).collect();
+            indices[*position] = match found[..] {
+                [index] => index as u64,
+                [] => return Err(format!("`{name}` has no time {wanted}, only {}", list(times))),
+                _ => {
+                    let found: Vec<_> = found.iter().map(|index| times[*index].clone()).collect();
+                    return Err(format!("--time {wanted} fits several steps ({}); give more of it", list(&found)));
+                }
+            };
+            open.retain(|at| at != position);
+        }
+        _ => {}
+    }
+    let count = open.iter().fold(1u64, |count, at| count.saturating_mul(shape[*at]));
+    let mut band = match options.band.map(|band| band as u64) {
+        Some(band) if (1..=count).contains(&band) => band - 1,
+        Some(band) => return Err(format!("`{name}` has no band {band}; its bands are 1 to {count}")),
+        None if count == 1 || purpose == Purpose::Describe => 0,
+        None => {
+            let along: Vec<_> =
+                open.iter().map(|at| format!("{} {}", shape[*at], variable.dimensions[*at].name)).collect();
+            let dated = times.filter(|(position, _)| open.contains(position));
+            let dated = dated.map_or_else(String::new, |(_, times)| format!(", or --time ({})", list(times)));
+            return Err(format!(
+                "`{name}` has {count} slices ({}); choose with --band 1 to {count}{dated}",
+                along.join(" x ")
+            ));
+        }
+    };
+    for at in open.into_iter().rev() {
+        (indices[at], band) = (band % shape[at], band / shape[at]);
+    }
+    Ok(indices)
+}
+
+fn georeference(netcdf: &NcFile, field: &Field) -> Result<Georeference, String> {
+    let mapping = text(field.variable, "grid_mapping").and_then(|name| netcdf.variable(&name).ok());
+    let crs = mapping.and_then(|mapping| {
+        let definition = ["crs_wkt", "spatial_ref", "proj4", "proj4text", "proj4_params"]
+            .into_iter()
+            .find_map(|key| text(mapping, key));
+        let kind = text(mapping, "grid_mapping_name").filter(|kind| kind != "latitude_longitude");
+        let undefined =
+            kind.map(|kind| Err(format!("its {kind} grid mapping has no crs_wkt; name the system with --crs")));
+        definition.map(|definition| Crs::parse(&definition)).or(undefined)
+    });
+    let [columns, rows] = [0, 1].map(|axis| {
+        let (_, name, variable) = &field.axes[axis];
+        let centres =
+            netcdf.read_variable_unpacked(name).map_err(|cause| format!("`{name}` cannot be read: {cause}"))?;
+        let units = text(variable, "units").unwrap_or_default();
+        let mut centres: Vec<f64> =
+            centres.iter().map(|centre| if units == "km" { centre * 1000.0 } else { *centre }).collect();
+        let is_longitude =
+            axis == 0 && (units.starts_with("degree") || variable.name.to_lowercase().starts_with("lon"));
+        for index in (1..centres.len()).filter(|_| is_longitude) {
+            centres[index] = nearest_turn(centres[index], centres[index - 1], 360.0);
+        }
+        let is_whole = centres.len() as u64 == field.variable.dimensions[field.axes[axis].0].size;
+        let edges = edges_of(&centres, is_longitude).filter(|_| is_whole);
+        edges.ok_or_else(|| format!("`{name}` must hold two or more coordinates that only rise or only fall"))
+    });
+    let ((columns, even_columns), (rows, even_rows)) = (columns?, rows?);
+    let step = |edges: &[f64]| (edges[edges.len() - 1] - edges[0]) / (edges.len() - 1) as f64;
+    let transform = DAffine2::from_translation(DVec2::new(columns[0], rows[0]))
+        * DAffine2::from_scale(DVec2::new(step(&columns), step(&rows)));
+    Ok(Georeference {
+        transform: Some(transform),
+        crs,
+        edges: (!even_columns || !even_rows).then_some([columns, rows]),
+    })
+}
+
+/// The edges of cells from their centres, and whether they are evenly spaced.
+fn edges_of(centres: &[f64], is_longitude: bool) -> Option<(Vec<f64>, bool)> {
+    let (&[first, second, ..], &[.., before, last]) = (centres, centres) else { return None };
+    let count = centres.len() as f64;
+    let mut step = (last - first) / (count - 1.0);
+    if !centres.windows(2).all(|pair| (pair[1] - pair[0]) * step > 0.0) {
+        return None;
+    }
+    // Coordinates are often float32, so that an even or global grid is so only roughly.
+    let slack = (0.01 * step.abs()).max(first.abs().max(last.abs()) * f64::from(f32::EPSILON)).min(0.5 * step.abs());
+    if centres.iter().enumerate().all(|(index, centre)| (first + index as f64 * step - centre).abs() <= slack) {
+        if is_longitude && (count * step.abs() - 360.0).abs() <= slack {
+            step = (360.0 / count).copysign(step);
+        }
+        return Some(((0..=centres.len()).map(|index| first + (index as f64 - 0.5) * step).collect(), true));
+    }
+    let between = centres.windows(2).map(|pair| pair[0].midpoint(pair[1]));
+    Some((
+        [first - (second - first) / 2.0].into_iter().chain(between).chain([last + (last - before) / 2.0]).collect(),
+        false,
+    ))
+}
+
+impl File {
+    fn open(&self) -> Result<Arc<NcFile>> {
+        let options = NcOpenOptions {
+            chunk_cache_bytes: 4 << 20,
+            metadata_mode: NcMetadataMode::Lossy,
+            max_read_bytes: MOST_READ_BYTES,
+            ..NcOpenOptions::default()
+        };
+        self.cache.file(|| {
+            // Read, not mapped: a mapped file counts as the program's memory.
+            let storage = Arc::new(FileStorage::open(&self.path).in_file(&self.path)?);
+            NcFile::from_storage_with_options(storage, options)
+                .map_err(|cause| damaged(&self.path, "its header", cause))
+        })
+    }
+}
+
+impl Packing {
+    /// A variable's packing, and the type in which it is stored.
+    fn of(variable: &NcVariable) -> (Self, Sample) {
+        let is_unsigned = text(variable, "_Unsigned").is_some_and(|value| value == "true");
+        let (stored, unset) = match variable.dtype {
+            NcType::Byte if !is_unsigned => (Sample::I8, None),
+            NcType::Byte | NcType::UByte => (Sample::U8, None),
+            NcType::Short if !is_unsigned => (Sample::I16, Some(-32767.0)),
+            NcType::Short | NcType::UShort => (Sample::U16, Some(65535.0)),
+            NcType::Int if !is_unsigned => (Sample::I32, Some(-2_147_483_647.0)),
+            NcType::Int | NcType::UInt => (Sample::U32, Some(4_294_967_295.0)),
+            NcType::Int64 => (Sample::I64, None),
+            NcType::UInt64 => (Sample::U64, None),
+            NcType::Float => (Sample::F32, None),
+            _ => (Sample::F64, None),
+        };
+        let wrap = if matches!(stored, Sample::U8 | Sample::U16 | Sample::U32) {
+            (8.0 * stored.size() as f64).exp2()
+        } else {
+            0.0
+        };
+        let as_stored = |attribute| {
+            let rounded = |value: f64| if stored == Sample::F32 { f64::from(value as f32) } else { value };
+            numbers(variable, attribute)
+                .into_iter()
+                .map(move |value| rounded(if value < 0.0 { value + wrap } else { value }))
+        };
+        let (scale, offset) = (numbers(variable, "scale_factor").pop(), numbers(variable, "add_offset").pop());
+        // Limits of another type than packed numbers are in unpacked units, against the conventions. They are ignored.
+        let limit = |attribute| {
+            let is_real = variable
+                .attribute(attribute)
+                .is_some_and(|limit| matches!(limit.value, NcAttrValue::Floats(_) | NcAttrValue::Doubles(_)));
+            let applies = matches!(stored, Sample::F32 | Sample::F64) || !is_real || scale.or(offset).is_none();
+            as_stored(attribute).filter(move |_| applies)
+        };
+        let packing = Self {
+            wrap,
+            missing: as_stored("_FillValue").next().or(unset).into_iter().chain(as_stored("missing_value")).collect(),
+            valid: [
+                limit("valid_range").chain(limit("valid_min")).next().unwrap_or(f64::MIN),
+                limit("valid_range").skip(1).chain(limit("valid_max")).next().unwrap_or(UNSET_FLOAT),
+            ],
+            scale: scale.unwrap_or(1.0),
+            offset: offset.unwrap_or(0.0),
+            sample: if stored == Sample::F32 || stored.size() <= 2 { Sample::F32 } else { Sample::F64 },
+        };
+        (packing, stored)
+    }
+
+    /// Turns stored numbers into measurements, or NaN. Each pass is simple enough for vector lanes.
+    fn unpack(&self, values: &mut [f64]) {
+        let Self { wrap, valid: [least, most], scale, offset, .. } = *self;
+        for value in values.iter_mut() {
+            let stored = if *value < 0.0 { *value + wrap } else { *value };
+            *value = if (stored >= least) & (stored <= most) { stored } else { f64::NAN };
+        }
+        for &mark in &self.missing {
+            values.iter_mut().for_each(|value| *value = if *value == mark { f64::NAN } else { *value });
+        }
+        values.iter_mut().for_each(|value| *value = *value * scale + offset);
+    }
+}
+
+impl Chunks for Slice {
+    fn grids(&self) -> &[Grid] {
+        &self.grids
+    }
+
+    fn chunk(&self, _grid: usize, origin: UVec2, size: UVec2) -> Result<Option<Samples>> {
+        let mut selections: Vec<_> = self.indices.iter().map(|index| NcSliceInfoElem::Index(*index)).collect();
+        for (axis, position) in self.axes.into_iter().enumerate() {
+            let (start, end) = (origin[axis].into(), (origin + size)[axis].into());
+            selections[position] = NcSliceInfoElem::Slice { start, end, step: 1 };
+        }
+        let stored =
+            self.file.open()?.read_variable_slice_as_f64(&self.name, &NcSliceInfo { selections }).map_err(|cause| {
+                damaged(&self.file.path, &format!("`{}` at column {}, row {}", self.name, origin.x, origin.y), cause)
+            })?;
+        let mut values = if self.axes[0] < self.axes[1] {
+            stored.t().iter().copied().collect()
+        } else {
+            stored.into_raw_vec_and_offset().0
+        };
+        self.packing.unpack(&mut values);
+        let bytes = match self.packing.sample {
+            Sample::F32 => {
+                values.iter().map(|value| (*value as f32).to_ne_bytes()).collect::<Vec<_>>().into_flattened()
+            }
+            _ => values.iter().map(|value| value.to_ne_bytes()).collect::<Vec<_>>().into_flattened(),
+        };
+        Ok(Some(Samples { bytes, mask: Vec::new() }))
+    }
+}

@@ -1,0 +1,116 @@
+//! MBTiles and PMTiles archives of Web Mercator tiles, and the features of those that hold vectors.
+
+mod clip;
+mod features;
+mod mbtiles;
+mod pmtiles;
+
+use std::f64::consts::{PI, TAU};
+use std::fmt;
+use std::io::Read;
+use std::path::Path;
+
+use flate2::read::{GzDecoder, ZlibDecoder};
+use glam::DVec2;
+
+pub use self::features::{Borders, read_features, read_with_borders};
+use crate::Result;
+use crate::error::InFile;
+
+const DEEPEST_ZOOM: u8 = 30;
+/// The most that a tile or a directory may hold once it is unpacked.
+const MOST_UNPACKED_BYTES: u64 = 128 << 20;
+
+/// A result whose error is a place and a cause, to which the file's name is yet to be added.
+type Parsed<T> = std::result::Result<T, String>;
+
+/// A tile, with rows counted from the north.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Tile {
+    pub zoom: u8,
+    pub x: u32,
+    pub y: u32,
+}
+
+/// A file of tiles, which any thread may read.
+pub(crate) trait Archive: Send + Sync {
+    fn format(&self) -> &'static str;
+
+    fn holds_vectors(&self) -> bool;
+
+    /// The zoom levels that have tiles, from the lowest.
+    fn zooms(&self) -> Parsed<Vec<u8>>;
+
+    /// The north-west and south-east corners of the data at a zoom, as fractions of the Web Mercator square.
+    fn extent(&self, zoom: u8) -> Parsed<[DVec2; 2]>;
+
+    /// Up to `most` tiles of a zoom, with their stored sizes in bytes.
+    fn tiles(&self, zoom: u8, most: usize) -> Parsed<Vec<(Tile, u64)>>;
+
+    /// A tile's bytes without the archive's compression, unless it is absent.
+    fn read(&self, tile: Tile) -> Parsed<Option<Vec<u8>>>;
+}
+
+/// Whether a file's name is that of an archive of tiles.
+pub fn reads(path: &Path) -> bool {
+    has_extension(path, "mbtiles") || has_extension(path, "pmtiles")
+}
+
+/// Whether a file is an archive of vector tiles. Files of other extensions are not.
+pub fn holds_vectors(path: &Path) -> Result<bool> {
+    Ok(reads(path) && open(path)?.holds_vectors())
+}
+
+pub(crate) fn open(path: &Path) -> Result<Box<dyn Archive>> {
+    let file = std::fs::File::open(path).in_file(path)?;
+    Ok(if has_extension(path, "pmtiles") {
+        Box::new(pmtiles::PmTiles::open(file).in_file(path)?)
+    } else {
+        Box::new(mbtiles::MbTiles::open(path).in_file(path)?)
+    })
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
+
+impl fmt::Display for Tile {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "tile {}/{}/{}", self.zoom, self.x, self.y)
+    }
+}
+
+/// Where a place lies in the Web Mercator square, from 0 to 1 eastward and southward.
+fn fraction_of([longitude, latitude]: [f64; 2]) -> DVec2 {
+    DVec2::new(longitude / 360.0 + 0.5, 0.5 - latitude.clamp(-90.0, 90.0).to_radians().tan().asinh() / TAU)
+}
+
+fn place_of(fraction: DVec2) -> [f64; 2] {
+    [fraction.x * 360.0 - 180.0, (PI - fraction.y * TAU).sinh().atan().to_degrees()]
+}
+
+/// The extent of stated bounds, unless they are empty. Bounds across the dateline span the square.
+fn extent_of([west, south, east, north]: [f64; 4]) -> Option<[DVec2; 2]> {
+    let [west, east] = if west > east { [-180.0, 180.0] } else { [west, east] };
+    let corners = [[west, north], [east, south]].map(|place| fraction_of(place).clamp(DVec2::ZERO, DVec2::ONE));
+    (west < east && south < north).then_some(corners)
+}
+
+/// Undoes gzip or zlib, which MBTiles uses without saying so. No image or vector tile begins as they do.
+fn unpacked(bytes: Vec<u8>) -> Parsed<Vec<u8>> {
+    let reader: Box<dyn Read> = match bytes[..] {
+        [0x1f, 0x8b, ..] => Box::new(GzDecoder::new(&bytes[..])),
+        [0x78, ..] => Box::new(ZlibDecoder::new(&bytes[..])),
+        _ => return Ok(bytes),
+    };
+    read_bounded(reader)
+}
+
+fn read_bounded(reader: impl Read) -> Parsed<Vec<u8>> {
+    let mut plain = Vec::new();
+    match reader.take(MOST_UNPACKED_BYTES + 1).read_to_end(&mut plain) {
+        Ok(length) if length as u64 > MOST_UNPACKED_BYTES => Err("it unpacks to over 128 MiB".into()),
+        Ok(_) => Ok(plain),
+        Err(cause) => Err(format!("it cannot be unpacked: {cause}; fetch or make the file again")),
+    }
+}
