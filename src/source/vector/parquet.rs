@@ -123,7 +123,7 @@ impl<'a> Geometry<'a> {
         let mut draft = Draft::default();
         match (&self.leaves[..], self.about["encoding"].as_str().and_then(Kind::from_name)) {
             ([x, y, ..], Some(kind)) => read_lists(&mut draft, kind, *x, *y)?,
-            ([column], None) => {
+            ([column], None) if self.about["encoding"].as_str().is_none_or(|encoding| encoding == "WKB") => {
                 let mut budget = column.budget;
                 column.for_each::<ByteArrayType>(|bytes, _| {
                     let bytes = bytes.map_or(&[][..], |bytes| bytes.data());

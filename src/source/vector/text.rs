@@ -56,12 +56,10 @@ pub fn excerpt(text: &str) -> Cow<'_, str> {
 
 /// Respells a date that begins `YYYY/MM/DD`, as GDAL writes them, in ISO 8601. Other text stays as it is.
 pub fn iso_date(text: &str) -> Cow<'_, str> {
-    match text.as_bytes() {
-        [b'0'..=b'2', _, _, _, b'/', b'0' | b'1', _, b'/', b'0'..=b'3', _, rest @ ..]
-            if matches!(rest, [] | [b' ', ..]) =>
-        {
-            text.replacen('/', "-", 2).into()
-        }
-        _ => text.into(),
+    let is_date = matches!(text.as_bytes(), [b'0'..=b'2', _, _, _, b'/', b'0' | b'1', _, b'/', b'0'..=b'3', _, ..]);
+    if is_date && text.as_bytes().get(10).is_none_or(|next| *next == b' ') {
+        text.replacen('/', "-", 2).into()
+    } else {
+        text.into()
     }
 }

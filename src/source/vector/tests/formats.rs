@@ -63,11 +63,7 @@ fn fields_have_types() {
 
 #[test]
 fn tables_with_columns_of_coordinates() {
-    for name in [
-        "towns.xlsx",
-        #[cfg(feature = "parquet")]
-        "towns.parquet",
-    ] {
+    for name in ["towns.xlsx"].into_iter().chain(cfg!(feature = "parquet").then_some("towns.parquet")) {
         let towns = read(name, fixture(name));
         assert_eq!(runs(&towns), [(0, Shape::Points, vec![[-77.25, -12.5]]), (2, Shape::Points, vec![[10.75, 59.75]])]);
         assert_eq!(column(&towns, "seen"), r#"["1969-12-31T23:59:58",null,"2021-03-04T05:06:07"]"#);
