@@ -11,6 +11,7 @@ use super::columns::{self, Location};
 use super::draft::{Draft, Layer};
 use super::geometry::Kind;
 use super::parquet_column::Column;
+use super::parquet_pages::CheckedPages;
 use super::{Options, Parsed, limits, text, wkb, wkt};
 use crate::source::Shape;
 use crate::source::table::{Table, TableBuilder, Value};
@@ -18,7 +19,7 @@ use crate::sphere::{Edges, Winding};
 
 pub fn read(bytes: Vec<u8>, options: &Options) -> Parsed<Layer> {
     let budget = limits::expanded_bytes(bytes.len() as u64);
-    let file = SerializedFileReader::new(bytes::Bytes::from(bytes));
+    let file = SerializedFileReader::new(CheckedPages(bytes.into()));
     let file = file.map_err(|error| format!("it is corrupt or cut short ({error}); copy it again"))?;
     let metadata = file.metadata().file_metadata();
     let leaves: Vec<_> =
@@ -122,7 +123,7 @@ impl<'a> Geometry<'a> {
         let mut draft = Draft::default();
         match (&self.leaves[..], self.about["encoding"].as_str().and_then(Kind::from_name)) {
             ([x, y, ..], Some(kind)) => read_lists(&mut draft, kind, *x, *y)?,
-            ([column], None) => {
+            ([column], None) if self.about["encoding"].as_str().is_none_or(|encoding| encoding == "WKB") => {
                 let mut budget = column.budget;
                 column.for_each::<ByteArrayType>(|bytes, _| {
                     let bytes = bytes.map_or(&[][..], |bytes| bytes.data());
