@@ -111,7 +111,9 @@ impl Crs {
             let place = system.place_of(angles.map(f64::to_radians))?;
             return Some(place.with_x(nearest_turn(place.x, angles.x, 360.0)));
         }
-        let place = system.place_of(point)?;
+        // Rounding leaves points on a world map's outline just outside it, where some inverses refuse them.
+        let (origin, _) = self.origin_and_step();
+        let place = system.place_of(point).or_else(|| system.place_of(point.lerp(origin, 1e-7)))?;
         let longitude = match place.x.abs() {
             within if within <= 180.0 + EDGE_SLACK_DEGREES => place.x.clamp(-180.0, 180.0),
             _ => nearest_turn(place.x, 0.0, 360.0),
@@ -205,7 +207,7 @@ impl Crs {
 
     fn new(name: &str, definition: &str, shift: &str, degrees_per_unit: f64) -> Result<Self, String> {
         let is_null = shift.split(',').all(|value| value.parse() == Ok(0.0));
-        let is_shifted = !shift.is_empty() && !(is_null && is_on_wgs84_ellipsoid_or_sphere(definition));
+        let is_shifted = !(shift.is_empty() || is_null && is_on_wgs84_ellipsoid_or_sphere(definition));
 
         let build = |definition: &str| {
             Proj::from_proj_string(definition).map_err(|cause| {

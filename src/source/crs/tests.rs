@@ -1,1 +1,138 @@
+use glam::{DVec2, dvec2};
 
+use super::{Crs, registry};
+
+/// A code, a position, the place that PROJ gives it, and the system as Esri's .prj files write it.
+const SYSTEMS: &str = include_str!("../../../tests/fixtures/raster/systems.tsv");
+
+fn systems() -> impl Iterator<Item = (&'static str, DVec2, DVec2, &'static str)> {
+    SYSTEMS.lines().map(|line| {
+        let columns: Vec<_> = line.split('\t').collect();
+        let pair = |at: usize| dvec2(columns[at].parse().unwrap(), columns[at + 1].parse().unwrap());
+        (columns[0], pair(1), pair(3), columns[5])
+    })
+}
+
+fn metres(a: DVec2, b: DVec2) -> f64 {
+    ((a - b) * dvec2(a.y.to_radians().cos(), 1.0)).length() * 111_320.0
+}
+
+#[test]
+fn agrees_with_proj_by_code_and_by_prj() {
+    for (code, point, place, prj) in systems() {
+        let (_, after_name) = prj.split_once("\",").unwrap();
+        let renamed = format!("{}[\"Mine\",{after_name}", &prj[..6]);
+        // PROJ picks one of these datums' many shifts for each point, where we pick one for each system.
+        let tolerance = if ["EPSG:26717", "EPSG:5514", "EPSG:31467"].contains(&code) { 25.0 } else { 1.0 };
+        for (text, name) in [(code, code), (prj, code), (&renamed, "Mine")] {
+            let crs = Crs::parse(text).unwrap();
+            let found = crs.to_degrees(point).unwrap();
+            assert_eq!(crs.name(), name);
+            assert!(metres(found, place) < tolerance, "{text}: {found} is {} m from {place}", metres(found, place));
+            assert!(metres(crs.to_degrees(crs.from_degrees(found).unwrap()).unwrap(), found) < 0.5, "{text}");
+        }
+    }
+}
+
+#[test]
+fn reads_every_spelling_of_a_code() {
+    for text in [
+        "epsg:27700",
+        " 27700\n",
+        "urn:ogc:def:crs:EPSG::27700",
+        "http://www.opengis.net/def/crs/EPSG/0/27700",
+        "EPSG:27700+5701",
+        "+init=epsg:27700",
+    ] {
+        assert_eq!(Crs::parse(text).unwrap().name(), "EPSG:27700", "{text}");
+    }
+    for text in ["urn:ogc:def:crs:OGC:1.3:CRS84", "CRS84", "EPSG:4258", "+proj=longlat +datum=WGS84 +no_defs"] {
+        assert!(Crs::parse(text).unwrap().is_wgs84(), "{text}");
+    }
+    assert!(!Crs::parse("+proj=longlat +datum=NAD27").unwrap().is_wgs84());
+}
+
+#[test]
+fn a_registered_name_does_not_override_changed_parameters() {
+    let (_, point, place, prj) = systems().find(|(code, ..)| *code == "EPSG:27700").unwrap();
+    let moved = Crs::parse(&prj.replace("400000.0", "400050.0")).unwrap();
+    assert!(metres(moved.to_degrees(point + dvec2(50.0, 0.0)).unwrap(), place) < 1.0);
+}
+
+#[test]
+fn reads_systems_with_heights_or_a_bound_shift() {
+    let (_, point, place, prj) = systems().find(|(code, ..)| *code == "EPSG:28992").unwrap();
+    let heights = r#"VERT_CS["NAP",VERT_DATUM["NAP",2005],UNIT["metre",1]]"#;
+    for text in [format!(r#"COMPD_CS["RD + NAP",{prj},{heights}]"#), format!("{prj},{heights}")] {
+        assert!(metres(Crs::parse(&text).unwrap().to_degrees(point).unwrap(), place) < 1.0, "{text}");
+    }
+    let local = r#"GEOGCRS["x",DATUM["Island",ELLIPSOID["i",6378388,297]],CS[ellipsoidal,2],ANGLEUNIT["degree",0.0174532925199433]]"#;
+    let shift = r#"METHOD["Geocentric translations (geog2D domain)"],PARAMETER["X-axis translation",0],PARAMETER["Y-axis translation",100],PARAMETER["Z-axis translation",0]"#;
+    let target = r#"GEOGCRS["WGS 84",ID["EPSG",4326]]"#;
+    let bound =
+        Crs::parse(&format!(r#"BOUNDCRS[SOURCECRS[{local}],TARGETCRS[{target}],ABRIDGEDTRANSFORMATION["s",{shift}]]"#))
+            .unwrap();
+    assert!((metres(bound.to_degrees(DVec2::ZERO).unwrap(), DVec2::ZERO) - 100.0).abs() < 0.1);
+}
+
+#[test]
+fn refuses_what_it_does_not_know() {
+    let (.., prj) = systems().find(|(code, ..)| *code == "EPSG:27700").unwrap();
+    let (datum, method) = (prj.replace("D_OSGB_1936", "D_Atlantis"), prj.replace("Transverse_Mercator", "Origami"));
+    let deep = "A[".repeat(100_000);
+    for (text, cause) in [
+        ("EPSG:99999", "EPSG:99999"),
+        ("EPSG:4978", "EPSG:4978"),
+        ("mercator", "not a coordinate system"),
+        ("+proj=igh", "`igh`"),
+        ("+proj=longlat +R=3396190", "not a map of the Earth"),
+        ("+proj=longlat +ellps=airy +nadgrids=ostn15.gsb", "ostn15.gsb"),
+        (&datum, "D_Atlantis"),
+        (&method, "Origami"),
+        (&deep, "nodes"),
+    ] {
+        let error = Crs::parse(text).unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn the_edges_of_a_world_map_stay_on_their_sides() {
+    for crs in
+        ["EPSG:3857", "ESRI:54009", "ESRI:54030", "ESRI:54008", "EPSG:8857"].map(|code| Crs::parse(code).unwrap())
+    {
+        for place in [dvec2(-180.0, -16.5), dvec2(180.0, 68.9)] {
+            let rounded = crs.from_degrees(place).unwrap() + dvec2(1e-3f64.copysign(place.x), 0.0);
+            let back = crs.to_degrees(rounded);
+            assert!(back.is_some_and(|back| metres(back, place) < 10.0), "{crs:?}: {place} came back as {back:?}");
+        }
+    }
+}
+
+#[test]
+fn every_epsg_system_builds_or_names_its_projection() {
+    let errors = registry::entries()
+        .filter(|entry| entry.code.starts_with("EPSG:"))
+        .filter_map(|entry| Crs::new(entry.code, entry.definition, entry.shift, 1.0).err());
+    let (unsupported, others): (Vec<_>, Vec<_>) = errors.partition(|error| error.contains("is not supported"));
+    assert_eq!(others, Vec::<String>::new());
+    assert!(unsupported.len() < 10, "{unsupported:?}");
+}
+
+#[test]
+fn damaged_text_gives_an_error_or_finite_places() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let definitions = systems().flat_map(|(code, .., prj)| [prj, registry::system(code).unwrap().definition]);
+    for text in definitions.collect::<Vec<_>>().repeat(8) {
+        let mut bytes = text.as_bytes().to_vec();
+        let at = random.usize(..bytes.len());
+        bytes[at] = *random.choice(b"[],\"=+-e09 \xc3").unwrap();
+        if let Ok(crs) = Crs::parse(&String::from_utf8_lossy(&bytes)) {
+            for point in [DVec2::ZERO, DVec2::splat(4e6), DVec2::MAX, DVec2::NAN] {
+                assert!(
+                    [crs.to_degrees(point), crs.from_degrees(point)].iter().flatten().all(|found| found.is_finite())
+                );
+            }
+        }
+    }
+}

@@ -14,6 +14,7 @@ pub(super) fn parse(text: &str) -> Result<Crs, String> {
     if text.matches(['[', '(']).count() > MOST_BRACKETS {
         return Err(format!("the WKT has more than {MOST_BRACKETS} nodes"));
     }
+    let bound_shift = bound_shift(text);
     let text = horizontal_part(text);
     let invalid =
         |cause| format!("the coordinate system's WKT is not understood ({cause}); name the system with --crs");
@@ -47,6 +48,9 @@ pub(super) fn parse(text: &str) -> Result<Crs, String> {
     }
     if !datum.to_wgs84.is_empty() {
         return build(&datum.to_wgs84.join(","));
+    }
+    if let Some(shift) = bound_shift {
+        return build(&shift);
     }
     let shift = match registry::datum_named(datum.name) {
         Some(datum) => datum.shift,
@@ -90,6 +94,22 @@ fn horizontal_part(text: &str) -> &str {
         }
         _ => first_node(text),
     }
+}
+
+/// The Helmert shift to WGS 84 of a `BOUNDCRS`, as a `+towgs84` value.
+fn bound_shift(text: &str) -> Option<String> {
+    let (systems, shift) = text.split_once("ABRIDGEDTRANSFORMATION")?;
+    systems.split_once("TARGETCRS")?.1.contains("\"WGS 84\"").then_some(())?;
+    let term = |name: &str| {
+        let (_, after) = shift.split_once(&format!("\"{name}\","))?;
+        after.split([',', ']']).next()?.trim().parse::<f64>().ok()
+    };
+    let [x, y, z] = ["X", "Y", "Z"].map(|axis| term(&format!("{axis}-axis translation")));
+    let sign = if shift.contains("Coordinate Frame") { -1.0 } else { 1.0 };
+    let [rx, ry, rz] = ["X", "Y", "Z"].map(|axis| sign * term(&format!("{axis}-axis rotation")).unwrap_or(0.0));
+    // Here the scale is a ratio, not parts per million.
+    let scale = term("Scale difference").map_or(0.0, |ratio| (ratio - 1.0) * 1e6);
+    Some(format!("{},{},{},{rx},{ry},{rz},{scale}", x?, y?, z?))
 }
 
 /// The node after a compound system's quoted name.

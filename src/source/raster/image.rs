@@ -238,6 +238,10 @@ fn png(bytes: &[u8], rows: usize, visit: &mut dyn FnMut(&[u8])) -> Result<Header
         let row_size = reader.next_frame(&mut whole)?.line_size;
         whole.chunks(row_size).take(rows).for_each(visit);
     }
+    // Only the end of the file holds the last rows' checksum.
+    if rows >= height {
+        reader.finish()?;
+    }
     Ok(Header { format: "PNG", size: UVec2::new(width as u32, height as u32), bands })
 }
 

@@ -31,7 +31,8 @@ pub(super) struct Placement {
 impl Georeference {
     /// This, with its gaps filled from another.
     pub fn or(self, other: Self) -> Self {
-        Self { transform: self.transform.or(other.transform), crs: self.crs.or(other.crs), edges: self.edges }
+        let edges = if self.transform.is_some() { self.edges } else { other.edges };
+        Self { transform: self.transform.or(other.transform), crs: self.crs.or(other.crs), edges }
     }
 
     /// Whether the coordinates could be longitudes and latitudes.

@@ -80,7 +80,7 @@ pub(super) fn styles(datasets: &[Dataset], options: &Options) -> Result<Vec<(Sty
     if options.range.is_some_and(|[low, high]| low == high || !(high - low).is_finite()) {
         return Err(Error::Usage("--range needs two different numbers, as in --range 0,3000".into()));
     }
-    let colours = palette(options.palette.as_deref().unwrap_or(DEFAULT_PALETTE))?;
+
     let shown = datasets.iter().map(|dataset| shown(dataset, options)).collect::<Result<Vec<_>>>()?;
     let stated: Vec<_> = datasets.iter().zip(&shown).map(|(dataset, shown)| stated(dataset, *shown, options)).collect();
     let survey = |three: bool| {
@@ -90,25 +90,27 @@ pub(super) fn styles(datasets: &[Dataset], options: &Options) -> Result<Vec<(Sty
         Survey::of(&members.map(|((dataset, shown), _)| (dataset, *shown)).collect::<Vec<_>>(), options)
     };
     let (pictures, measurements) = (survey(true)?, survey(false)?);
+    // Bytes that reach the upper half are a picture, such as a hillshade. Masks, classes and percentages do not.
+    let is_grey_picture =
+        datasets.iter().all(Dataset::is_stored_as_bytes) && !wants_ramp(options) && measurements.most > 127.0;
 
     let styles = datasets.iter().zip(shown).zip(stated).map(|((dataset, shown), stated)| match (stated, shown) {
-        (Some(style), _) => (style, None),
+        (Some(style), _) => Ok((style, None)),
         (None, Shown::Three(bands)) => {
             let range = options.range.unwrap_or_else(|| pictures.picture_range(dataset));
-            (Style::Channels { bands, range }, None)
+            Ok((Style::Channels { bands, range }, None))
         }
-        // Bytes that reach the upper half are a picture, such as a hillshade. Masks, classes and percentages do not.
-        (None, Shown::One(band))
-            if dataset.is_stored_as_bytes() && !wants_ramp(options) && measurements.most > 127.0 =>
-        {
-            (Style::Channels { bands: [band; 3], range: [0.0, 255.0] }, None)
+
+        (None, Shown::One(band)) if is_grey_picture => {
+            Ok((Style::Channels { bands: [band; 3], range: [0.0, 255.0] }, None))
         }
         (None, Shown::One(band)) => {
             let range = options.range.unwrap_or_else(|| measurements.ramp_range());
-            (Style::Ramp { band, range, colours: colours.clone() }, Some(Ramp { range, colours: colours.clone() }))
+            let colours = palette(options.palette.as_deref().unwrap_or(DEFAULT_PALETTE))?;
+            Ok((Style::Ramp { band, range, colours: colours.clone() }, Some(Ramp { range, colours })))
         }
     });
-    Ok(styles.collect())
+    styles.collect()
 }
 
 fn wants_ramp(options: &Options) -> bool {

@@ -127,7 +127,15 @@ fn clip_polygon(polygon: Polygon, side: f64, emit: &mut dyn FnMut(Shape, &[DVec2
         polygon.intersection(&Rect::new((0.0, 0.0), (side, side)).to_polygon()).0
     };
     // The overlay works on a grid of its own, so its cuts may miss the border by a hair.
-    let snapped = |value: f64| [0.0, side].into_iter().find(|border| (value - border).abs() < 1e-3).unwrap_or(value);
+    let snapped = |value: f64| {
+        if value < 1e-3 {
+            0.0
+        } else if value > side - 1e-3 {
+            side
+        } else {
+            value
+        }
+    };
     for piece in &pieces {
         let holes = piece.interiors().iter().map(|ring| (Shape::Hole, ring));
         for (shape, ring) in [(Shape::Outer, piece.exterior())].into_iter().chain(holes) {

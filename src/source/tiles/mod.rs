@@ -4,6 +4,8 @@ mod clip;
 mod features;
 mod mbtiles;
 mod pmtiles;
+#[cfg(test)]
+mod tests;
 
 use std::f64::consts::{PI, TAU};
 use std::fmt;

@@ -1,15 +1,17 @@
 //! NetCDF grids that follow the CF conventions: one variable, at one time and level.
 
+mod packing;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::{DAffine2, DVec2, UVec2};
 use netcdf_reader::cf::time::decode_time_exact;
 use netcdf_reader::{
-    FileStorage, NcAttrValue, NcFile, NcGroup, NcMetadataMode, NcOpenOptions, NcSliceInfo, NcSliceInfoElem, NcType,
-    NcVariable,
+    FileStorage, NcFile, NcGroup, NcMetadataMode, NcOpenOptions, NcSliceInfo, NcSliceInfoElem, NcType, NcVariable,
 };
 
+use self::packing::Packing;
 use super::bands::{Bands, Colour, Sample, Samples};
 use super::cache::Cache;
 use super::chunked::{Chunks, Grid};
@@ -23,8 +25,6 @@ use crate::{Error, Result};
 /// Unchunked variables, and small chunks, are read in pieces of about this many values.
 const PIECE_VALUES: u32 = 1 << 17;
 const MOST_READ_BYTES: usize = 512 << 20;
-/// What the NetCDF library writes where a float was never set, a little rounded down.
-const UNSET_FLOAT: f64 = 9.969e36;
 
 struct File {
     path: PathBuf,
@@ -48,17 +48,6 @@ struct Slice {
     indices: Vec<u64>,
     axes: [usize; 2],
     packing: Packing,
-}
-
-/// How stored numbers become measurements.
-struct Packing {
-    /// Added to negative numbers of a type that `_Unsigned` says is not signed.
-    wrap: f64,
-    missing: Vec<f64>,
-    valid: [f64; 2],
-    scale: f64,
-    offset: f64,
-    sample: Sample,
 }
 
 pub(super) fn open(path: &Path, options: &Options, purpose: Purpose) -> Result<Dataset> {
@@ -116,10 +105,6 @@ fn damaged(path: &Path, place: &str, cause: netcdf_reader::Error) -> Error {
 
 fn text(variable: &NcVariable, attribute: &str) -> Option<String> {
     variable.attribute(attribute)?.value.as_string()
-}
-
-fn numbers(variable: &NcVariable, attribute: &str) -> Vec<f64> {
-    variable.attribute(attribute).and_then(|attribute| attribute.value.as_f64_vec()).unwrap_or_default()
 }
 
 /// 0 if a one-dimensional variable holds x or longitude, 1 if y or latitude.
@@ -231,7 +216,9 @@ fn choose_slice(
         (Some(wanted), Some((position, times))) => {
             let wanted = wanted.trim().trim_end_matches('Z').replace(' ', "T");
             let in_full = |time: &String| if time.contains('T') { time.clone() } else { format!("{time}T00:00:00") };
-            let found: Vec<_> = (0..times.len()).filter(|index| in_full(&times[*index]).starts_with(&wanted)).collect();
+            let is_exact = times.contains(&wanted);
+            let fits = |time: &String| if is_exact { *time == wanted } else { in_full(time).starts_with(&wanted) };
+            let found: Vec<_> = (0..times.len()).filter(|index| fits(&times[*index])).collect();
             indices[*position] = match found[..] {
                 [index] => index as u64,
                 [] => return Err(format!("`{name}` has no time {wanted}, only {}", list(times))),
@@ -341,70 +328,6 @@ impl File {
             NcFile::from_storage_with_options(storage, options)
                 .map_err(|cause| damaged(&self.path, "its header", cause))
         })
-    }
-}
-
-impl Packing {
-    /// A variable's packing, and the type in which it is stored.
-    fn of(variable: &NcVariable) -> (Self, Sample) {
-        let is_unsigned = text(variable, "_Unsigned").is_some_and(|value| value == "true");
-        let (stored, unset) = match variable.dtype {
-            NcType::Byte if !is_unsigned => (Sample::I8, None),
-            NcType::Byte | NcType::UByte => (Sample::U8, None),
-            NcType::Short if !is_unsigned => (Sample::I16, Some(-32767.0)),
-            NcType::Short | NcType::UShort => (Sample::U16, Some(65535.0)),
-            NcType::Int if !is_unsigned => (Sample::I32, Some(-2_147_483_647.0)),
-            NcType::Int | NcType::UInt => (Sample::U32, Some(4_294_967_295.0)),
-            NcType::Int64 => (Sample::I64, None),
-            NcType::UInt64 => (Sample::U64, None),
-            NcType::Float => (Sample::F32, None),
-            _ => (Sample::F64, None),
-        };
-        let wrap = if matches!(stored, Sample::U8 | Sample::U16 | Sample::U32) {
-            (8.0 * stored.size() as f64).exp2()
-        } else {
-            0.0
-        };
-        let as_stored = |attribute| {
-            let rounded = |value: f64| if stored == Sample::F32 { f64::from(value as f32) } else { value };
-            numbers(variable, attribute)
-                .into_iter()
-                .map(move |value| rounded(if value < 0.0 { value + wrap } else { value }))
-        };
-        let (scale, offset) = (numbers(variable, "scale_factor").pop(), numbers(variable, "add_offset").pop());
-        // Limits of another type than packed numbers are in unpacked units, against the conventions. They are ignored.
-        let limit = |attribute| {
-            let is_real = variable
-                .attribute(attribute)
-                .is_some_and(|limit| matches!(limit.value, NcAttrValue::Floats(_) | NcAttrValue::Doubles(_)));
-            let applies = matches!(stored, Sample::F32 | Sample::F64) || !is_real || scale.or(offset).is_none();
-            as_stored(attribute).filter(move |_| applies)
-        };
-        let packing = Self {
-            wrap,
-            missing: as_stored("_FillValue").next().or(unset).into_iter().chain(as_stored("missing_value")).collect(),
-            valid: [
-                limit("valid_range").chain(limit("valid_min")).next().unwrap_or(f64::MIN),
-                limit("valid_range").skip(1).chain(limit("valid_max")).next().unwrap_or(UNSET_FLOAT),
-            ],
-            scale: scale.unwrap_or(1.0),
-            offset: offset.unwrap_or(0.0),
-            sample: if stored == Sample::F32 || stored.size() <= 2 { Sample::F32 } else { Sample::F64 },
-        };
-        (packing, stored)
-    }
-
-    /// Turns stored numbers into measurements, or NaN. Each pass is simple enough for vector lanes.
-    fn unpack(&self, values: &mut [f64]) {
-        let Self { wrap, valid: [least, most], scale, offset, .. } = *self;
-        for value in values.iter_mut() {
-            let stored = if *value < 0.0 { *value + wrap } else { *value };
-            *value = if (stored >= least) & (stored <= most) { stored } else { f64::NAN };
-        }
-        for &mark in &self.missing {
-            values.iter_mut().for_each(|value| *value = if *value == mark { f64::NAN } else { *value });
-        }
-        values.iter_mut().for_each(|value| *value = *value * scale + offset);
     }
 }
 
