@@ -153,10 +153,10 @@ fn jpeg(bytes: &[u8], rows: usize, visit: &mut dyn FnMut(&[u8])) -> Result<Heade
     }
     let mask = appended_mask(bytes);
     let (space, bands) = match decoder.input_colorspace() {
-        Some(ColorSpace::Luma) => (ColorSpace::Luma, Bands::new(Sample::U8, 1, Colour::Unstated)),
-        Some(ColorSpace::YCbCr) if mask.is_some() => {
+        _ if mask.is_some() => {
             (ColorSpace::RGBA, Bands { alpha: Some(3), ..Bands::new(Sample::U8, 4, Colour::FullRgb) })
         }
+        Some(ColorSpace::Luma) => (ColorSpace::Luma, Bands::new(Sample::U8, 1, Colour::Unstated)),
         Some(ColorSpace::YCbCr) => {
             (ColorSpace::RGBA, Bands { stride: 4, ..Bands::new(Sample::U8, 3, Colour::FullRgb) })
         }
@@ -170,7 +170,7 @@ fn jpeg(bytes: &[u8], rows: usize, visit: &mut dyn FnMut(&[u8])) -> Result<Heade
         let row_size = width * bands.stride;
         let mut stripe = vec![0; row_size * JPEG_STRIPE_ROWS];
         let mut bits = Vec::new();
-        if let (Some(mask), Some(_)) = (mask, bands.alpha) {
+        if let Some(mask) = mask {
             bits.resize((width * height).div_ceil(8), 0);
             ZlibDecoder::new(mask).read_exact(&mut bits)?;
         }
