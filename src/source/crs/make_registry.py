@@ -3,9 +3,10 @@
 Run `pip install pyproj && python make_registry.py`. The EPSG Dataset belongs to IOGP (https://epsg.org).
 
 Rows, with tabs between the columns and `|` between names:
-    CODE     NAMES  PROJ STRING  DEGREES PER UNIT (geographic systems only)  SHIFT
+    CODE     NAMES  PROJ STRING  DEGREES PER UNIT (geographic systems only)  SHIFT  AREA  HORIZONTAL
     D:CODE   NAMES  ELLIPSOID    (empty)                                     SHIFT
 SHIFT is a `+towgs84` value, or empty where coordinates are taken as WGS 84 unchanged.
+AREA is the area of use: west, south, east and north. HORIZONTAL is the code of a compound system's first part.
 """
 
 import gzip
@@ -142,7 +143,10 @@ def rows():
         own = f"{own['authority']}:{own['code']}" if own else code
         datum = DATUM_OF.get(BASE_OF.get(own, own))
         degrees = f"{math.degrees(flat.axis_info[0].unit_conversion_factor):.12g}" if flat.is_geographic else ""
-        yield code, names(table, code, name), text, degrees, shift(datum, areas.get((table, code)))
+        area = areas.get((table, code))
+        sides = ",".join(f"{side:g}" for side in area or [])
+        horizontal = own if crs.is_compound and own != code else ""
+        yield code, names(table, code, name), text, degrees, shift(datum, area), sides, horizontal
 
 
 text = "".join("\t".join(row) + "\n" for row in rows())

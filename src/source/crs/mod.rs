@@ -1,6 +1,7 @@
 //! The coordinate systems that files are written in, and their way to and from WGS 84.
 
 mod registry;
+mod target;
 mod wkt;
 
 use std::fmt;
@@ -8,6 +9,8 @@ use std::sync::{Arc, LazyLock};
 
 use glam::DVec2;
 use proj4rs::Proj;
+
+pub(crate) use target::Registered;
 
 static WGS84: LazyLock<Proj> =
     LazyLock::new(|| Proj::from_proj_string("+proj=longlat +datum=WGS84").expect("WGS 84 is valid"));

@@ -23,6 +23,10 @@ pub(super) struct Entry {
     pub degrees_per_unit: f64,
     /// The `+towgs84` value. Empty where coordinates are taken as WGS 84 unchanged.
     pub shift: &'static str,
+    /// A system's area of use: west, south, east and north, with commas.
+    pub area: &'static str,
+    /// For a system with heights, the code of its horizontal part.
+    pub horizontal: &'static str,
 }
 
 pub(super) fn entries() -> impl Iterator<Item = Entry> {
@@ -31,8 +35,9 @@ pub(super) fn entries() -> impl Iterator<Item = Entry> {
 
 fn entry(line: &'static str) -> Entry {
     let mut columns = line.split('\t');
-    let [code, names, definition, unit, shift] = std::array::from_fn(|_| columns.next().unwrap_or_default());
-    Entry { code, names, definition, degrees_per_unit: unit.parse().unwrap_or(1.0), shift }
+    let [code, names, definition, unit, shift, area, horizontal] =
+        std::array::from_fn(|_| columns.next().unwrap_or_default());
+    Entry { code, names, definition, degrees_per_unit: unit.parse().unwrap_or(1.0), shift, area, horizontal }
 }
 
 pub(super) fn system(code: &str) -> Option<Entry> {
