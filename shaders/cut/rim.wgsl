@@ -36,7 +36,11 @@ fn bin_ends(bin: u32) -> vec4f {
     let side = side_ends(bin / BINS_PER_LOBE, bin / BINS_PER_SIDE % 3u);
     let along = vec2f(f32(bin % BINS_PER_SIDE)) + vec2f(0.0, 1.0);
     let fractions = along / f32(BINS_PER_SIDE);
-    return vec4f(between(side.xy, side.zw, fractions.x), between(side.xy, side.zw, fractions.y));
+    let ends = vec4f(between(side.xy, side.zw, fractions.x), between(side.xy, side.zw, fractions.y));
+    // The end nearest to where an interruption opens moves there, so that the outline starts at the corner.
+    let half_bin = 0.5 / f32(BINS_PER_SIDE) * abs(side.w - side.y);
+    let is_nearest = abs(abs(ends) - view.slit_latitude) < vec4f(0.0, half_bin, 0.0, half_bin);
+    return select(ends, sign(ends) * view.slit_latitude, is_nearest & vec4(LOBES > 2u));
 }
 
 // A cut is outlined only where it is open.

@@ -114,10 +114,13 @@ fn judge(a: Sample, b: Sample, arc: f32, is_last_resort: bool) -> Verdict {
     let share_a_hemisphere = (a.spot.lobe < SOUTHERN_LOBES) == (b.spot.lobe < SOUTHERN_LOBES);
     let crosses_cut = apart.x > PI || (share_a_hemisphere && a.spot.lobe != b.spot.lobe);
     let crosses_limit = (a.depth > 0.0) != (b.depth > 0.0);
+    // Where interruptions open, the map has a corner.
+    let are_slit = abs(vec2f(a.spot.chart.y, b.spot.chart.y)) >= vec2f(view.slit_latitude);
+    let crosses_crease = LOBES > 2u && are_slit.x != are_slit.y;
 
     let stays_hidden = min(a.depth, b.depth) > 0.0 && a.depth + b.depth > arc;
     let is_at_rim = (lon_gap + apart.y) * view.pixels_per_radian < CUT_GAP;
-    let longest = select(min(LONGEST_PIECE, MOST_BEND / max(turn, 1e-9)), CUT_GAP, crosses_limit);
+    let longest = select(min(LONGEST_PIECE, MOST_BEND / max(turn, 1e-9)), CUT_GAP, crosses_limit || crosses_crease);
     let is_unseen = is_off_screen(a.placed.pixel, b.placed.pixel, job.reach + 0.5 * pixels);
     let is_resolved = turn < MOST_TURN && (stays_hidden || select(pixels <= longest || is_unseen, is_at_rim, crosses_cut));
 

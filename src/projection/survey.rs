@@ -42,6 +42,12 @@ pub(crate) fn patches(flattening: &Flattening, size: UVec2, margin: f64) -> Vec<
         domain.lobes.iter().enumerate().map(|(index, lobe)| (domain.corners(lobe), index)).collect();
     let mut patches = Vec::new();
     while let Some((corners @ [low, high], lobe)) = pending.pop() {
+        // Where interruptions open the map has a corner, which a patch would cut.
+        let crease = domain.slit_latitude.copysign(low.y + high.y);
+        if domain.slit_latitude > 0.0 && low.y < crease && crease < high.y {
+            pending.extend([([low, high.with_y(crease)], lobe), ([low.with_y(crease), high], lobe)]);
+            continue;
+        }
         let sides = high - low;
         let mut excess = sides / LONGEST_SIDE_RADIANS;
         if excess.max_element() <= 1.0 {
