@@ -40,7 +40,7 @@ enum Command {
     Animate(animate::Arguments),
     /// Convert `lon lat` lines to `x y` in metres, or back
     Project(project::Arguments),
-    /// List the projections
+    /// List the projections, or draw them all
     Projections(projections::Arguments),
     /// Say what a file holds
     Info(info::Arguments),
@@ -58,7 +58,7 @@ pub fn main() -> ExitCode {
         Command::Render(arguments) => arguments.run(&adapter),
         Command::Animate(arguments) => arguments.run(&adapter),
         Command::Project(arguments) => arguments.run(),
-        Command::Projections(arguments) => arguments.run(),
+        Command::Projections(arguments) => arguments.run(&adapter),
         Command::Info(arguments) => arguments.run(),
         Command::Doctor(arguments) => arguments.run(&adapter),
         Command::Diff(arguments) => arguments.run(),

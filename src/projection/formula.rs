@@ -10,7 +10,7 @@ pub(crate) use generated::*;
 pub(crate) struct Formula {
     /// The name of its WGSL function.
     pub name: &'static str,
-    /// Its source, and that of the projections it calls.
+    /// Its source, and that of the files whose functions it calls.
     pub wgsl: &'static [&'static str],
     pub forward: fn(f64, f64, DVec4) -> DVec2,
     pub constants: fn(Parameters) -> DVec4,

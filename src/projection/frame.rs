@@ -2,8 +2,9 @@
 
 use glam::{DMat3, DVec2, UVec2};
 
+use super::parse::{UTM_EASTING, UTM_SCALE};
 use super::{Family, Mapping, Projection};
-use crate::sphere::{Center, Region};
+use crate::sphere::{Center, Region, wrapped};
 
 /// A rectangle in projected coordinates.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -83,11 +84,23 @@ impl Frame {
         Some(Self { extent, ..Self::unbounded(projection, center) })
     }
 
-    /// Takes directions on the Earth to the chart: the upright one, or an azimuthal projection's polar one.
+    /// The projection's EPSG code, unless it has none or the globe is turned.
+    pub fn epsg(&self) -> Option<u16> {
+        let registered = self.projection.registered.as_ref().filter(|_| self.center == Center::default())?;
+        registered.code.strip_prefix("EPSG:")?.parse().ok()
+    }
+
+    /// Takes directions on the Earth to the longitudes and latitudes that PROJ's formula would be given.
+    pub(super) fn meridian_from_earth(&self) -> DMat3 {
+        Center::new(self.projection.value("lon_0").unwrap_or(0.0), 0.0).rotation() * self.center.rotation()
+    }
+
+    /// Takes directions on the Earth to the chart: the projection's usual one, or an azimuthal projection's polar one.
     pub(super) fn chart_from_earth(&self, is_polar: bool) -> DMat3 {
-        let degrees = |name| self.projection.value(name).unwrap_or(0.0);
-        let tilt = if is_polar { degrees("lat_0") - 90.0 } else { 0.0 };
-        Center::new(degrees("lon_0"), tilt).rotation() * self.center.rotation()
+        let parameters = self.projection.parameters();
+        let polar = Center::new(0.0, parameters.lat_0.to_degrees() - 90.0);
+        let turn = if is_polar { polar } else { (self.projection.entry.turn)(parameters) };
+        turn.rotation() * self.meridian_from_earth()
     }
 }
 
@@ -108,6 +121,17 @@ impl Region {
 }
 
 impl Projection {
+    /// The part of the world that a national grid or a UTM zone is meant for. A world map has none.
+    pub fn area_of_use(&self) -> Option<Region> {
+        if let Some(registered) = &self.registered {
+            return registered.area.filter(|area| !area.spans_the_world());
+        }
+        let lon = self.value("lon_0")?;
+        let [south, north] = if self.value("y_0")? > 0.0 { [-80.0, 0.0] } else { [0.0, 84.0] };
+        let is_utm = self.entry.name == "tmerc" && [self.value("k_0")?, self.value("x_0")?] == [UTM_SCALE, UTM_EASTING];
+        is_utm.then(|| Region { west: wrapped(lon - 3.0), south, east: wrapped(lon + 3.0), north })
+    }
+
     /// The projection and centre that show a region best, changing nothing that `given` spells out.
     pub fn suiting(given: Option<&Self>, region: &Region) -> (Self, Center) {
         let (middle, size) = (region.middle(), region.size());
@@ -123,7 +147,13 @@ impl Projection {
         };
         let lon = if size.x > 340.0 { 0.0 } else { middle.x };
         match projection.entry.family {
-            Family::Azimuthal => (projection, Center::new(lon, region.pole().unwrap_or(middle.y))),
+            // These are cut to suit the continents where they are.
+            Family::Square => (projection, Center::default()),
+            _ if projection.entry.lobes.south.len() > 1 => (projection, Center::default()),
+            Family::Pseudoconic => (projection.with(&[("lat_1", middle.y)]), Center::new(lon, 0.0)),
+            Family::Azimuthal if projection.value("lat_0").is_some() => {
+                (projection, Center::new(lon, region.pole().unwrap_or(middle.y)))
+            }
             Family::Conic => {
                 // Parallels a sixth of the way in from each edge; a cone needs them to lean one way.
                 let lean = middle.y.abs().clamp(1.0, 89.0).copysign(middle.y);

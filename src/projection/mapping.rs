@@ -1,10 +1,11 @@
 //! The whole way from the Earth to a plane, and back.
 
-use std::f64::consts::FRAC_PI_2;
+use std::f64::consts::{FRAC_PI_2, PI};
 use std::sync::OnceLock;
 
 use glam::{DMat3, DQuat, DVec2, DVec3};
 
+use super::datum::Shift;
 use super::domain::{Domain, Hemisphere};
 use super::flattening::{End, Flattening, Shape};
 use super::inverse::Guesses;
@@ -24,6 +25,8 @@ use crate::sphere::{Center, angles, direction, direction_of, place_of};
 pub struct Mapping {
     pub(crate) chart_from_earth: DMat3,
     pub(crate) flattening: Flattening,
+    /// What the two above only approximate, on a datum other than WGS 84.
+    shift: Option<Shift>,
     guesses: OnceLock<Guesses>,
 }
 
@@ -41,14 +44,23 @@ impl Mapping {
     }
 
     pub(super) fn new(chart_from_earth: DMat3, flattening: Flattening) -> Self {
-        Self { chart_from_earth, flattening, guesses: OnceLock::new() }
+        Self { chart_from_earth, flattening, shift: None, guesses: OnceLock::new() }
     }
 
-    pub(super) fn still(placement: Placement) -> Self {
+    pub(super) fn still(placement @ (frame, scale, offset): Placement) -> Self {
+        let Some(shift) = shift(placement) else { return Self::unshifted(placement) };
+        let enlarged = Self::unshifted((frame, scale * shift.scale(), shift.enlarged(offset)));
+        Self { chart_from_earth: enlarged.chart_from_earth * shift.rotation, shift: Some(shift), ..enlarged }
+    }
+
+    /// From the longitudes and latitudes of the projection's own datum.
+    fn unshifted(placement: Placement) -> Self {
         let (frame, end) = (placement.0, end(placement, 1.0));
         let is_polar = frame.projection.is_azimuthal();
         let slit_latitude = frame.projection.entry.lobes.slit_latitude.to_radians();
-        let domain = Domain::new(end.limits, &[(hemispheres(&frame.projection, &end), 1.0)], slit_latitude, !is_polar);
+        let cuts = [(hemispheres(&frame.projection, &end), 1.0)];
+        let mut domain = Domain::new(end.limits, &cuts, slit_latitude, !is_polar);
+        hide_folds(&mut domain, &[(frame, 1.0)]);
         let pixels_per_radian = end.pixels_per_radius.abs().max_element();
         Self::new(frame.chart_from_earth(is_polar), Flattening { shape: Shape::Still(end), domain, pixels_per_radian })
     }
@@ -70,9 +82,13 @@ impl Mapping {
         }
         let cuts = [0, 1].map(|index| (hemispheres(&frames[index].projection, &ends[index]), weights[index]));
         let slit_latitudes = frames.map(|frame| frame.projection.entry.lobes.slit_latitude.to_radians());
-        let domain =
+        let mut domain =
             Domain::new(limits, &cuts, slit_latitudes[0] * weights[0] + slit_latitudes[1] * weights[1], !is_polar);
-        let [from, to] = frames.map(|frame| DQuat::from_mat3(&frame.chart_from_earth(is_polar)));
+        hide_folds(&mut domain, &[0, 1].map(|index| (frames[index], weights[index])));
+        let [from, to] = placements.map(|placement| {
+            let onto_datum = shift(placement).map_or(DMat3::IDENTITY, |shift| shift.rotation);
+            DQuat::from_mat3(&(placement.0.chart_from_earth(is_polar) * onto_datum))
+        });
         let flattening = Flattening { shape: Shape::Morph(ends, blend), domain, pixels_per_radian };
         Self::new(DMat3::from_quat(from.slerp(to, blend).normalize()), flattening)
     }
@@ -83,19 +99,30 @@ impl Mapping {
     }
 
     pub(crate) fn project_direction(&self, direction: DVec3) -> Option<DVec2> {
+        let direction = self.shift.as_ref().map_or(Some(direction), |shift| shift.before_rotation(direction))?;
         let chart = angles(self.chart_from_earth * direction);
-        Some(self.flattening.pixel(chart, self.flattening.domain.lobe_of(chart)?))
+        let position = self.flattening.pixel(chart, self.flattening.domain.lobe_of(chart)?);
+        Some(self.shift.as_ref().map_or(position, |shift| shift.reduced(position)))
     }
 
     /// The longitude and latitude at a position, unless it is off the map.
     pub fn unproject(&self, position: DVec2) -> Option<DVec2> {
+        let position = self.shift.as_ref().map_or(position, |shift| shift.enlarged(position));
         let chart = self.guesses.get_or_init(|| Guesses::new(&self.flattening)).invert(&self.flattening, position)?;
-        Some(place_of(self.chart_from_earth.transpose() * direction(chart)))
+        let direction = self.chart_from_earth.transpose() * direction(chart);
+        self.shift.as_ref().map_or(Some(place_of(direction)), |shift| shift.place(direction))
     }
 }
 
+fn shift(placement @ (frame, scale, offset): Placement) -> Option<Shift> {
+    let datum = frame.projection.datum()?;
+    let middle = frame.extent.middle() * scale + offset;
+    let place = (frame.extent.size() != DVec2::ZERO).then(|| Mapping::unshifted(placement).unproject(middle)).flatten();
+    Some(place.and_then(|place| Shift::fitted(datum, place, middle)).unwrap_or_else(|| Shift::new(datum)))
+}
+
 fn end((frame, scale, offset): Placement, weight: f64) -> End {
-    let (formula, parameters) = (frame.projection.entry.formula, frame.projection.parameters());
+    let (formula, parameters) = (frame.projection.formula(), frame.projection.parameters());
     let (units_per_radius, origin) = frame.projection.scale_and_origin();
     let limits = (frame.projection.entry.limits)(parameters);
     End {
@@ -109,11 +136,28 @@ fn end((frame, scale, offset): Placement, weight: f64) -> End {
 }
 
 fn hemispheres(projection: &Projection, end: &End) -> [Hemisphere; 2] {
-    // Lobes meet along the equator, so each is drawn where its central meridian crosses that.
-    let x_on_equator = |lon: f64| (end.formula.forward)(lon, 0.0, end.k).x;
-    let lobe = |&[meridian, east]: &[f64; 2]| {
-        let shift = if meridian == 0.0 { 0.0 } else { x_on_equator(meridian.to_radians()) };
-        [meridian.to_radians(), shift, east.to_radians()]
+    let lobes = projection.entry.lobes;
+    // Lobes meet along the equator, so each is drawn where its central meridian crosses that. As in PROJ, x is then
+    // moved so that the first northern lobe's central meridian lies at its longitude.
+    let x_on_equator = |lon: f64| if lon == 0.0 { 0.0 } else { (end.formula.forward)(lon, 0.0, end.k).x };
+    let first = lobes.north[0][0].to_radians();
+    let lobe = |lobe: &[f64; 2]| match lobe.map(f64::to_radians) {
+        // Adding the meridian parts the lobes' ranges of longitude, so that the formula can tell them apart.
+        [meridian, east] if lobes.is_folded => [-meridian, 0.0, east],
+        [meridian, east] => [meridian, x_on_equator(meridian) + first - x_on_equator(first), east],
     };
-    [projection.entry.lobes.south, projection.entry.lobes.north].map(|lobes| lobes.iter().map(lobe).collect())
+    [lobes.south, lobes.north].map(|lobes| lobes.iter().map(lobe).collect())
+}
+
+/// Takes the outline off the northern cuts of a folded map, as far as the other end of a morph has not opened them.
+fn hide_folds(domain: &mut Domain, ends: &[(&Frame, f64)]) {
+    let lobes = ends.iter().map(|(frame, weight)| (frame.projection.entry.lobes, *weight));
+    if lobes.clone().any(|(lobes, _)| lobes.is_folded) {
+        let ink = |cut: f64| {
+            let is_cut = |&[_, east]: &[f64; 2]| cut.abs() == PI || east.to_radians() == cut;
+            let open = lobes.clone().filter(|(lobes, _)| !lobes.is_folded && lobes.north.iter().any(is_cut));
+            (5.0 * open.map(|(_, weight)| weight).sum::<f64>()).min(1.0)
+        };
+        domain.lobes.iter_mut().filter(|lobe| lobe.is_north).for_each(|lobe| lobe.side_inks = lobe.sides.map(ink));
+    }
 }

@@ -5,7 +5,10 @@
 
 mod adaptive;
 mod catalogue;
+mod datum;
 pub(crate) mod domain;
+mod entry;
+mod figure;
 pub(crate) mod flattening;
 pub(crate) mod formula;
 mod frame;
@@ -18,30 +21,41 @@ pub(crate) mod survey;
 mod view;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use glam::DVec2;
 
-pub use catalogue::{CATALOGUE, Entry, Family, Property};
-use formula::Parameters;
+pub use catalogue::CATALOGUE;
+use entry::OnEllipsoid;
+pub use entry::{Entry, Family, Property};
+use figure::Figure;
+use formula::{Formula, Parameters};
 pub use frame::{Extent, Frame};
 pub use mapping::Mapping;
 pub use view::View;
 
+use crate::source::crs::{Crs, Registered};
 use crate::sphere::RADIUS;
 
-/// A map projection with its parameters, parsed from a name or a PROJ string.
+/// A map projection with its parameters, parsed from a name, a PROJ string or an EPSG code.
 ///
 /// ```
 /// let robinson: terrella::Projection = "robinson".parse()?;
 /// let lambert: terrella::Projection = "+proj=lcc +lat_1=33 +lat_2=45 +lon_0=-96 +R=6371000".parse()?;
+/// let britain: terrella::Projection = "EPSG:27700".parse()?;
+/// assert_eq!(britain.entry().name, "tmerc");
 /// assert_eq!(robinson.entry().name, "robin");
 /// # Ok::<(), terrella::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Projection {
     entry: &'static Entry,
-    /// By PROJ's names and in its units. A bare name has none, not even `R`.
+    /// By PROJ's names and in its units. A bare name has none, not even `R`, which is the semi-major axis.
     given: BTreeMap<&'static str, f64>,
+    /// The ellipsoid and datum, unless `R` says it all.
+    figure: Option<Arc<Figure>>,
+    /// The code that it was given by.
+    registered: Option<Arc<Registered>>,
     /// `auto`, which [`Frame`]s and [`View`]s replace with what suits their zoom and place.
     is_adaptive: bool,
 }
@@ -55,7 +69,7 @@ impl Default for Projection {
 
 impl From<&'static Entry> for Projection {
     fn from(entry: &'static Entry) -> Self {
-        Self { entry, given: BTreeMap::new(), is_adaptive: false }
+        Self { entry, given: BTreeMap::new(), figure: None, registered: None, is_adaptive: false }
     }
 }
 
@@ -75,11 +89,17 @@ impl Projection {
         self.given.is_empty()
     }
 
+    /// The length of one projected unit. For a geographic system it is a degree of the equator.
+    pub fn metres_per_unit(&self) -> f64 {
+        self.value("to_meter").unwrap_or(1.0)
+    }
+
     fn named(name: &str) -> Self {
         Self::from(CATALOGUE.iter().find(|entry| entry.name == name).expect("the catalogue has the core projections"))
     }
 
     fn with(mut self, parameters: &[(&'static str, f64)]) -> Self {
+        self.registered = None;
         self.given.entry("R").or_insert(RADIUS);
         self.given.extend(parameters.iter().copied());
         self
@@ -96,7 +116,7 @@ impl Projection {
 
     /// Projected units for each radius, and the projected position of the formula's origin.
     fn scale_and_origin(&self) -> (f64, DVec2) {
-        let unit = self.value("to_meter").unwrap_or(1.0);
+        let unit = self.metres_per_unit();
         let origin = DVec2::from(["x_0", "y_0"].map(|name| self.value(name).unwrap_or(0.0)));
         (self.radius() * self.value("k_0").unwrap_or(1.0) / unit, origin / unit)
     }
@@ -112,7 +132,23 @@ impl Projection {
             h: plain("h") / self.radius(),
             W: plain("W"),
             M: plain("M"),
+            azi: angle("azi"),
+            rot: angle("rot"),
+            sweep: plain("sweep"),
+            shape: plain("shape"),
+            es: self.figure.as_ref().map_or(0.0, |figure| figure.es),
         }
+    }
+
+    fn formula(&self) -> &'static Formula {
+        match self.entry.on_ellipsoid {
+            OnEllipsoid::Uses(formula) if self.parameters().es > 0.0 => formula,
+            _ => self.entry.formula,
+        }
+    }
+
+    fn datum(&self) -> Option<&Crs> {
+        self.figure.as_ref()?.datum.as_ref()
     }
 
     fn is_azimuthal(&self) -> bool {

@@ -1,26 +1,28 @@
-//! Reads and writes projections as names and PROJ strings.
+//! Reads and writes projections as names, PROJ strings and codes.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
-use super::{CATALOGUE, Entry, Family, Projection};
+use super::entry::{WORDS, word};
+use super::{CATALOGUE, Entry, Family, Projection, figure};
 use crate::error::suggestion;
+use crate::source::crs::Registered;
+use crate::sphere::wrapped;
 use crate::{Error, Result};
+
+type Words<'a> = BTreeMap<&'a str, &'a str>;
 
 const AUTO: &str = "auto";
 const TAKEN_BY_ALL: [&str; 5] = ["R", "lon_0", "x_0", "y_0", "to_meter"];
 /// PROJ takes these for any projection and ignores them where they mean nothing, so stored strings are full of them.
 const HARMLESS_WHEN: [(&str, f64); 3] = [("lat_0", 0.0), ("lat_ts", 0.0), ("k_0", 1.0)];
-const IGNORED: [&str; 5] = ["no_defs", "type", "wktext", "towgs84", "nadgrids"];
-const UNITS: [(&str, f64); 5] = [("m", 1.0), ("km", 1e3), ("ft", 0.3048), ("us-ft", 1200.0 / 3937.0), ("mi", 1609.344)];
-/// Semi-major and semi-minor axes, by the names of `+ellps` and `+datum`. The first is PROJ's default.
-const FIGURES: [(&str, [f64; 2]); 4] = [
-    ("GRS80", [6_378_137.0, 6_356_752.314_140]),
-    ("NAD83", [6_378_137.0, 6_356_752.314_140]),
-    ("WGS84", [6_378_137.0, 6_356_752.314_245]),
-    ("sphere", [6_370_997.0; 2]),
-];
+const IGNORED: [&str; 5] = ["no_defs", "type", "wktext", "vunits", "geoidgrids"];
+const POSITIVE: [&str; 9] = ["R", "a", "b", "rf", "h", "k_0", "to_meter", "W", "M"];
+const GEOGRAPHIC: [&str; 4] = ["longlat", "latlong", "lonlat", "latlon"];
+pub(super) const UTM_SCALE: f64 = 0.9996;
+pub(super) const UTM_EASTING: f64 = 5e5;
 
 impl FromStr for Projection {
     type Err = Error;
@@ -31,8 +33,9 @@ impl FromStr for Projection {
             parse(text).map_err(|cause| Error::Usage(format!("in the projection `{text}`: {cause}")))
         } else if text.eq_ignore_ascii_case(AUTO) {
             Ok(Self { is_adaptive: true, ..Self::named("hammer") })
-        } else if text.to_lowercase().starts_with("epsg:") {
-            Err(Error::Usage(format!("maps cannot be drawn in {text}; give a name or a spherical PROJ string")))
+        } else if text.contains(':') {
+            from_code(&text.to_uppercase().replace(' ', ""))
+                .map_err(|cause| Error::Usage(format!("maps cannot be drawn in {text}: {cause}")))
         } else {
             find(text).map(Self::from).map_err(Error::Usage)
         }
@@ -42,15 +45,31 @@ impl FromStr for Projection {
 impl fmt::Display for Projection {
     /// The shortest text that parses to the same projection.
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(registered) = &self.registered {
+            return formatter.write_str(registered.code);
+        }
         match self.entry.aliases.first() {
             _ if self.is_adaptive => formatter.write_str(AUTO),
             alias if self.is_bare() => formatter.write_str(alias.unwrap_or(&self.entry.name)),
             _ => {
                 write!(formatter, "+proj={}", self.entry.name)?;
-                self.given.iter().try_for_each(|(name, value)| write!(formatter, " +{name}={value}"))
+                self.given.iter().try_for_each(|(&name, &value)| match (word(name, value), &self.figure) {
+                    (Some(word), _) => write!(formatter, " +{name}={word}"),
+                    (_, Some(figure)) if name == "R" => write!(formatter, " {}", figure.words),
+                    _ => write!(formatter, " +{name}={value}"),
+                })
             }
         }
     }
+}
+
+fn from_code(code: &str) -> Result<Projection, String> {
+    let registered = Registered::find(code).ok_or("it is not a known code, as EPSG:3857 and ESRI:54030 are")?;
+    if registered.degrees_per_unit != 1.0 {
+        return Err("its angles are not in degrees".into());
+    }
+    let projection = parse(&registered.definition)?;
+    Ok(Projection { registered: Some(Arc::new(registered)), ..projection })
 }
 
 fn find(name: &str) -> Result<&'static Entry, String> {
@@ -64,65 +83,71 @@ fn find(name: &str) -> Result<&'static Entry, String> {
 
 fn parse(text: &str) -> Result<Projection, String> {
     let words = text.split_whitespace().map(|word| word.trim_start_matches('+'));
-    let mut words: BTreeMap<_, _> = words.map(|word| word.split_once('=').unwrap_or((word, ""))).collect();
-    let entry = find(words.remove("proj").ok_or("+proj is missing")?)?;
-    let mut projection = Projection::from(entry).with(&[("R", radius(&mut words, entry)?)]);
+    let mut words: Words = words.map(|word| word.split_once('=').unwrap_or((word, ""))).collect();
+    words.retain(|name, value| !IGNORED.contains(name) && (*name, *value) != ("axis", "enu"));
+    let mut projection = start(&mut words)?;
+    let prime_meridian = words.remove("pm").map(figure::prime_meridian).transpose()?;
     if let Some(name) = words.remove("units").filter(|name| *name != "m") {
-        let unit = UNITS.iter().find(|(known, _)| *known == name);
-        projection.given.insert("to_meter", unit.ok_or(format!("+units={name} is not known; use +to_meter"))?.1);
+        let unit = proj4rs::units::find_units(name).ok_or(format!("+units={name} is not known; use +to_meter"))?;
+        projection.given.insert("to_meter", unit.to_meter);
     }
-    for (name, value) in words.into_iter().filter(|(name, _)| !IGNORED.contains(name)) {
+    let entry = projection.entry;
+    let mut taken: Vec<_> = entry.parameters.iter().map(|(known, _)| *known).collect();
+    taken.retain(|name| !TAKEN_BY_ALL.contains(name));
+    taken.extend(TAKEN_BY_ALL);
+    for (name, value) in words {
         let name = if name == "k" { "k_0" } else { name };
-        let taken = || entry.parameters.iter().map(|(known, _)| *known).chain(TAKEN_BY_ALL);
-        match taken().find(|known| *known == name) {
+        match taken.iter().find(|known| **known == name) {
             Some(known) => _ = projection.given.insert(known, number(name, value)?),
             None if value.parse().is_ok_and(|value| HARMLESS_WHEN.contains(&(name, value))) => {}
-            None => {
-                return Err(format!(
-                    "{} takes +{}, but not +{name}",
-                    entry.name,
-                    taken().collect::<Vec<_>>().join(", +")
-                ));
-            }
+            None => return Err(format!("{} takes +{}, but not +{name}", entry.name, taken.join(", +"))),
         }
+    }
+    if let Some(prime_meridian) = prime_meridian {
+        projection.given.insert("lon_0", wrapped(prime_meridian + projection.value("lon_0").unwrap_or(0.0)));
     }
     complete(&mut projection);
     check(&projection).map(|()| projection)
 }
 
-fn number(name: &str, text: &str) -> Result<f64, String> {
-    let value = text.parse().ok().filter(|value: &f64| value.abs() < 1e15);
-    match value.ok_or(format!("+{name} needs a decimal number, not `{text}`"))? {
-        latitude if name.starts_with("lat_") && latitude.abs() > 90.0 => Err(format!("+{name} must be within ±90")),
-        size if size < 1e-9 && ["R", "a", "b", "h", "k_0", "to_meter", "W", "M"].contains(&name) => {
-            Err(format!("+{name} must be above 0"))
-        }
-        value => Ok(value),
+/// Takes out the projection's name and the Earth's figure. Some of PROJ's names stand for a row with parameters.
+fn start(words: &mut Words) -> Result<Projection, String> {
+    let name = words.remove("proj").ok_or("+proj is missing")?;
+    let entry = find(match name {
+        "utm" => "tmerc",
+        "webmerc" => "merc",
+        _ if GEOGRAPHIC.contains(&name) => "eqc",
+        _ => name,
+    })?;
+    let (radius, figure) = figure::take(words, entry)?;
+    let figure = figure.filter(|_| name != "webmerc").map(Arc::new);
+    let projection = Projection { figure, ..Projection::from(entry) }.with(&[("R", radius)]);
+    if name == "utm" {
+        let zone = words.remove("zone").and_then(|zone| zone.parse().ok()).filter(|zone: &u8| (1..=60).contains(zone));
+        let lon_0 = 6.0 * f64::from(zone.ok_or("utm needs a +zone from 1 to 60")?) - 183.0;
+        let y_0 = words.remove("south").map_or(0.0, |_| 1e7);
+        return Ok(projection.with(&[("lon_0", lon_0), ("k_0", UTM_SCALE), ("x_0", UTM_EASTING), ("y_0", y_0)]));
     }
+    if GEOGRAPHIC.contains(&name) {
+        words.remove("units");
+        return Ok(projection.with(&[("to_meter", radius.to_radians())]));
+    }
+    Ok(projection)
 }
 
-/// Takes out the words that give the Earth's figure. As in PROJ, a formula for spheres uses the semi-major axis.
-fn radius(words: &mut BTreeMap<&str, &str>, entry: &Entry) -> Result<f64, String> {
-    let [radius, major, minor] =
-        ["R", "a", "b"].map(|name| words.remove(name).map(|text| number(name, text)).transpose());
-    let [ellipsoid, datum] = ["ellps", "datum"].map(|name| words.remove(name));
-    let axes = match (radius?, major?, ellipsoid.or(datum)) {
-        (Some(radius), ..) => [radius; 2],
-        (None, Some(major), None) => [major, minor?.unwrap_or(major)],
-        (None, major, name) => {
-            let name = name.unwrap_or(FIGURES[0].0);
-            let figure = FIGURES.iter().find(|(known, _)| *known == name);
-            let [a, b] = figure.ok_or(format!("the figure {name} is not supported; give a sphere with +R"))?.1;
-            major.map_or([a, b], |major| [major, major * b / a])
-        }
-    };
-    if axes[0] != axes[1] && entry.differs_on_ellipsoid {
-        return Err(format!(
-            "this means {} on an ellipsoid, and maps are drawn on a sphere; add +R=6371008.8",
-            entry.name
-        ));
+pub(super) fn number(name: &str, text: &str) -> Result<f64, String> {
+    if let Some((_, words)) = WORDS.iter().find(|(known, _)| *known == name) {
+        let place = words.iter().position(|word| *word == text);
+        return Ok(place.ok_or(format!("+{name} must be {}, not `{text}`", words.join(" or ")))? as f64);
     }
-    Ok(axes[0])
+    let value = text.parse().ok().filter(|value: &f64| value.abs() < 1e15);
+    match value.ok_or(format!("+{name} needs a decimal number, not `{text}`"))? {
+        angle if (name.starts_with("lat_") || name == "azi") && angle.abs() > 90.0 => {
+            Err(format!("+{name} must be within ±90"))
+        }
+        size if size < 1e-9 && POSITIVE.contains(&name) => Err(format!("+{name} must be above 0")),
+        value => Ok(value),
+    }
 }
 
 /// Fills in what PROJ infers from the parameters that are given.
@@ -156,7 +181,9 @@ fn check(projection: &Projection) -> Result<(), String> {
         "lcc" if is_at_pole("lat_1") || is_at_pole("lat_2") => {
             Err("a parallel at a pole makes a plane; use +proj=stere".into())
         }
-        "merc" | "eqc" if is_at_pole("lat_ts") => Err("+lat_ts cannot be at a pole".into()),
+        "merc" | "eqc" | "cea" if is_at_pole("lat_ts") => Err("+lat_ts cannot be at a pole".into()),
+        "loxim" | "lagrng" if is_at_pole("lat_1") => Err("+lat_1 cannot be at a pole".into()),
+        "lagrng" if parameters.W <= 1.0 => Err("+W must be above 1; at 1 the projection is +proj=stere".into()),
         "hammer" if parameters.W >= 1.0 => Err("+W must be below 1; at 1 the projection is +proj=laea".into()),
         _ => Ok(()),
     }
