@@ -15,7 +15,7 @@ const BATCH: usize = 16384;
     after_help = "Lines come from standard input. A place that is hidden, or a position off the map, gives `nan nan`."
 )]
 pub struct Arguments {
-    /// A name (equal-earth, globe), PROJ's name (eqearth) or a PROJ string
+    /// A name (equal-earth, globe), PROJ's name (eqearth), a PROJ string or EPSG:n
     #[arg(long, short, default_value_t)]
     projection: Projection,
     /// Turn the globe to put this place in the middle
@@ -64,7 +64,11 @@ impl Arguments {
             [Some(Ok(_)), Some(Ok(lat)), None] if lat.abs() > 90.0 => {
                 return Err(format!("a latitude cannot be {lat}; longitude comes first"));
             }
-            [Some(Ok(lon)), Some(Ok(lat)), None] => (mapping.project(DVec2::new(lon, lat)), 4),
+            [Some(Ok(lon)), Some(Ok(lat)), None] => {
+                // A tenth of a millimetre, whether the unit is a metre or a degree.
+                let digits = 4 + self.projection.metres_per_unit().log10().round().clamp(0.0, 8.0) as usize;
+                (mapping.project(DVec2::new(lon, lat)), digits)
+            }
             _ => return Err(format!("expected two numbers, not `{}`", line.chars().take(80).collect::<String>())),
         };
         // Adding zero turns a rounded -0 into 0.

@@ -82,7 +82,8 @@ impl Map {
             }
             _ => None,
         };
-        let Some(region) = framing.bbox.or(data.flatten().map(roomy)) else {
+        let area_of_use = projection.area_of_use().filter(|_| framing.frames_given() == 0 && framing.center.is_none());
+        let Some(region) = framing.bbox.or(data.flatten().map(roomy)).or(area_of_use) else {
             let margin = unless_bare(MARGIN);
             let size = pixels(&Frame::whole(projection.clone(), center).extent, margin)?;
             return Ok(View::zoomed(&projection, center, framing.zoom.unwrap_or(1.0), size, margin));

@@ -21,7 +21,7 @@ impl Drawing {
         let frame = view.frame();
         let extent = [frame.extent.min.x, frame.extent.min.y, frame.extent.max.x, frame.extent.max.y];
         let georeference =
-            (!view.is_morphing()).then(|| Georeference { proj: frame.proj_string(), epsg: None, extent });
+            (!view.is_morphing()).then(|| Georeference { proj: frame.proj_string(), epsg: frame.epsg(), extent });
         let mut still = Still::create(
             path.as_ref(),
             view.size(),

@@ -45,7 +45,7 @@ group! {
     /// The projection, the part of the world and the size.
     #[command(next_help_heading = "View")]
     Framing {
-        /// A name (equal-earth, globe), PROJ's name (eqearth), a PROJ string, or auto
+        /// A name (equal-earth, globe), PROJ's name (eqearth), a PROJ string, EPSG:n, or auto
         #[arg(long, short)]
         projection: Projection,
         /// Turn the globe to put this place in the middle. A latitude tilts the world; `--center 150` is the usual Pacific map
