@@ -27,12 +27,15 @@ pub struct Arguments {
     /// Draw them all on one sheet, eight to a row in the order of the list: .png, .jpg, .webp or .tif
     #[arg(long, short, value_name = "FILE", conflicts_with = "json")]
     output: Option<PathBuf>,
+    /// From 1 to 100, for JPEG and WebP
+    #[arg(long, requires = "output", value_parser = clap::value_parser!(u8).range(1..=100))]
+    quality: Option<u8>,
 }
 
 impl Arguments {
     pub fn run(self, adapter: &AdapterChoice) -> Result<()> {
         match &self.output {
-            Some(path) => contact_sheet(path, adapter),
+            Some(path) => contact_sheet(path, self.quality, adapter),
             None if self.json => print(format_args!("{:#}", json!(CATALOGUE))),
             None => list(),
         }
@@ -62,7 +65,7 @@ fn row(entry: &Entry) -> [String; 6] {
     ]
 }
 
-fn contact_sheet(path: &Path, adapter: &AdapterChoice) -> Result<()> {
+fn contact_sheet(path: &Path, quality: Option<u8>, adapter: &AdapterChoice) -> Result<()> {
     Still::check(path)?;
     let mut scene = Scene::of(["builtin:land"])?;
     scene.setting.graticule = Some(Graticule::Every(30.0));
@@ -70,7 +73,7 @@ fn contact_sheet(path: &Path, adapter: &AdapterChoice) -> Result<()> {
     let drawing = map.drawing();
     let count = CATALOGUE.len() as u32;
     let size = CELL * UVec2::new(SHEET_COLUMNS, count.div_ceil(SHEET_COLUMNS));
-    let mut still = Still::create(path, size, &StillOptions { opaque: true, ..StillOptions::default() })?;
+    let mut still = Still::create(path, size, &StillOptions { opaque: true, quality, georeference: None })?;
     let mut sheet = None;
     let progress = ProgressBar::new(count.into()).with_finish(ProgressFinish::AndClear);
     for (index, entry) in (0..).zip(CATALOGUE).progress_with(progress) {

@@ -81,9 +81,7 @@ impl Mapping {
             limits = DVec2::new(-FRAC_PI_2, FRAC_PI_2);
         }
         let cuts = [0, 1].map(|index| (hemispheres(&frames[index].projection, &ends[index]), weights[index]));
-        let slit_latitudes = frames.map(|frame| frame.projection.entry.lobes.slit_latitude.to_radians());
-        let mut domain =
-            Domain::new(limits, &cuts, slit_latitudes[0] * weights[0] + slit_latitudes[1] * weights[1], !is_polar);
+        let mut domain = Domain::new(limits, &cuts, slit_latitude(frames, weights), !is_polar);
         hide_folds(&mut domain, &[0, 1].map(|index| (frames[index], weights[index])));
         let [from, to] = placements.map(|placement| {
             let onto_datum = shift(placement).map_or(DMat3::IDENTITY, |shift| shift.rotation);
@@ -147,6 +145,14 @@ fn hemispheres(projection: &Projection, end: &End) -> [Hemisphere; 2] {
         [meridian, east] => [meridian, x_on_equator(meridian) + first - x_on_equator(first), east],
     };
     [lobes.south, lobes.north].map(|lobes| lobes.iter().map(lobe).collect())
+}
+
+/// Where a morph's interruptions open. An end that has none has no say.
+fn slit_latitude(frames: [&Frame; 2], weights: [f64; 2]) -> f64 {
+    let lobes = frames.map(|frame| frame.projection.entry.lobes);
+    let weights = DVec2::from(weights) * DVec2::from(lobes.map(|lobes| f64::from(lobes.south.len() > 1)));
+    let latitudes = DVec2::from(lobes.map(|lobes| lobes.slit_latitude.to_radians()));
+    latitudes.dot(weights) / weights.element_sum().max(f64::MIN_POSITIVE)
 }
 
 /// Takes the outline off the northern cuts of a folded map, as far as the other end of a morph has not opened them.

@@ -68,6 +68,8 @@ fn from_code(code: &str) -> Result<Projection, String> {
     if registered.degrees_per_unit != 1.0 {
         return Err("its angles are not in degrees".into());
     }
+    let name = registered.definition.split(' ').find_map(|word| word.strip_prefix("+proj=")).unwrap_or_default();
+    find(row_name(name)).map_err(|_| format!("its projection, `{name}`, is not supported"))?;
     let projection = parse(&registered.definition)?;
     Ok(Projection { registered: Some(Arc::new(registered)), ..projection })
 }
@@ -110,15 +112,20 @@ fn parse(text: &str) -> Result<Projection, String> {
     check(&projection).map(|()| projection)
 }
 
-/// Takes out the projection's name and the Earth's figure. Some of PROJ's names stand for a row with parameters.
-fn start(words: &mut Words) -> Result<Projection, String> {
-    let name = words.remove("proj").ok_or("+proj is missing")?;
-    let entry = find(match name {
+/// Some of PROJ's names stand for a row of the catalogue with parameters.
+fn row_name(name: &str) -> &str {
+    match name {
         "utm" => "tmerc",
         "webmerc" => "merc",
         _ if GEOGRAPHIC.contains(&name) => "eqc",
         _ => name,
-    })?;
+    }
+}
+
+/// Takes out the projection's name and the Earth's figure.
+fn start(words: &mut Words) -> Result<Projection, String> {
+    let name = words.remove("proj").ok_or("+proj is missing")?;
+    let entry = find(row_name(name))?;
     let (radius, figure) = figure::take(words, entry)?;
     let figure = figure.filter(|_| name != "webmerc").map(Arc::new);
     let projection = Projection { figure, ..Projection::from(entry) }.with(&[("R", radius)]);
