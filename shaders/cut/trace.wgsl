@@ -27,14 +27,12 @@ struct Tally {
 }
 
 struct Job {
-    is_rim: u32,
     fills: u32,
     strokes: u32,
     // 1 to fill and outline the whole map.
     is_sphere: u32,
     // How far outside the block a stroke can lie and still show, in pixels.
     reach: f32,
-    padding: u32,
     segment_capacity: u32,
     crossing_capacity: u32,
 }
@@ -85,7 +83,7 @@ fn sample_at(curve: Curve, t: u32) -> Sample {
     let lesser_terms = span_high * i32(t & 4095u) + (curve.span & vec2i(4095)) * t_high;
     var spot = locate(curve.start + 2 * span_high * t_high + (lesser_terms >> vec2u(11u)));
     var depth = depth_hidden(spot);
-    if job.is_rim != 0u {
+    if IS_RIM {
         spot = Spot(between(curve.rim_ends.xy, curve.rim_ends.zw, f32(t) / f32(WHOLE)), curve.rim_lobe);
         depth = 0.0;
     }
@@ -121,7 +119,7 @@ fn judge(a: Sample, b: Sample, arc: f32, is_last_resort: bool) -> Verdict {
     let is_unseen = is_off_screen(a.placed.pixel, b.placed.pixel, job.reach + 0.5 * pixels);
     let is_resolved = turn < MOST_TURN && (stays_hidden || select(pixels <= longest || is_unseen, is_at_rim, crosses_cut));
 
-    let is_at_pole = !is_resolved && abs(a.spot.chart.y) > HALF_PI - 1e-3 && job.is_rim == 0u;
+    let is_at_pole = !is_resolved && abs(a.spot.chart.y) > HALF_PI - 1e-3 && !IS_RIM;
     let is_smooth = turn < MOST_TURN && !crosses_cut && !crosses_limit;
     // A straight run can go at once to pieces of the right size, but not so far as to waste steps on coming back.
     let halvings = select(1u, firstLeadingBit(u32(clamp(pixels / longest, 1.0, 7.0))) + 1u, is_smooth);
@@ -186,10 +184,10 @@ fn draw_to_rim(curve: Curve, progress: ptr<function, Progress>) -> bool {
         } else {
             let shows = !verdict.jumps && max(a.depth, b.depth) <= 0.0;
             if select(shows, curve.has_lead_in, is_start) {
-                let ink = select(min(a.placed.ink, b.placed.ink), b.placed.outline_ink, job.is_rim != 0u);
+                let ink = select(min(a.placed.ink, b.placed.ink), b.placed.outline_ink, IS_RIM);
                 emit(select(a.placed.pixel, curve.lead_in, is_start), b.placed.pixel, curve.weight, curve.ink * ink);
             }
-            meets_rim = !is_start && !shows && curve.weight != 0 && (verdict.jumps || min(a.depth, b.depth) <= 0.0);
+            meets_rim = CLOSES_FILLS && !is_start && !shows && curve.weight != 0 && (verdict.jumps || min(a.depth, b.depth) <= 0.0);
             let done = (*progress).done + step;
             let grows = verdict.could_be_longer && (done & step) == 0u;
             *progress = Progress(done, select(step << u32(grows), WHOLE, is_start), a, b, verdict);
@@ -201,7 +199,7 @@ fn draw_to_rim(curve: Curve, progress: ptr<function, Progress>) -> bool {
 fn trace(curve: Curve) {
     var progress: Progress;
     progress.done = select(WHOLE, 0u, curve.weight != 0 || curve.ink > 0.0);
-    while draw_to_rim(curve, &progress) {
+    while draw_to_rim(curve, &progress) && CLOSES_FILLS {
         meet_rim(progress.last, progress.verdict, curve, curve.weight);
         meet_rim(progress.next, progress.verdict, curve, -curve.weight);
     }
@@ -249,7 +247,7 @@ fn rim_stretch(index: u32) -> Curve {
 @compute @workgroup_size(32)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
     var curve: Curve;
-    if job.is_rim != 0u {
+    if IS_RIM {
         curve = rim_stretch(group.x * 32u + lane);
     } else {
         curve = edge(groups[group.x], lane);

@@ -1,19 +1,19 @@
 // Paints coverage planes and pictures over each other, and leaves the planes clear for the next block.
-// `start_strip`, `read_row` and `paint` are written for the layers at hand, out of the functions here.
+// `start_strip`, `read_row`, `paint`, `shows_pictures` and `shows_only_picture` are written for the layers at hand.
 
 struct Compose {
     block: Block,
-    canvas_stride: u32,
     // 1 for straight alpha, 0 to leave it premultiplied.
     straightens: u32,
-    padding: vec2u,
+    // 1 if the canvas already holds the one picture, which is opaque.
+    starts_from_picture: u32,
     background: vec4f,
     colours: array<vec4f, 16>,
 }
 
 @group(0) @binding(0) var<uniform> compose: Compose;
 @group(0) @binding(1) var<storage, read_write> canvas: array<u32>;
-@group(0) @binding(2) var<storage, read_write> planes: array<i32>;
+@group(0) @binding(2) var<storage, read_write> planes: array<atomic<i32>>;
 @group(0) @binding(3) var<storage, read> summary: array<i32>;
 
 var<private> sums: array<i32, 8>;
@@ -31,12 +31,7 @@ fn start_fill(plane: u32, x: u32, strip: u32) {
 }
 
 fn take(plane: u32, pixel: vec2u) -> i32 {
-    let index = plane_index(compose.block, plane, pixel);
-    let value = planes[index];
-    if value != 0 {
-        planes[index] = 0;
-    }
-    return value;
+    return atomicExchange(&planes[plane_index(compose.block, plane, pixel)], 0);
 }
 
 fn read_fill(plane: u32, pixel: vec2u) {
@@ -52,14 +47,28 @@ fn over(below: vec4f, above: vec4f) -> vec4f {
 }
 
 fn canvas_index(pixel: vec2u) -> u32 {
-    return pixel.y * compose.canvas_stride + pixel.x;
+    return pixel.y * compose.block.padded.x + pixel.x;
 }
 
-fn finished(pixel: vec2u) -> u32 {
-    let colour = paint(pixel);
+fn finished(colour: vec4f) -> u32 {
     let factor = select(1.0, select(0.0, 1.0 / colour.a, colour.a > 0.5 / 255.0), compose.straightens != 0u);
     let bytes = vec4u(saturate(vec4f(colour.rgb * factor, colour.a)) * 255.0 + 0.5);
     return bytes.r | (bytes.g << 8u) | (bytes.b << 16u) | (bytes.a << 24u);
+}
+
+// Rows from `top` to before `bottom`, over which no coverage changes.
+fn paint_run(x: u32, top: u32, bottom: u32) {
+    let is_flat = !shows_pictures();
+    let flat = finished(paint(vec2u(x, top), false));
+    for (var y = select(bottom, top, is_flat); y < bottom; y++) {
+        canvas[canvas_index(vec2u(x, y))] = flat;
+    }
+    if HAS_PICTURES {
+        let is_done = is_flat || (compose.starts_from_picture != 0u && shows_only_picture());
+        for (var y = select(top, bottom, is_done); y < bottom; y++) {
+            canvas[canvas_index(vec2u(x, y))] = finished(paint(vec2u(x, y), true));
+        }
+    }
 }
 
 // Each invocation goes down one pixel's width of one strip, and reads the planes only at marked rows.
@@ -77,10 +86,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         while y < word_end {
             read_row(vec2u(id.x, y));
             let run_end = min(y + 1u + countTrailingZeros((marks >> (y % 32u)) >> 1u), word_end);
-            let colour = finished(vec2u(id.x, y));
-            for (; y < run_end; y++) {
-                canvas[canvas_index(vec2u(id.x, y))] = select(colour, finished(vec2u(id.x, y)), HAS_PICTURES);
-            }
+            paint_run(id.x, y, run_end);
+            y = run_end;
         }
     }
 }

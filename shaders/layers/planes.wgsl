@@ -5,7 +5,7 @@
 
 struct Block {
     size: vec2u,
-    // The size rounded up to whole columns and strips.
+    // The size rounded up to whole workgroups and strips.
     padded: vec2u,
 }
 

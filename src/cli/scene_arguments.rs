@@ -1,5 +1,6 @@
 //! The arguments that describe a scene, and getting ready to draw it.
 
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use terrella::export::refuse_to_overwrite;
@@ -52,8 +53,8 @@ impl SceneArguments {
     }
 }
 
-/// Starts the device while the inputs are read.
-pub fn start(scene: &Scene, adapter: &AdapterChoice) -> Result<(Map, Renderer)> {
+/// Starts the device while the inputs are read. Neither is taken apart afterwards, as exiting is quicker.
+pub fn start(scene: &Scene, adapter: &AdapterChoice) -> Result<(ManuallyDrop<Map>, ManuallyDrop<Renderer>)> {
     let (map, gpu) = std::thread::scope(|scope| {
         let map = scope.spawn(|| Map::load(scene));
         let gpu = Gpu::new(adapter);
@@ -61,5 +62,5 @@ pub fn start(scene: &Scene, adapter: &AdapterChoice) -> Result<(Map, Renderer)> 
     });
     let map = map?;
     map.notes().iter().for_each(|note| eprintln!("note: {note}"));
-    Ok((map, Renderer::new(&gpu?)))
+    Ok((ManuallyDrop::new(map), ManuallyDrop::new(Renderer::new(&gpu?))))
 }

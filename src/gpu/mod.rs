@@ -6,7 +6,7 @@ mod resources;
 use std::sync::{Arc, OnceLock};
 
 pub use adapter::{AdapterChoice, adapters};
-pub(crate) use resources::Scratch;
+pub(crate) use resources::{Scratch, extent};
 
 use crate::{Error, Result};
 

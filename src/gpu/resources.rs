@@ -181,6 +181,6 @@ impl Gpu {
     }
 }
 
-fn extent(size: UVec2) -> wgpu::Extent3d {
+pub(crate) fn extent(size: UVec2) -> wgpu::Extent3d {
     wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 }
 }

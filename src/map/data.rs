@@ -7,6 +7,7 @@ use crate::error::InFile;
 use crate::mesh::Mesh;
 use crate::scene::{Builtin, Input, Reading};
 use crate::source::raster::{self, Raster};
+use crate::source::tiles;
 use crate::source::vector::{self, Vector};
 use crate::sphere::{Edges, Region};
 use crate::{Error, Result};
@@ -71,6 +72,9 @@ impl Input {
         if path != Path::new("-") && path.metadata().in_file(path)?.is_dir() {
             return Err(Error::file(path, "it is a folder; name the files in it"));
         }
+        if tiles::reads(path) {
+            return tiles::holds_vectors(path).map(|holds_vectors| !holds_vectors);
+        }
         if !raster::reads(path) && !vector::reads(path) {
             let known = [vector::EXTENSIONS, raster::EXTENSIONS].concat().join(", ");
             return Err(Error::file(path, format!("its extension is none of those that can be read: {known}")));
@@ -87,6 +91,7 @@ impl Input {
             Self::Builtin(Builtin::Countries) => vector::read_topojson(name.as_ref(), COUNTRIES, &layer("countries")),
             Self::Builtin(Builtin::Cities) => vector::read_geojson(name.as_ref(), CITIES, &Default::default()),
             Self::Builtin(Builtin::Earth) => Err(Error::file(name, "it is an image, and has no features")),
+            Self::File { path, layer } if tiles::reads(path) => tiles::read_features(path, layer.as_deref()),
             Self::File { path, layer } => {
                 let Reading { crs, lon, lat, skip_bad, .. } = reading.clone();
                 vector::read(

@@ -7,7 +7,7 @@ use glam::DVec2;
 use super::{Data, Loaded, Map};
 use crate::mesh::Mesh;
 use crate::render::{Brush, Coat, Color, Drawing, WIDEST_STROKE};
-use crate::scene::{Base, Builtin, Fit, Graticule, Input, Layer, Scene, Style};
+use crate::scene::{Base, Fit, Graticule, Input, Layer, Scene, Style};
 use crate::{Error, Result};
 
 const PAPER: Color = Color::hex(0xffffffff);
@@ -79,7 +79,9 @@ impl Map {
 
         let mut coats =
             vec![Coat::Sphere(Brush { fill: setting.sphere.unwrap_or(unless_bare(sea)), ..Brush::default() })];
-        if setting.graticule.is_none() && !self.is_bare() {
+        let mut shown =
+            self.layers_loaded().filter(|(layer, _)| !layer.hidden).map(|(_, loaded)| loaded).chain(&self.base);
+        if setting.graticule.is_none() && !self.is_bare() && !shown.any(is_world_image) {
             coats.extend(
                 self.default_graticule().map(|step| Coat::Edges(self.graticule(step), scaled(GRATICULE_BENEATH))),
             );
@@ -196,7 +198,7 @@ impl Map {
 
     pub(super) fn chosen_base(&self) -> Base {
         let covers_land = |loaded: &Loaded| match &loaded.data {
-            Data::Raster(_) => loaded.input == Input::Builtin(Builtin::Earth) || is_world_image(loaded),
+            Data::Raster(_) => is_world_image(loaded),
             Data::Vector(data) => INLAND.iter().filter(|&&place| data.mesh.covers(DVec2::from(place))).count() >= 8,
         };
         let is_needed = || !self.is_bare() && !self.is_close_up() && !self.loaded.iter().any(covers_land);

@@ -17,7 +17,7 @@ pub(crate) const GROUP: usize = 32;
 /// No run is wider or taller, which bounds the work of tracing one edge: 5.6°.
 const LONGEST_RUN: i64 = TURN / 64;
 const MOST_RUN_VERTICES: usize = 256;
-const MOST_CELL_VERTICES: usize = 2048;
+const MOST_CELL_VERTICES: usize = 768;
 /// A level is stored only if it has at most this share of the vertices of the one before.
 const LEVEL_SAVING: f64 = 0.6;
 

@@ -10,7 +10,7 @@ use super::Color;
 use super::cover::{Layout, Planes, STRIP};
 use super::plan::MOST_PAINTS;
 use super::shaders::{self, Paint};
-use crate::gpu::{Gpu, Scratch};
+use crate::gpu::{Gpu, Scratch, extent};
 
 pub(super) const PICTURE_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
@@ -18,8 +18,8 @@ pub(super) const PICTURE_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba
 #[repr(C)]
 pub(super) struct ComposeUniform {
     pub block: Layout,
-    pub canvas_stride: u32,
     pub straightens: u32,
+    pub starts_from_picture: u32,
     pub padding: [u32; 2],
     pub background: Vec4,
     pub colours: [Vec4; MOST_PAINTS],
@@ -29,13 +29,13 @@ pub(super) struct Composer {
     gpu: Gpu,
     pipelines: HashMap<Vec<Paint>, wgpu::ComputePipeline>,
     pictures: Vec<wgpu::TextureView>,
-    /// The block's pixels, as RGBA bytes in whole rows.
+    /// The block's pixels, as RGBA bytes in rows as long as the planes' padded ones.
     pub canvas: Scratch,
 }
 
 impl Composer {
     pub fn new(gpu: &Gpu) -> Self {
-        let canvas = Scratch::new(gpu, BufferUsages::STORAGE | BufferUsages::COPY_SRC);
+        let canvas = Scratch::new(gpu, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST);
         Self { gpu: gpu.clone(), pipelines: HashMap::new(), pictures: Vec::new(), canvas }
     }
 
@@ -43,31 +43,54 @@ impl Composer {
     pub fn picture(&mut self, slot: usize, size: UVec2) -> &wgpu::TextureView {
         let fits = |view: &wgpu::TextureView| view.texture().width() >= size.x && view.texture().height() >= size.y;
         if !self.pictures.get(slot).is_some_and(fits) {
-            let texture = self.gpu.texture(size, 1, PICTURE_FORMAT, wgpu::TextureUsages::RENDER_ATTACHMENT);
+            let texture = self.gpu.texture(
+                size,
+                1,
+                PICTURE_FORMAT,
+                wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
+            );
             self.pictures.truncate(slot);
             self.pictures.push(texture.create_view(&Default::default()));
         }
         &self.pictures[slot]
     }
 
-    pub fn compose(&mut self, planes: &Planes, background: Color, paints: &[(Paint, Color)], straightens: bool) {
+    /// `is_opaque` says that every picture is, all over the map.
+    pub fn compose(
+        &mut self,
+        planes: &Planes,
+        background: Color,
+        paints: &[(Paint, Color)],
+        is_opaque: bool,
+        straightens: bool,
+    ) {
         let (gpu, size) = (&self.gpu, planes.layout.size);
+        let pictures = paints.iter().filter(|(paint, _)| matches!(paint, Paint::Picture(..))).count();
+        // Most of such a map is the picture as it stands, and a copy is far quicker than a shader.
+        let starts_from_picture = is_opaque && pictures == 1 && paints[0].0 != Paint::Canvas;
         let uniform = gpu.uniform(&ComposeUniform {
             block: planes.layout,
-            canvas_stride: size.x,
             straightens: straightens.into(),
+            starts_from_picture: starts_from_picture.into(),
             padding: [0; 2],
             background: background.premultiplied(),
             colours: std::array::from_fn(|index| paints.get(index).map_or(Vec4::ZERO, |paint| paint.1.premultiplied())),
         });
-        let canvas = self.canvas.reserve(gpu, 4 * u64::from(size.element_product()));
+        let canvas = self.canvas.reserve(gpu, 4 * u64::from(planes.layout.padded.x * size.y));
         let mut resources =
             [&uniform, canvas, &planes.coverage.buffer, &planes.summary.buffer].map(Buffer::as_entire_binding).to_vec();
-        let pictures = paints.iter().filter(|(paint, _)| matches!(paint, Paint::Picture(..))).count();
         resources.extend(self.pictures[..pictures].iter().map(BindingResource::TextureView));
         let pipeline = self.pipelines.entry(paints.iter().map(|(paint, _)| *paint).collect());
         let pipeline = pipeline.or_insert_with_key(|paints| gpu.compute_pipeline(&shaders::compose(paints)));
         gpu.submit(|encoder| {
+            if starts_from_picture {
+                let layout = wgpu::TexelCopyBufferLayout {
+                    bytes_per_row: Some(4 * planes.layout.padded.x),
+                    ..Default::default()
+                };
+                let target = wgpu::TexelCopyBufferInfo { buffer: canvas, layout };
+                encoder.copy_texture_to_buffer(self.pictures[0].texture().as_image_copy(), target, extent(size));
+            }
             gpu.dispatch(encoder, pipeline, &resources, UVec2::new(size.x.div_ceil(64), size.y.div_ceil(STRIP)))
         });
     }

@@ -10,6 +10,8 @@ use super::shaders;
 use crate::gpu::{Gpu, Scratch};
 
 const COLUMN: u32 = 8;
+/// Rows of pixels that are copied from a texture must be a multiple of this long.
+const ROW_ALIGNMENT: u32 = wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4;
 pub(super) const STRIP: u32 = 128;
 const BAND: f32 = 16.0;
 /// With room for rounding.
@@ -40,7 +42,7 @@ pub(super) struct Layout {
 
 impl Layout {
     pub fn new(size: UVec2) -> Self {
-        Self { size, padded: UVec2::new(size.x.next_multiple_of(COLUMN), size.y.next_multiple_of(STRIP)) }
+        Self { size, padded: UVec2::new(size.x.next_multiple_of(ROW_ALIGNMENT), size.y.next_multiple_of(STRIP)) }
     }
 }
 

@@ -92,15 +92,16 @@ impl Renderer {
         let row_bytes = 4 * view.size().x as usize;
         let mut band = Vec::new();
         self.each_block(drawing, view, true, |renderer, block| {
-            let bytes = 4 * u64::from(block.size.element_product());
+            let stride = 4 * renderer.planes.layout.padded.x as usize;
+            let bytes = stride as u64 * u64::from(block.size.y);
             renderer.gpu.read(&renderer.composer.canvas.buffer, bytes, &mut renderer.staging, |pixels| {
                 let (start, width) = (4 * block.origin.x as usize, 4 * block.size.x as usize);
-                if width == row_bytes {
+                if stride == row_bytes && width == row_bytes {
                     return sink(pixels);
                 }
                 band.resize(row_bytes * block.size.y as usize, 0);
-                for (row, part) in band.chunks_mut(row_bytes).zip(pixels.chunks(width)) {
-                    row[start..][..width].copy_from_slice(part);
+                for (row, part) in band.chunks_mut(row_bytes).zip(pixels.chunks(stride)) {
+                    row[start..][..width].copy_from_slice(&part[..width]);
                 }
                 if start + width == row_bytes { sink(&band) } else { Ok(()) }
             })?
@@ -144,13 +145,15 @@ impl Renderer {
                 let block = stage.block(&self.gpu, origin, step.min(stage.size - origin));
                 for (index, (pass, pages)) in passes.iter().zip(&pages).enumerate() {
                     // A pass that stops half way would leave coverage behind for the next image.
-                    self.prepare(&stage, &block, pass, pages)
+                    let is_opaque = self
+                        .prepare(&stage, &block, pass, pages)
                         .inspect_err(|_| self.planes = cover::Planes::new(&self.gpu))?;
                     let background = if index == 0 { drawing.background } else { Color::NONE };
                     self.composer.compose(
                         &self.planes,
                         background,
                         &pass.paints,
+                        is_opaque,
                         straightens && index + 1 == passes.len(),
                     );
                 }
@@ -161,24 +164,35 @@ impl Renderer {
         Ok(())
     }
 
-    /// Draws a pass's planes and pictures.
-    fn prepare(&mut self, stage: &Stage, block: &Block, pass: &Pass, pages: &[Vec<raster::Page>]) -> Result<()> {
+    /// Draws a pass's planes and pictures, and says whether those are opaque all over the map.
+    fn prepare(&mut self, stage: &Stage, block: &Block, pass: &Pass, pages: &[Vec<raster::Page>]) -> Result<bool> {
         self.planes.begin(block.size, pass.planes);
-        for &(mesh, target) in &pass.shapes {
-            let cover = &mut |segments: &wgpu::Buffer, count| self.planes.cover(target, segments, count);
-            match mesh {
-                Some(mesh) => self.tracer.mesh(stage, block, mesh, target, cover)?,
-                None => self.tracer.sphere(stage, block, target, cover)?,
+        let missing = self.rasters.missing(stage, block, pages.iter().flatten());
+        let mut read = Ok(());
+        rayon::in_place_scope(|scope| {
+            if !missing.is_empty() {
+                scope.spawn(|_| read = self.rasters.read_ahead(&missing));
             }
-        }
+            pass.shapes.iter().try_for_each(|&(mesh, target)| {
+                let cover = &mut |segments: &wgpu::Buffer, count| self.planes.cover(target, segments, count);
+                match mesh {
+                    Some(mesh) => self.tracer.mesh(stage, block, mesh, target, cover),
+                    None => self.tracer.sphere(stage, block, target, cover),
+                }
+            })
+        })?;
+        read?;
+        let mut is_opaque = true;
         for (slot, (coat, pages)) in pass.pictures.iter().zip(pages).enumerate() {
             let picture = self.composer.picture(slot, block.size);
-            match coat {
-                Coat::Markers(mesh, brush, radius) => self.markers.draw(stage, block, (mesh, brush, *radius), picture),
-                _ => self.rasters.draw(stage, block, pages, picture)?,
+            if let Coat::Markers(mesh, brush, radius) = coat {
+                self.markers.draw(stage, block, (mesh, brush, *radius), picture);
+                is_opaque = false;
+            } else {
+                is_opaque &= self.rasters.draw(stage, block, pages, picture)?;
             }
         }
-        Ok(())
+        Ok(is_opaque)
     }
 
     fn block_size(&self, image: UVec2, planes: u32) -> UVec2 {

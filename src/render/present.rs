@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use bytemuck::{Pod, Zeroable};
 use glam::UVec2;
 
+use super::cover::Layout;
 use super::shaders;
 use super::stage::Block;
 use crate::gpu::Gpu;
@@ -32,7 +33,11 @@ impl Presenter {
                 format.into(),
             )
         });
-        let uniform = gpu.uniform(&PresentUniform { origin: block.origin, canvas_stride: block.size.x, padding: 0 });
+        let uniform = gpu.uniform(&PresentUniform {
+            origin: block.origin,
+            canvas_stride: Layout::new(block.size).padded.x,
+            padding: 0,
+        });
         let bindings =
             gpu.bind(&pipeline.get_bind_group_layout(0), &[uniform.as_entire_binding(), canvas.as_entire_binding()]);
         let view = texture.create_view(&wgpu::TextureViewDescriptor { mip_level_count: Some(1), ..Default::default() });

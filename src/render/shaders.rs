@@ -33,8 +33,18 @@ pub(super) fn projecting(flattening: &Flattening) -> String {
     source + flatten
 }
 
-pub(super) fn trace(projecting: &str) -> String {
-    [projecting, wgsl!("cut/segment", "cut/rim", "cut/trace")].concat()
+/// What a tracing shader follows. Each leaves out the others' code, which a software driver would run all the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Traced {
+    Lines,
+    Areas,
+    Rim,
+}
+
+pub(super) fn trace(projecting: &str, traced: Traced) -> String {
+    let (is_rim, closes_fills) = (traced == Traced::Rim, traced == Traced::Areas);
+    let source = wgsl!("cut/segment", "cut/rim", "cut/trace");
+    format!("{projecting}const IS_RIM = {is_rim};\nconst CLOSES_FILLS = {closes_fills};\n{source}")
 }
 
 pub(super) fn markers(projecting: &str) -> String {
@@ -74,33 +84,44 @@ pub(super) enum Paint {
 }
 
 pub(super) fn compose(paints: &[Paint]) -> String {
-    let (mut bindings, mut start, mut read, mut paint) = <(String, String, String, String)>::default();
-    for (index, step) in paints.iter().enumerate() {
-        let (fill, colour) = match *step {
-            Paint::Canvas => (None, "unpack4x8unorm(canvas[canvas_index(pixel)])".into()),
-            Paint::Fill(plane) => (Some(plane), format!("compose.colours[{index}] * coverage[{plane}]")),
-            Paint::Stroke(plane) => {
-                read += &format!("read_stroke({plane}u, pixel);");
-                (None, format!("compose.colours[{index}] * coverage[{plane}]"))
-            }
+    let [mut bindings, mut start, mut read, mut paint]: [String; 4] = Default::default();
+    // When any picture shows, and when the last one does with nothing over it.
+    let (mut any_picture, mut only_picture) = (String::from("false"), String::from("false"));
+    for (index, &step) in paints.iter().enumerate() {
+        let (plane, texel) = match step {
+            Paint::Canvas => (None, Some("unpack4x8unorm(canvas[canvas_index(pixel)])".into())),
+            Paint::Fill(plane) | Paint::Stroke(plane) => (Some(plane), None),
             Paint::Picture(slot, mask) => {
                 bindings += &format!("@group(0) @binding({}) var picture_{slot}: texture_2d<f32>;\n", slot + 4);
-                let coverage = mask.map_or("1.0".into(), |plane| format!("coverage[{plane}]"));
-                (mask, format!("textureLoad(picture_{slot}, pixel, 0) * {coverage}"))
+                (mask, Some(format!("textureLoad(picture_{slot}, pixel, 0)")))
             }
         };
-        if let Some(plane) = fill.filter(|plane| !read.contains(&format!("read_fill({plane}u"))) {
+        if let Paint::Stroke(plane) = step {
+            read += &format!("read_stroke({plane}u, pixel);");
+        } else if let Some(plane) = plane.filter(|plane| !read.contains(&format!("read_fill({plane}u"))) {
             start += &format!("start_fill({plane}u, x, strip);");
             read += &format!("read_fill({plane}u, pixel);");
         }
-        paint += &format!("colour = over(colour, {colour});\n");
+        let coverage = plane.map_or("1.0".into(), |plane| format!("coverage[{plane}]"));
+        if let Some(texel) = texel {
+            paint += &format!("if with_pictures {{ colour = over(colour, {texel} * {coverage}); }}\n");
+            any_picture += &format!(" || {coverage} > 0.0");
+            only_picture = format!("{coverage} == 1.0");
+        } else {
+            paint += &format!("colour = over(colour, compose.colours[{index}] * {coverage});\n");
+            only_picture += &format!(" && {coverage} == 0.0");
+        }
     }
-    let has_pictures = paints.iter().any(|step| matches!(step, Paint::Canvas | Paint::Picture(..)));
     format!(
-        "{}{bindings}const HAS_PICTURES = {has_pictures};
+        "{}{bindings}const HAS_PICTURES = {};
         fn start_strip(x: u32, strip: u32) {{ _ = &planes; {start} }}
         fn read_row(pixel: vec2u) {{ {read} }}
-        fn paint(pixel: vec2u) -> vec4f {{ var colour = compose.background; {paint} return colour; }}",
-        wgsl!("layers/planes", "layers/compose")
+        fn shows_pictures() -> bool {{ return {any_picture}; }}
+        fn shows_only_picture() -> bool {{ return {only_picture}; }}
+        fn paint(pixel: vec2u, with_pictures: bool) -> vec4f {{
+            var colour = compose.background; {paint} return colour;
+        }}",
+        wgsl!("layers/planes", "layers/compose"),
+        any_picture != "false"
     )
 }

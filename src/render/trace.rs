@@ -8,7 +8,7 @@ use glam::UVec2;
 use wgpu::{Buffer, BufferUsages};
 
 use super::cover::Target;
-use super::shaders;
+use super::shaders::{self, Traced};
 use super::stage::{Block, Stage};
 use super::uploads::Uploads;
 use crate::Result;
@@ -30,12 +30,10 @@ const MOST_SEGMENTS: u32 = 64 * 65535;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Job {
-    pub is_rim: u32,
     pub fills: u32,
     pub strokes: u32,
     pub is_sphere: u32,
     pub reach: f32,
-    pub padding: u32,
     pub segment_capacity: u32,
     pub crossing_capacity: u32,
 }
@@ -45,7 +43,7 @@ pub(super) type Sink<'a> = &'a mut dyn FnMut(&Buffer, u32);
 
 pub(super) struct Tracer {
     gpu: Gpu,
-    pipelines: HashMap<Arc<str>, wgpu::ComputePipeline>,
+    pipelines: HashMap<(Arc<str>, Traced), wgpu::ComputePipeline>,
     sheets: Uploads<Mesh, Vec<Buffer>>,
     nothing: Buffer,
     tally: Scratch,
@@ -127,8 +125,6 @@ impl Tracer {
         (vertices, groups): (&Buffer, &[u32]),
     ) -> Result<UVec2> {
         let gpu = &self.gpu;
-        let pipeline = self.pipelines.entry(stage.projecting.clone());
-        let pipeline = pipeline.or_insert_with(|| gpu.compute_pipeline(&shaders::trace(&stage.projecting)));
         let bins = BINS_PER_LOBE * stage.mapping.flattening.domain.lobes.len() as u32;
         let tally = self.tally.reserve(gpu, 4 * u64::from(bins + 3));
         let segments = self.segments.reserve(gpu, SEGMENT_BYTES * u64::from(self.capacities.x));
@@ -136,24 +132,25 @@ impl Tracer {
         let is_sphere = groups.is_empty();
         let group_list = if is_sphere { self.nothing.clone() } else { gpu.upload(groups, BufferUsages::STORAGE) };
         let job = Job {
-            is_rim: 0,
             fills: target.fill_plane.is_some().into(),
             strokes: target.stroke_plane.is_some().into(),
             is_sphere: is_sphere.into(),
             reach: target.reach(),
-            padding: 0,
             segment_capacity: self.capacities.x,
             crossing_capacity: self.capacities.y,
         };
         let stretches = if is_sphere { bins } else { job.fills * (bins + job.crossing_capacity) };
+        let edges = if target.fill_plane.is_some() { Traced::Areas } else { Traced::Lines };
+        let dispatches = [(edges, groups.len() as u32), (Traced::Rim, stretches.div_ceil(GROUP as u32))];
+        let job = gpu.uniform(&job);
+        let buffers = [&block.view_uniform, &job, vertices, &group_list, tally, crossings, segments];
         gpu.submit(|encoder| {
             encoder.clear_buffer(tally, 0, None);
-            for (is_rim, workgroups) in [(0, groups.len() as u32), (1, stretches.div_ceil(GROUP as u32))] {
-                if workgroups > 0 {
-                    let job = gpu.uniform(&Job { is_rim, ..job });
-                    let buffers = [&block.view_uniform, &job, vertices, &group_list, tally, crossings, segments];
-                    gpu.dispatch(encoder, pipeline, &buffers.map(Buffer::as_entire_binding), UVec2::new(workgroups, 1));
-                }
+            for (traced, workgroups) in dispatches.into_iter().filter(|(_, workgroups)| *workgroups > 0) {
+                let pipeline = self.pipelines.entry((stage.projecting.clone(), traced));
+                let pipeline =
+                    pipeline.or_insert_with(|| gpu.compute_pipeline(&shaders::trace(&stage.projecting, traced)));
+                gpu.dispatch(encoder, pipeline, &buffers.map(Buffer::as_entire_binding), UVec2::new(workgroups, 1));
             }
         });
         gpu.read(tally, 8, &mut self.tally_staging, bytemuck::pod_read_unaligned)

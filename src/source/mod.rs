@@ -4,6 +4,7 @@ pub mod crs;
 mod features;
 pub mod raster;
 mod table;
+pub mod tiles;
 pub mod vector;
 
 pub use features::{Features, Part, Shape};

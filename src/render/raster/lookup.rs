@@ -5,7 +5,7 @@ use glam::{DAffine2, DMat3, DVec2, UVec2};
 use rayon::prelude::*;
 
 use super::pages::{Page, lattice, pixel_corners};
-use super::texels::{MARGIN, goes_round};
+use super::texels::{MARGIN, covers_the_world};
 use crate::gpu::Gpu;
 use crate::projection::Extent;
 use crate::render::shaders::Lookup;
@@ -103,12 +103,8 @@ impl Placement {
             };
         };
         let origin = degrees_from_pixels.transform_point2(corners[0].midpoint(corners[1]));
-        let is_whole_world = goes_round(raster)
-            && window.size == level_size(raster.size(), window.level)
-            && corners
-                .iter()
-                .all(|&corner| (degrees_from_pixels.transform_point2(corner).y - origin.y).abs() > 90.0 - 1e-6)
-            && origin.y.abs() < 1e-6;
+        let is_whole_world =
+            covers_the_world(raster) && window.size == level_size(raster.size(), window.level) && origin.y.abs() < 1e-9;
         let texture_from_degrees =
             DAffine2::from_scale(size.recip()) * texels_from_pixels * degrees_from_pixels.inverse();
         Self {

@@ -9,21 +9,26 @@ use std::sync::{Arc, Weak};
 
 use bytemuck::{Pod, Zeroable};
 use lru::LruCache;
+use rayon::prelude::*;
 use wgpu::{BindingResource, BufferUsages};
 
+#[cfg(test)]
 pub(super) use self::lookup::PageUniform;
 use self::lookup::Placement;
+use self::pages::PageKey;
 pub(super) use self::pages::{Page, pages_in_sight};
+use self::texels::Texels;
 use super::compose::PICTURE_FORMAT;
 use super::shaders::{self, Lookup};
-use super::stage::{Block, Stage};
+use super::stage::{Block, Stage, pair};
 use crate::Result;
 use crate::gpu::Gpu;
-use crate::source::raster::{Raster, Window};
+use crate::source::raster::Raster;
 
 const PATCH_CELLS: u16 = 4;
 /// Pages that have not been used lately are dropped beyond this many bytes.
 const RESIDENT_BYTES: u64 = 384 << 20;
+const READ_AHEAD_TEXELS: u64 = 1 << 25;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -37,13 +42,15 @@ struct Resident {
     raster: Weak<dyn Raster>,
     texels: wgpu::TextureView,
     placement: Placement,
+    is_opaque: bool,
 }
 
 pub(super) struct Rasters {
     gpu: Gpu,
     /// By the WGSL that projects, the lookup, and whether they blend.
     pipelines: HashMap<(Arc<str>, Lookup, bool), wgpu::RenderPipeline>,
-    resident: LruCache<(usize, Window), Resident>,
+    resident: LruCache<PageKey, Resident>,
+    read_ahead: HashMap<PageKey, Texels>,
     indices: wgpu::Buffer,
 }
 
@@ -54,32 +61,54 @@ impl Rasters {
         let indices: Vec<_> =
             corners.flat_map(|corner| [0, 1, row, 1, row + 1, row].map(|step| corner + step)).collect();
         let indices = gpu.upload(&indices, BufferUsages::INDEX);
-        Self { gpu: gpu.clone(), pipelines: HashMap::new(), resident: LruCache::unbounded(), indices }
+        Self {
+            gpu: gpu.clone(),
+            pipelines: HashMap::new(),
+            resident: LruCache::unbounded(),
+            read_ahead: HashMap::new(),
+            indices,
+        }
+    }
+
+    /// The first few pages that a block needs and that are not on the device yet.
+    pub fn missing<'a>(&self, stage: &Stage, block: &Block, pages: impl Iterator<Item = &'a Page>) -> Vec<&'a Page> {
+        let is_missing =
+            |page: &&Page| !self.resident.contains(&page.key()) && !instances(stage, block, page).is_empty();
+        let mut texels = 0;
+        let has_room = |page: &&Page| {
+            texels += u64::from(page.window.size.element_product());
+            texels <= READ_AHEAD_TEXELS
+        };
+        pages.filter(is_missing).take_while(has_room).collect()
+    }
+
+    /// Reads pages on all cores, without touching the device.
+    pub fn read_ahead(&mut self, pages: &[&Page]) -> Result<()> {
+        let read = pages.par_iter().map(|page| Ok((page.key(), Texels::read(&*page.raster, page.window)?)));
+        self.read_ahead = read.collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
+        Ok(())
     }
 
     /// Draws the pages of a mosaic. The lowest raster's replace what is there, so the overlap of patches leaves no mark.
-    pub fn draw(&mut self, stage: &Stage, block: &Block, pages: &[Page], picture: &wgpu::TextureView) -> Result<()> {
+    /// Returns whether the picture is then opaque all over the map.
+    pub fn draw(&mut self, stage: &Stage, block: &Block, pages: &[Page], picture: &wgpu::TextureView) -> Result<bool> {
         let mut is_blank = true;
+        let mut is_opaque = pages.first().is_some_and(|page| texels::covers_the_world(&*page.raster));
         for page in pages {
-            let patches =
-                page.patches.iter().map(|&index| &stage.patches[index]).filter(|patch| block.is_near(patch, 2.0));
-            let instance = |patch: &crate::projection::survey::Patch| Instance {
-                bounds: patch.corners.map(super::stage::pair),
-                lobe: patch.lobe as u32,
-            };
-            let instances: Vec<_> = patches.map(instance).collect();
+            let instances = instances(stage, block, page);
             if !instances.is_empty() {
                 let blends = !Arc::ptr_eq(&page.raster, &pages[0].raster);
-                self.draw_page(stage, block, (page, &instances), picture, (is_blank, blends))?;
+                is_opaque &= self.draw_page(stage, block, (page, &instances), picture, (is_blank, blends))? || blends;
                 is_blank = false;
             }
         }
         if is_blank {
             self.gpu.render(picture, true, |_| {});
         }
-        Ok(())
+        Ok(is_opaque)
     }
 
+    /// Returns whether the page is opaque.
     fn draw_page(
         &mut self,
         stage: &Stage,
@@ -87,19 +116,21 @@ impl Rasters {
         (page, instances): (&Page, &[Instance]),
         picture: &wgpu::TextureView,
         (clears, blends): (bool, bool),
-    ) -> Result<()> {
-        let key = (Arc::as_ptr(&page.raster).addr(), page.window);
+    ) -> Result<bool> {
+        let key = page.key();
         if !self.resident.contains(&key) {
             self.make_room()?;
         }
         let gpu = &self.gpu;
         let resident = self.resident.try_get_or_insert(key, || {
-            let texture = texels::upload(gpu, &*page.raster, page.window)?;
+            let texels = self.read_ahead.remove(&key).map_or_else(|| Texels::read(&*page.raster, page.window), Ok)?;
+            let texture = texels.upload(gpu);
             let placement = Placement::new(gpu, page, &texture);
             Ok(Resident {
                 raster: Arc::downgrade(&page.raster),
                 texels: texture.create_view(&Default::default()),
                 placement,
+                is_opaque: texels.is_opaque,
             })
         })?;
         let lookup = resident.placement.lookup;
@@ -136,7 +167,7 @@ impl Rasters {
             pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
             pass.draw_indexed(0..6 * u32::from(PATCH_CELLS * PATCH_CELLS), 0, 0..instances.len() as u32);
         });
-        Ok(())
+        Ok(resident.is_opaque)
     }
 
     fn make_room(&mut self) -> Result<()> {
@@ -153,11 +184,16 @@ impl Rasters {
     }
 }
 
+fn instances(stage: &Stage, block: &Block, page: &Page) -> Vec<Instance> {
+    let patches = page.patches.iter().map(|&index| &stage.patches[index]).filter(|patch| block.is_near(patch, 2.0));
+    patches.map(|patch| Instance { bounds: patch.corners.map(pair), lobe: patch.lobe as u32 }).collect()
+}
+
 fn sampler(gpu: &Gpu, is_nearest: bool) -> wgpu::Sampler {
-    let (filter, mipmap_filter) = match is_nearest {
-        true => (wgpu::FilterMode::Nearest, wgpu::MipmapFilterMode::Nearest),
-        false => (wgpu::FilterMode::Linear, wgpu::MipmapFilterMode::Linear),
-    };
+    let filter = if is_nearest { wgpu::FilterMode::Nearest } else { wgpu::FilterMode::Linear };
+    // Blending two levels is free on a GPU, but would take a software driver a quarter longer over a whole frame.
+    let blends_levels = !is_nearest && !gpu.is_software();
+    let mipmap_filter = if blends_levels { wgpu::MipmapFilterMode::Linear } else { wgpu::MipmapFilterMode::Nearest };
     gpu.device.create_sampler(&wgpu::SamplerDescriptor {
         mag_filter: filter,
         min_filter: filter,

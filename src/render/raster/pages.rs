@@ -24,6 +24,15 @@ pub(in crate::render) struct Page {
     pub patches: Vec<usize>,
 }
 
+/// A raster's address, and a window of it.
+pub(super) type PageKey = (usize, Window);
+
+impl Page {
+    pub(super) fn key(&self) -> PageKey {
+        (Arc::as_ptr(&self.raster).addr(), self.window)
+    }
+}
+
 /// In the order of the rasters, and for each from coarse to fine.
 pub(in crate::render) fn pages_in_sight(stage: &Stage, rasters: &[Arc<dyn Raster>]) -> Vec<Page> {
     let mut pages = Vec::new();

@@ -15,25 +15,44 @@ pub(super) const MARGIN: u32 = 1 << (LEVELS - 1);
 type Texel = [u8; 4];
 
 /// Whether a raster's rows go once round the Earth, so that its left edge meets its right.
-pub(super) fn goes_round(raster: &dyn Raster) -> bool {
+fn goes_round(raster: &dyn Raster) -> bool {
     raster.degrees_from_pixels().is_some_and(|map| {
         let step = map.matrix2.x_axis;
         step.y == 0.0 && (step.x.abs() * f64::from(raster.size().x) - 360.0).abs() < 0.1 * step.x.abs()
     })
 }
 
-pub(super) fn upload(gpu: &Gpu, raster: &dyn Raster, window: Window) -> Result<wgpu::Texture> {
-    let mut size = window.size.map(|side| side.next_multiple_of(MARGIN) + 2 * MARGIN);
-    let levels = if raster.is_categorical() { 1 } else { LEVELS };
-    let mut texels = with_margin(raster, window, size)?;
-    let texture = gpu.texture(size, levels, PICTURE_FORMAT, wgpu::TextureUsages::COPY_DST);
-    for level in 0..levels {
-        if level > 0 {
-            (texels, size) = (halved(&texels, size), size / 2);
+pub(super) fn covers_the_world(raster: &dyn Raster) -> bool {
+    let [_, south, _, north] = raster.bounds();
+    goes_round(raster) && north - south > 180.0 - 1e-6
+}
+
+/// A page in main memory.
+pub(super) struct Texels {
+    size: UVec2,
+    /// Each half the size of the one before.
+    levels: Vec<Vec<Texel>>,
+    pub is_opaque: bool,
+}
+
+impl Texels {
+    pub fn read(raster: &dyn Raster, window: Window) -> Result<Self> {
+        let size = window.size.map(|side| side.next_multiple_of(MARGIN) + 2 * MARGIN);
+        let mut levels = vec![with_margin(raster, window, size)?];
+        for level in 0..if raster.is_categorical() { 0 } else { LEVELS - 1 } {
+            levels.push(halved(&levels[level as usize], size >> level));
         }
-        gpu.write_level(&texture, level, size, &texels);
+        let is_opaque = levels[0].iter().fold(u32::MAX, |all, texel| all & u32::from_le_bytes(*texel)) >> 24 == 0xff;
+        Ok(Self { size, levels, is_opaque })
     }
-    Ok(texture)
+
+    pub fn upload(&self, gpu: &Gpu) -> wgpu::Texture {
+        let texture = gpu.texture(self.size, self.levels.len() as u32, PICTURE_FORMAT, wgpu::TextureUsages::COPY_DST);
+        for (level, texels) in (0..).zip(&self.levels) {
+            gpu.write_level(&texture, level, self.size >> level, texels);
+        }
+        texture
+    }
 }
 
 /// Beyond the raster's edge, texels come from its other side if it goes round, and otherwise repeat the last.
