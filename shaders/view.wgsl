@@ -37,7 +37,8 @@ struct View {
     slit_latitude: f32,
     first: End,
     second: End,
-    lens: Lens,
+    // South-west, south-east, north-west and north-east.
+    lenses: array<Lens, 4>,
     lobes: array<Lobe, 16>,
 }
 
@@ -79,7 +80,7 @@ fn locate(position: vec2i) -> Spot {
     let from_axis = length(direction.xy);
     let lat = atan2(direction.z, from_axis);
     // Rounding must not toss a line that runs along a cut from bank to bank, so a near miss counts as west of it.
-    let leeway = 6e-7 / max(from_axis, 1e-3);
+    let leeway = 0.3 * view.finest_arc / max(from_axis, 1e-3);
     var lon = atan2(direction.y, direction.x);
     lon = select(lon, PI, lon < leeway - PI);
     let is_north = lat > waist();
@@ -87,7 +88,8 @@ fn locate(position: vec2i) -> Spot {
     if LOBES > 2u {
         for (var other = 1u; other < LOBES; other++) {
             let sides = view.lobes[other].sides;
-            if (other >= SOUTHERN_LOBES) == is_north && lon - leeway >= sides.x && lon - leeway < sides.y {
+            let is_reached = select(lon - leeway >= sides.x, lon - leeway < sides.y, is_north);
+            if (other >= SOUTHERN_LOBES) == is_north && is_reached {
                 lobe = other;
             }
         }

@@ -118,7 +118,9 @@ fn judge(a: Sample, b: Sample, arc: f32, is_last_resort: bool) -> Verdict {
 
     let stays_hidden = min(a.depth, b.depth) > 0.0 && a.depth + b.depth > arc;
     let is_at_rim = (lon_gap + apart.y) * view.pixels_per_radian < CUT_GAP;
-    let longest = select(min(LONGEST_PIECE, MOST_BEND / max(turn, 1e-9)), CUT_GAP, crosses_limit || crosses_crease);
+    // Some maps have a corner along the equator too.
+    let smooth_length = min(select(1.0, LONGEST_PIECE, share_a_hemisphere), MOST_BEND / max(turn, 1e-9));
+    let longest = select(smooth_length, CUT_GAP, crosses_limit || crosses_crease);
     let is_unseen = is_off_screen(a.placed.pixel, b.placed.pixel, job.reach + 0.5 * pixels);
     let is_resolved = turn < MOST_TURN && (stays_hidden || select(pixels <= longest || is_unseen, is_at_rim, crosses_cut));
 

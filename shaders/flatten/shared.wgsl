@@ -12,11 +12,11 @@ struct Lens {
     padding: vec2f,
 }
 
-// Beyond its reach the lens carries on in a straight line, so that nothing far away folds back into view.
+// What is beyond the lens's reach lands on the border of that, out of sight.
 fn through_lens(chart: vec2f, lens: Lens) -> vec2f {
     let near = clamp(chart, -lens.reach, lens.reach);
-    let bend = near.x * (near.x * lens.east_east + near.y * lens.east_north) + near.y * near.y * lens.north_north;
-    return lens.centre + chart.x * lens.east + chart.y * lens.north + bend;
+    let eastwards = lens.east + near.x * lens.east_east + near.y * lens.east_north;
+    return lens.centre + near.x * eastwards + near.y * (lens.north + near.y * lens.north_north);
 }
 
 // Longitude and latitude about a pole that stands on the central meridian at latitude `tilt`. Squeezing longitudes,

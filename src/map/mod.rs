@@ -7,7 +7,7 @@ mod pick;
 mod theme;
 mod timeline;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -17,7 +17,6 @@ pub use pick::Picked;
 pub use timeline::Timeline;
 
 use crate::Result;
-use crate::mesh::Mesh;
 use crate::scene::{Base, Builtin, Input, Layer, Reading, Scene};
 use crate::sphere::Region;
 
@@ -30,8 +29,7 @@ pub struct Map {
     base: Option<Loaded>,
     /// What the user's own inputs span.
     region: Option<Region>,
-    /// The last one made, with its spacing.
-    graticule: Arc<Mutex<Option<(f64, Arc<Mesh>)>>>,
+    guides: Arc<theme::Guides>,
 }
 
 #[derive(Clone)]
@@ -51,10 +49,10 @@ impl Map {
 
     /// The map of another scene. Only inputs that this one has not read in the same way are read.
     pub fn updated(&self, scene: &Scene) -> Result<Self> {
-        Self::load_reusing(scene, &self.loaded.iter().chain(&self.base).collect::<Vec<_>>(), self.graticule.clone())
+        Self::load_reusing(scene, &self.loaded.iter().chain(&self.base).collect::<Vec<_>>(), self.guides.clone())
     }
 
-    fn load_reusing(scene: &Scene, known: &[&Loaded], graticule: Arc<Mutex<Option<(f64, Arc<Mesh>)>>>) -> Result<Self> {
+    fn load_reusing(scene: &Scene, known: &[&Loaded], guides: Arc<theme::Guides>) -> Result<Self> {
         theme::check(scene)?;
         let mut scene = scene.clone();
         if scene.layers.is_empty() {
@@ -67,7 +65,7 @@ impl Map {
 
         let own = loaded.iter().filter(|loaded| loaded.input.path().is_some());
         let region = Region::around(own.filter_map(|loaded| loaded.data.region()).map(|region| region.corners()));
-        let mut map = Self { scene, loaded, base: None, region, graticule };
+        let mut map = Self { scene, loaded, base: None, region, guides };
         let base = match map.chosen_base() {
             Base::Land => Builtin::Land,
             Base::Earth => Builtin::Earth,

@@ -1,6 +1,6 @@
 //! Turns a map into a drawing, with a default for everything that the scene leaves open.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use glam::DVec2;
 
@@ -19,6 +19,7 @@ const QUIET_LAND: Brush = brush(0xf4f3efff, 0xb3c2caff, 0.6);
 const OVER_RASTER: Brush = brush(0, 0xffffffb0, 0.7);
 const GRATICULE_BENEATH: Brush = brush(0, 0xffffff99, 0.8);
 const GRATICULE_ABOVE: Brush = brush(0, 0x7d8b9680, 0.7);
+const INDICATRIX: Brush = brush(0xe0662c66, 0xa8431aff, 0.8);
 /// The user's layers of each kind take these in turn.
 const AREAS: [Brush; 3] =
     [brush(0xe6d5a8ff, 0x6f6650ff, 0.7), brush(0x7fb3a3d0, 0x2f6657ff, 0.7), brush(0xc9a0c4d0, 0x74476fff, 0.7)];
@@ -44,6 +45,25 @@ const INLAND: [[f64; 2]; 10] = [
 
 const fn brush(fill: u32, stroke: u32, stroke_width: f32) -> Brush {
     Brush { fill: Color::hex(fill), stroke: Color::hex(stroke), stroke_width }
+}
+
+/// Kept, so that restyling a map neither rebuilds nor uploads them.
+#[derive(Default)]
+pub(super) struct Guides {
+    graticule: Guide,
+    indicatrices: Guide,
+}
+
+/// The last one made, with its spacing.
+#[derive(Default)]
+struct Guide(Mutex<Option<(f64, Arc<Mesh>)>>);
+
+impl Guide {
+    fn at(&self, step: f64, make: fn(f64) -> Mesh) -> Arc<Mesh> {
+        let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        last.take_if(|(spacing, _)| *spacing != step);
+        last.get_or_insert_with(|| (step, Arc::new(make(step)))).1.clone()
+    }
 }
 
 pub(super) fn check(scene: &Scene) -> Result<()> {
@@ -83,7 +103,9 @@ impl Map {
             self.layers_loaded().filter(|(layer, _)| !layer.hidden).map(|(_, loaded)| loaded).chain(&self.base);
         if setting.graticule.is_none() && !self.is_bare() && !shown.any(is_world_image) {
             coats.extend(
-                self.default_graticule().map(|step| Coat::Edges(self.graticule(step), scaled(GRATICULE_BENEATH))),
+                self.default_graticule().map(|step| {
+                    Coat::Edges(self.guides.graticule.at(step, Mesh::graticule), scaled(GRATICULE_BENEATH))
+                }),
             );
         }
         match self.base.as_ref().map(|base| &base.data) {
@@ -110,7 +132,11 @@ impl Map {
             }
         }
         if let Some(Graticule::Every(step)) = setting.graticule {
-            coats.push(Coat::Edges(self.graticule(step), scaled(GRATICULE_ABOVE)));
+            coats.push(Coat::Edges(self.guides.graticule.at(step, Mesh::graticule), scaled(GRATICULE_ABOVE)));
+        }
+        if setting.tissot == Some(true) {
+            let step = 2.0 * self.default_graticule().unwrap_or(2.5);
+            coats.push(Coat::Edges(self.guides.indicatrices.at(step, Mesh::indicatrices), scaled(INDICATRIX)));
         }
         let outline = setting.outline.unwrap_or(unless_bare(OUTLINE));
         coats.push(Coat::Sphere(scaled(Brush { fill: Color::NONE, stroke: outline, stroke_width: 1.0 })));
@@ -188,12 +214,6 @@ impl Map {
     fn default_graticule(&self) -> Option<f64> {
         let span = self.framed_span().unwrap_or(360.0);
         [(150.0, 15.0), (50.0, 10.0), (15.0, 5.0)].into_iter().find(|(least, _)| span >= *least).map(|(_, step)| step)
-    }
-
-    fn graticule(&self, step: f64) -> Arc<Mesh> {
-        let mut last = self.graticule.lock().unwrap_or_else(PoisonError::into_inner);
-        last.take_if(|(spacing, _)| *spacing != step);
-        last.get_or_insert_with(|| (step, Arc::new(Mesh::graticule(step)))).1.clone()
     }
 
     pub(super) fn chosen_base(&self) -> Base {

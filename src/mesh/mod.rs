@@ -5,6 +5,7 @@
 
 mod cell;
 mod crossings;
+mod guides;
 mod octants;
 mod repair;
 mod runs;
@@ -56,18 +57,6 @@ impl Mesh {
             ambiguous_boxes: ambiguous.iter().filter(|&&is_ambiguous| is_ambiguous).count(),
             ..Self::of_runs(runs)
         }
-    }
-
-    /// Meridians and parallels every `step` degrees, counted from Greenwich and the equator.
-    pub fn graticule(step: f64) -> Self {
-        let multiples = |limit: f64| {
-            let count = (limit / step + 1e-9) as i32;
-            (-count..=count).map(move |index| f64::from(index) * step)
-        };
-        let meridians = multiples(180.0).filter(|&lon| lon > -180.0).map(|lon| [[lon, -90.0], [lon, 90.0]]);
-        let parallels = multiples(90.0).filter(|lat| lat.abs() < 90.0).map(|lat| [[-180.0, lat], [180.0, lat]]);
-        let lines = meridians.chain(parallels).filter_map(|ends| Run::line(rings::line(&ends, Edges::Planar)));
-        Self { has_lines: true, ..Self::of_runs(lines.collect()) }
     }
 
     fn of_runs(runs: Vec<Run>) -> Self {

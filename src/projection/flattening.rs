@@ -23,7 +23,8 @@ pub(crate) enum Shape {
     Still(End),
     /// With the second end's weight.
     Morph([End; 2], f64),
-    Lens(Lens),
+    /// South-west, south-east, north-west and north-east.
+    Lens(Box<[Lens; 4]>),
 }
 
 /// Everything about a view but its rotation.
@@ -52,7 +53,9 @@ impl Flattening {
         match &self.shape {
             Shape::Still(end) => of_end(0, end),
             Shape::Morph([first, second], _) => of_end(0, first) + of_end(1, second),
-            Shape::Lens(lens) => formula::through_lens(chart, *lens),
+            Shape::Lens(lenses) => {
+                formula::through_lens(chart, lenses[usize::from(lobe.sides.x == 0.0) + 2 * usize::from(lobe.is_north)])
+            }
         }
     }
 

@@ -49,6 +49,7 @@ pub struct Renderer {
     staging: Scratch,
     last_stage: Option<Stage>,
     block_pixels: u64,
+    widest_block: u32,
 }
 
 impl Renderer {
@@ -65,6 +66,7 @@ impl Renderer {
             staging: Scratch::new(gpu, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST),
             last_stage: None,
             block_pixels: if gpu.is_software() { SOFTWARE_BLOCK_PIXELS } else { HARDWARE_BLOCK_PIXELS },
+            widest_block: WIDEST_BLOCK.min(gpu.device.limits().max_texture_dimension_2d),
         }
     }
 
@@ -196,12 +198,12 @@ impl Renderer {
     }
 
     fn block_size(&self, image: UVec2, planes: u32) -> UVec2 {
-        let longest = WIDEST_BLOCK.min(self.gpu.device.limits().max_texture_dimension_2d);
+        let longest = self.widest_block;
         let pixels = self.block_pixels.min(self.gpu.binding_limit() / 4 / u64::from(planes.max(1)));
         let width = image.x.min(longest);
         // Whole strips of whole columns must fit, as the planes are padded to those.
         let strips = (pixels / u64::from(cover::Layout::new(UVec2::new(width, 1)).padded.element_product())).max(1);
-        UVec2::new(width, (strips * u64::from(cover::STRIP)).min(longest.into()) as u32)
+        UVec2::new(width, cover::STRIP * (strips as u32).min(longest / cover::STRIP))
     }
 }
 

@@ -8,6 +8,7 @@ use glam::{DMat3, DVec2, UVec2};
 use super::shaders;
 use crate::gpu::Gpu;
 use crate::projection::flattening::{End, Shape};
+use crate::projection::formula::Lens;
 use crate::projection::survey::{self, Patch};
 use crate::projection::{Mapping, View};
 use crate::sphere::Center;
@@ -50,7 +51,7 @@ impl Stage {
     /// `reach` is how far outside the image things can show. What rotation does not change is kept from `last`.
     pub fn new(view: &View, reach: f64, last: Option<&Self>) -> Self {
         let size = view.size();
-        let (mapping, origin) = view.mapping().for_shaders(size);
+        let (mapping, origin) = view.mapping().for_shaders(size, reach);
         let (patches, projecting) = match last {
             Some(last) if (last.size, last.reach, &last.mapping.flattening) == (size, reach, &mapping.flattening) => {
                 (last.patches.clone(), last.projecting.clone())
@@ -93,19 +94,11 @@ impl Stage {
                     (EndUniform::new(first, corner), EndUniform::new(second, DVec2::ZERO));
                 uniform.blend = *blend as f32;
             }
-            Shape::Lens(lens) => {
-                let (centre, padding) = (lens.centre - corner, DVec2::ZERO);
-                uniform.lens = [
-                    centre,
-                    lens.east,
-                    lens.north,
-                    lens.east_east,
-                    lens.east_north,
-                    lens.north_north,
-                    lens.reach,
-                    padding,
-                ]
-                .map(pair);
+            Shape::Lens(lenses) => {
+                uniform.lenses =
+                    lenses.map(|Lens { centre, east, north, east_east, east_north, north_north, reach, padding }| {
+                        [centre - corner, east, north, east_east, east_north, north_north, reach, padding].map(pair)
+                    });
                 uniform.finest_arc = 0.0;
             }
         }
@@ -160,6 +153,6 @@ pub(super) struct ViewUniform {
     pub slit_latitude: f32,
     pub first: EndUniform,
     pub second: EndUniform,
-    pub lens: [[f32; 2]; 8],
+    pub lenses: [[[f32; 2]; 8]; 4],
     pub lobes: [[[f32; 2]; 4]; MOST_LOBES],
 }

@@ -1,1 +1,111 @@
+//! Checks that need the renderer's insides: its shaders, their layouts, and its blocks.
 
+use std::mem::offset_of;
+
+use glam::UVec2;
+
+use super::compose::ComposeUniform;
+use super::cover::{CoverUniform, Layout};
+use super::markers::MarkerUniform;
+use super::present::PresentUniform;
+use super::raster::PageUniform;
+use super::shaders::{self, Lookup, Paint, Traced};
+use super::stage::{EndUniform, ViewUniform};
+use super::trace::{CROSSING_BYTES, Job, SEGMENT_BYTES};
+use crate::mesh::Vertex;
+use crate::projection::CATALOGUE;
+use crate::{AdapterChoice, Center, Gpu, Map, Projection, Renderer, Scene, View};
+
+const SIZE: UVec2 = UVec2::new(400, 300);
+
+fn view(projection: &Projection, zoom: f64) -> View {
+    View::zoomed(projection, Center::new(20.0, 10.0), zoom, SIZE, 0.0)
+}
+
+fn projecting(view: &View) -> String {
+    shaders::projecting(&view.mapping().for_shaders(SIZE, 2.0).0.flattening)
+}
+
+fn shaders_of(view: &View) -> Vec<String> {
+    let projecting = projecting(view);
+    let traces = [Traced::Lines, Traced::Areas, Traced::Rim].map(|traced| shaders::trace(&projecting, traced));
+    let rasters = [Lookup::WholeWorld, Lookup::Affine, Lookup::Grid].map(|lookup| shaders::raster(&projecting, lookup));
+    traces.into_iter().chain(rasters).chain([shaders::markers(&projecting)]).collect()
+}
+
+fn validated(wgsl: &str) -> Result<naga::Module, String> {
+    let module = naga::front::wgsl::parse_str(wgsl).map_err(|error| error.emit_to_string(wgsl))?;
+    let mut validator = naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::default());
+    validator.validate(&module).map_err(|error| error.emit_to_string(wgsl))?;
+    Ok(module)
+}
+
+#[test]
+fn every_assembled_shader_is_valid() {
+    let stills: Vec<_> = CATALOGUE.iter().map(|entry| view(&entry.into(), 1.0)).collect();
+    let morphs = stills.iter().zip(stills.iter().cycle().skip(7)).map(|(from, to)| from.morphed(to, 0.5));
+    let deep = view(&Projection::default(), 1e5);
+    assert!(projecting(&deep).contains("A deep zoom"));
+    let mut sources: Vec<_> = morphs.chain(stills.clone()).chain([deep]).flat_map(|view| shaders_of(&view)).collect();
+    let paints = [Paint::Canvas, Paint::Fill(0), Paint::Picture(0, Some(0)), Paint::Stroke(1), Paint::Picture(1, None)];
+    sources.extend((0..=paints.len()).map(|count| shaders::compose(&paints[..count])));
+    sources.extend([shaders::COVER.into(), shaders::present(false), shaders::present(true)]);
+    let errors: Vec<_> = sources.iter().filter_map(|source| validated(source).err()).collect();
+    assert!(errors.is_empty(), "{} of {} are not valid; the first:\n{}", errors.len(), sources.len(), errors[0]);
+}
+
+/// The size of a WGSL struct, and the offset of each member.
+fn wgsl_layout(wgsl: &str, name: &str) -> (usize, Vec<(String, usize)>) {
+    let module = validated(wgsl).unwrap();
+    let (_, ty) = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name)).unwrap();
+    let naga::TypeInner::Struct { members, span } = &ty.inner else { panic!("{name} is not a struct") };
+    (*span as usize, members.iter().map(|member| (member.name.clone().unwrap(), member.offset as usize)).collect())
+}
+
+macro_rules! assert_layout {
+    ($wgsl:expr, $name:literal, $rust:ty: $($field:ident),+) => {
+        let offsets = vec![$((stringify!($field).to_owned(), offset_of!($rust, $field))),+];
+        assert_eq!(wgsl_layout(&$wgsl, $name), (size_of::<$rust>(), offsets));
+    };
+}
+
+#[test]
+fn rust_structs_match_their_shaders() {
+    let projecting = projecting(&view(&Projection::default(), 1.0));
+    let trace = shaders::trace(&projecting, Traced::Areas);
+    assert_layout!(trace, "View", ViewUniform: chart_from_local, origin, origin_sin_cos, size, limits, blend,
+        pixels_per_radian, finest_arc, slit_latitude, first, second, lenses, lobes);
+    assert_layout!(trace, "End", EndUniform: k, pixels_per_radius, origin_pixel, limits, tilt, squeeze);
+    assert_layout!(trace, "Job", Job: fills, strokes, is_sphere, reach, segment_capacity, crossing_capacity);
+    assert_layout!(shaders::COVER, "Block", Layout: size, padded);
+    assert_layout!(shaders::COVER, "Cover", CoverUniform: block, fill_plane, stroke_plane, stroke_width, segments);
+    assert_layout!(shaders::compose(&[]), "Compose", ComposeUniform: block, straightens, starts_from_picture,
+        background, colours);
+    assert_layout!(shaders::markers(&projecting), "Marker", MarkerUniform: fill, stroke, radius, stroke_width);
+    assert_layout!(shaders::present(false), "Present", PresentUniform: origin, canvas_stride);
+    assert_layout!(shaders::raster(&projecting, Lookup::Grid), "Page", PageUniform: local_from_chart, origin_sin_cos,
+        offset, per_lon, per_lat, low, high, texels_per_radian);
+
+    let members = |name| wgsl_layout(&trace, name).1.into_iter().map(|(name, _)| name).collect::<Vec<_>>().join(" ");
+    assert_eq!(members("Lobe"), "sides side_inks meridians shifts");
+    assert_eq!(members("Lens"), "centre east north east_east east_north north_north reach padding");
+    assert_eq!((members("Vertex").as_str(), offset_of!(Vertex, link)), ("lon lat link", 8));
+    let sizes = ["Vertex", "Segment", "Crossing"].map(|name| wgsl_layout(&trace, name).0 as u64);
+    assert_eq!(sizes, [size_of::<Vertex>() as u64, SEGMENT_BYTES, CROSSING_BYTES]);
+}
+
+#[test]
+fn blocks_leave_no_seam() {
+    let gpu = Gpu::new(&AdapterChoice::from_env()).unwrap();
+    let mut scene = Scene::of(["builtin:earth", "builtin:countries", "builtin:cities"]).unwrap();
+    (scene.style.fill, scene.style.stroke_width) = (Some("#ff800080".parse().unwrap()), Some(3.0));
+    let drawing = Map::load(&scene).unwrap().drawing();
+    let view = View::zoomed(&"moll".parse().unwrap(), Center { lon: 150.0, lat: 30.0, roll: 20.0 }, 1.5, SIZE, 0.0);
+    let whole = Renderer::new(&gpu).pixels(&drawing, &view).unwrap();
+    let mut in_blocks = Renderer { block_pixels: 1, widest_block: 150, ..Renderer::new(&gpu) };
+    assert_eq!(in_blocks.block_size(SIZE, 4), UVec2::new(150, 128));
+    let blocks = in_blocks.pixels(&drawing, &view).unwrap();
+    let worst = whole.iter().zip(blocks.iter()).map(|(a, b)| a.abs_diff(*b)).max().unwrap();
+    // Each block rounds positions from its own corner, to a 256th of a pixel, and so do triangles.
+    assert!(worst <= 6, "a channel differs by {worst}");
+}

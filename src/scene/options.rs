@@ -127,6 +127,9 @@ group! {
         /// Draw meridians and parallels this far apart, over the data
         #[arg(long, value_name = "DEGREES|none", allow_negative_numbers = true)]
         graticule: Graticule,
+        /// Draw Tissot's indicatrices: equal circles whose shapes show the distortion
+        #[arg(long, num_args = 0, default_missing_value = "true")]
+        tissot: bool,
         /// The context beneath the inputs. By default it is land, unless they cover it
         #[arg(long)]
         base: Base,

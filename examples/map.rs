@@ -1,0 +1,12 @@
+//! A map in ten lines: `cargo run --release --example map`.
+
+use terrella::{Center, Scene};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let mut scene = Scene::of(["builtin:earth", "builtin:countries"])?;
+    scene.framing.projection = Some("robinson".parse()?);
+    scene.framing.center = Some(Center::new(150.0, 0.0));
+    scene.style.stroke = Some("gold".parse()?);
+    let pixels = terrella::render(&scene)?;
+    Ok(pixels.save("map.png")?)
+}

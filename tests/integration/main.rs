@@ -1,0 +1,13 @@
+//! All integration tests, in one binary.
+
+mod animation;
+mod command;
+mod deep_zoom;
+mod library;
+mod oracle;
+mod projections;
+mod rotations;
+mod scenes;
+mod shapes;
+mod strokes;
+mod support;
