@@ -27,6 +27,8 @@ pub mod render;
 pub mod scene;
 pub mod source;
 pub mod sphere;
+#[cfg(feature = "viewer")]
+pub mod viewer;
 
 pub use error::{Error, Result};
 pub use gpu::{AdapterChoice, Gpu};

@@ -9,6 +9,7 @@ mod project;
 mod projections;
 mod render;
 mod scene_arguments;
+mod view;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -18,6 +19,7 @@ use clap::{Parser, Subcommand};
 use terrella::{AdapterChoice, Error, Result};
 
 const EXAMPLES: &str = "Examples:
+  terrella view rivers.shp
   terrella render -o world.png
   terrella render countries.shp --projection robinson --center 150 -o map.png
   terrella animate --morph globe,equal-earth,mercator --spin 360 -o morph.gif";
@@ -26,7 +28,7 @@ const EXAMPLES: &str = "Examples:
 #[command(version, about = "Draws maps on the GPU, or quickly without one", after_help = EXAMPLES, args_override_self = true)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
     /// What to draw on: hardware, software, part of an adapter's name, or a back end such as vulkan or gl
     #[arg(long, global = true, env = "TERRELLA_ADAPTER", value_name = "NAME", help_heading = "Device")]
     adapter: Option<AdapterChoice>,
@@ -34,6 +36,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Open a window on a map. With no command, `terrella` opens one on the Earth
+    View(view::Arguments),
     /// Draw one image
     Render(render::Arguments),
     /// Draw a spin, a morph or a tour
@@ -55,13 +59,15 @@ pub fn main() -> ExitCode {
     let adapter = cli.adapter.unwrap_or_default();
     drivers::prepare();
     let outcome = match cli.command {
-        Command::Render(arguments) => arguments.run(&adapter),
-        Command::Animate(arguments) => arguments.run(&adapter),
-        Command::Project(arguments) => arguments.run(),
-        Command::Projections(arguments) => arguments.run(),
-        Command::Info(arguments) => arguments.run(),
-        Command::Doctor(arguments) => arguments.run(&adapter),
-        Command::Diff(arguments) => arguments.run(),
+        None => view::run(None, &adapter),
+        Some(Command::View(arguments)) => view::run(Some(arguments), &adapter),
+        Some(Command::Render(arguments)) => arguments.run(&adapter),
+        Some(Command::Animate(arguments)) => arguments.run(&adapter),
+        Some(Command::Project(arguments)) => arguments.run(),
+        Some(Command::Projections(arguments)) => arguments.run(),
+        Some(Command::Info(arguments)) => arguments.run(),
+        Some(Command::Doctor(arguments)) => arguments.run(&adapter),
+        Some(Command::Diff(arguments)) => arguments.run(),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {error}");
