@@ -5,6 +5,8 @@
 
 mod benchmark;
 mod camera;
+mod kept;
+mod painter;
 mod screen;
 mod session;
 mod share;

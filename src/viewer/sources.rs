@@ -43,6 +43,8 @@ impl Sources {
         }
         scene.layers = [Builtin::Earth, Builtin::Countries].map(|name| Input::Builtin(name).into()).into();
         scene.setting.background = (self.options.setting.bare != Some(true)).then_some(SPACE);
+        // The default one would lie unseen beneath the image.
+        scene.setting.graticule = Some(Graticule::None);
         let Framing { projection, bbox, extent, .. } = &self.options.framing;
         if projection.is_none() && extent.is_none() {
             scene.framing.projection = "globe".parse().ok();

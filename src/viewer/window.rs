@@ -12,7 +12,8 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::window::{Fullscreen, Window, WindowId};
 
 use super::benchmark::{FrameRate, Stopwatch};
-use super::screen::{Outcome, Overlay, Screen};
+use super::painter::Overlay;
+use super::screen::{Outcome, Screen};
 use super::session::{Session, Severity};
 use super::sources::Sources;
 use super::ui::{self, Interface, PANEL_WIDTH, Request};
@@ -138,6 +139,9 @@ impl App {
         };
         let size = size.min(UVec2::splat(graphics.screen.gpu().device().limits().max_texture_dimension_2d));
         let (overlay, delay) = self.update(&window, &mut graphics, size);
+        if self.stopwatch.is_some() && self.session.messages.iter().any(|message| message.severity == Severity::Error) {
+            return Err(Error::System("nothing was timed, as the scene cannot be drawn in full".into()));
+        }
         let outcome = match graphics.screen.draw(size, &mut self.session, &overlay) {
             Ok(outcome) => outcome,
             Err(error) => return self.survive(error),

@@ -123,6 +123,21 @@ fn the_wheel_zooms_at_the_pointer() {
 }
 
 #[test]
+fn the_wheel_dives_from_the_whole_world_to_the_place_under_the_pointer() {
+    let pixel = MIDDLE + DVec2::new(110.0, -90.0);
+    for projection in projections() {
+        let mut navigator = Navigator::new(Pose::zoomed(projection, Center::default(), 1.0, SIZE, MARGIN));
+        let place = navigator.camera().place_at(pixel).unwrap();
+        for _ in 0..20 {
+            navigator.zoom_by(1.26, pixel);
+            navigator.advance(FRAME);
+        }
+        come_to_rest(&mut navigator);
+        assert_at(navigator.camera(), place, pixel);
+    }
+}
+
+#[test]
 fn a_throw_glides_on_and_a_rested_pointer_does_not() {
     for (release, glides) in [(0.11, true), (0.5, false)] {
         let mut navigator = Navigator::new(pose("globe", Center::default(), 1.0));

@@ -140,13 +140,13 @@ pub fn pressed(context: &Context) -> Vec<Action> {
 pub fn show_help(context: &Context) -> bool {
     let room = context.content_rect().size() - egui::vec2(60.0, 90.0);
     let modal = Modal::new(Id::unique("help")).frame(theme::card().inner_margin(18)).show(context, |ui| {
+        ui.set_max_size(room.min(egui::vec2(640.0, 440.0)));
         ui.heading("Keys and gestures");
-        ScrollArea::both().max_width(room.x).max_height(room.y).show(ui, |ui| {
+        ScrollArea::both().show(ui, |ui| {
             ui.horizontal_top(|ui| {
                 for column in HELP.chunks(2) {
                     Grid::new(column[0].0).spacing([16.0, 0.0]).show(ui, |ui| {
                         for (title, rows) in column {
-                            ui.end_row();
                             ui.label(theme::caption(title));
                             ui.end_row();
                             for (keys, meaning) in *rows {
@@ -159,6 +159,7 @@ pub fn show_help(context: &Context) -> bool {
                                 ui.label(*meaning);
                                 ui.end_row();
                             }
+                            ui.end_row();
                         }
                     });
                     ui.add_space(14.0);

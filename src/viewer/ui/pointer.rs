@@ -62,6 +62,7 @@ impl Pointer {
                 }
                 event => {
                     if let Some((factor, position)) = zoom_of(&event).zip(self.position.filter(is_on_map)) {
+                        self.follow(session, pixel, time);
                         session.navigator.zoom_by(factor, pixel(position));
                     }
                 }

@@ -35,6 +35,8 @@ pub fn context() -> egui::Context {
         style.spacing.button_padding = vec2(8.0, 3.0);
         style.spacing.interact_size.y = 22.0;
         style.spacing.slider_rail_height = 4.0;
+        // A thin bar that is always there shows that a list goes on.
+        style.spacing.scroll.dormant_handle_opacity = 0.35;
         style.interaction.selectable_labels = false;
         paint(&mut style.visuals);
     });
