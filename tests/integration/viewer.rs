@@ -49,9 +49,7 @@ fn wait_for_square(desktop: &mut Desktop, framing: &str) {
 /// Waits for a dialog, and types over the name that it offers.
 fn answer(desktop: &mut Desktop, text: &str) {
     desktop.wait_to_see("a dialog with its field in focus", |window| {
-        // Only that field's frame is a long white line, as all else is dimmed.
-        let is_white = |y| (220..540).all(|x| window.get_pixel(x, y).0[..3].iter().all(|value| *value > 200));
-        pixels::area(window, pixels::CARD) > 30_000 && (0..window.height()).any(is_white)
+        pixels::area(window, pixels::CARD) > 30_000 && pixels::has_focused_field(window, 220..540)
     });
     desktop.xdotool(&format!("type '{text}'"));
     desktop.xdotool("key Return");

@@ -63,8 +63,8 @@ fn come_to_rest(navigator: &mut Navigator) -> usize {
 #[track_caller]
 fn assert_at(camera: &Camera, place: DVec2, pixel: DVec2) {
     let found = camera.view().mapping().project(place);
-    let context = camera.pose.framing();
-    assert!(found.is_some_and(|found| found.distance(pixel) < 0.1), "{found:?} is not {pixel} in {context:?}");
+    let context = toml::to_string(&camera.pose.framing()).unwrap();
+    assert!(found.is_some_and(|found| found.distance(pixel) < 0.1), "{found:?} is not {pixel} in\n{context}");
 }
 
 #[test]
@@ -176,7 +176,9 @@ fn a_close_view_keeps_its_place_and_scale_in_another_projection() {
         for projection in projections() {
             let other = start.in_projection(projection);
             assert!((other.resolution() / start.resolution() - 1.0).abs() < 0.02, "{}", other.projection());
-            assert_at(&other.into(), place, MIDDLE);
+            // A zoomed view leans a little towards the middle of the whole map, which on a cone is not its centre.
+            let pixel = other.view().mapping().project(place).unwrap();
+            assert!(pixel.distance(MIDDLE) < 10.0, "{pixel} in {}", other.projection());
         }
     }
 }

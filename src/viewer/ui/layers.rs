@@ -112,20 +112,11 @@ fn details(ui: &mut Ui, map: &Map, index: usize, layer: &mut Layer) -> Option<Ch
 
 /// A row for a colour. Gives the new one if it is changed.
 fn color(ui: &mut Ui, label: &str, shown: Option<Color>) -> Option<Color> {
-    let before = shown?;
-    let mut color = before;
+    let shown = shown?;
     ui.label(label);
-    let is_changed = ui.horizontal(|ui| {
-        let is_changed = ui.color_edit_button_srgba_unmultiplied(&mut color.0).changed();
-        ui.weak(before.to_string());
-        is_changed
-    });
+    let changed = ui.horizontal(|ui| super::color::edit(ui, shown)).inner;
     ui.end_row();
-    // Picking a hue for what was `none` is meant to show it.
-    if !before.shows() && !color.shows() {
-        color.0[3] = u8::MAX;
-    }
-    is_changed.inner.then_some(color)
+    changed
 }
 
 /// A row for a size. Gives the new one if it is changed.

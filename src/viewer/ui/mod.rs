@@ -1,5 +1,6 @@
 //! The panel, the overlays and the meaning of each key and gesture, in egui. Knows nothing of winit.
 
+mod color;
 mod dialog;
 mod keys;
 mod layers;

@@ -70,15 +70,14 @@ pub fn selection(context: &Context, session: &mut Session, map: Rect) {
     }
     let layer = session.map().and_then(|map| map.scene().layers.get(selection.picked.layer));
     let title = layer.map(|layer| layers::name(&layer.input)).unwrap_or_default();
-    let width = (map.width() - 4.0 * INSET).clamp(80.0, 260.0);
+    let width = (map.width() - 4.0 * INSET).clamp(80.0, 240.0);
     let mut is_closed = false;
     floating("attributes", Align2::LEFT_TOP, map).show(context, |ui| {
         theme::card().show(ui, |ui| {
             ui.set_width(width);
+            ui.set_max_height(0.7 * map.height());
             is_closed = closable(ui, RichText::new(title).color(theme::ACCENT));
-            let height = (0.6 * map.height()).max(40.0);
-            ui.set_max_height(height + 30.0);
-            ScrollArea::vertical().max_height(height).auto_shrink([false, true]).show(ui, |ui| {
+            ScrollArea::vertical().auto_shrink([false, true]).show(ui, |ui| {
                 let grid = Grid::new("attributes").min_row_height(16.0).max_col_width(0.6 * width).num_columns(2);
                 grid.spacing([12.0, 3.0]).show(ui, |ui| {
                     for (name, value) in &selection.picked.attributes {

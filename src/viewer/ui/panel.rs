@@ -15,50 +15,56 @@ pub fn show(
     layers: &mut layers::List,
 ) -> Vec<Action> {
     let mut actions = Vec::new();
-    let list_height = (0.32 * ui.available_height()).clamp(90.0, 440.0);
+    let list_height = (0.3 * ui.available_height()).clamp(90.0, 440.0);
     // The screen has already been cleared to the panel's colour.
-    let frame = Frame::new().inner_margin(Margin::symmetric(14, 10));
+    let frame = Frame::new().inner_margin(Margin { left: 14, right: 2, top: 10, bottom: 10 });
+    // The rest of the right margin is inside the part that scrolls, for its bar to lie in.
+    let inset = Frame::new().inner_margin(Margin { right: 12, ..Margin::ZERO });
     let panel = Panel::right("panel").exact_size(theme::PANEL_WIDTH).resizable(false).show_separator_line(false);
     panel.frame(frame).show(ui, |ui| {
-        heading(ui, RichText::new("Terrella").heading().strong(), |ui| {
-            let buttons = [("»", "Hide the panel (P)", Action::Panel), ("?", "Keys and gestures (H)", Action::Help)];
-            for (symbol, hint, action) in buttons {
-                actions.extend(ui.add(theme::symbol(symbol)).on_hover_text(hint).clicked().then_some(action));
-            }
-        });
+        actions.extend(inset.show(ui, header).inner);
         if session.map().is_none() {
             return;
         }
-        let footer = Panel::bottom("share").resizable(false).show_separator_line(false);
-        footer.frame(Frame::new().inner_margin(Margin::symmetric(0, 4))).show(ui, |ui| {
-            ui.label(theme::caption("Share this view"));
-            let buttons = [
-                ("Image…", "Export an image of any size (Ctrl+E)", Action::Export),
-                ("Scene…", "Save a scene file (Ctrl+S)", Action::Save),
-                ("Command", "Copy a render command (Ctrl+C)", Action::Copy),
-            ];
-            actions.extend(button_row(ui, buttons));
-        });
+        let bottom = Panel::bottom("share").resizable(false).show_separator_line(false);
+        actions.extend(bottom.frame(inset).show(ui, footer).inner);
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            heading(ui, theme::caption("Projection"), |_| ());
-            projections.show(ui, &mut session.navigator, list_height);
-            morph(ui, &mut session.navigator);
-            heading(ui, theme::caption("View"), |_| ());
-            spin(ui, &mut session.navigator);
-            let buttons = [
-                ("Home", "The first view (Home)", Action::Home),
-                ("World", "The whole world (W)", Action::World),
-                ("North up", "Undo any roll or tilt (N)", Action::NorthUp),
-            ];
-            actions.extend(button_row(ui, buttons));
-            heading(ui, theme::caption("Layers"), |ui| {
-                let add = ui.add(theme::symbol("Add…")).on_hover_text("Or drop a file on the window (Ctrl+O)");
-                actions.extend(add.clicked().then_some(Action::Open));
+            inset.show(ui, |ui| {
+                heading(ui, theme::caption("Projection"), |_| ());
+                projections.show(ui, &mut session.navigator, list_height);
+                morph(ui, &mut session.navigator);
+                actions.extend(view(ui, &mut session.navigator));
+                heading(ui, theme::caption("Layers"), |ui| {
+                    let add = ui.add(theme::symbol("Add…")).on_hover_text("Or drop a file on the window (Ctrl+O)");
+                    actions.extend(add.clicked().then_some(Action::Open));
+                });
+                layers.show(ui, session);
             });
-            layers.show(ui, session);
         });
     });
     actions
+}
+
+fn header(ui: &mut Ui) -> Option<Action> {
+    let mut clicked = None;
+    heading(ui, RichText::new("Terrella").heading().strong(), |ui| {
+        let buttons = [("»", "Hide the panel (P)", Action::Panel), ("?", "Keys and gestures (H)", Action::Help)];
+        for (symbol, hint, action) in buttons {
+            clicked = ui.add(theme::symbol(symbol)).on_hover_text(hint).clicked().then_some(action).or(clicked);
+        }
+    });
+    clicked
+}
+
+fn footer(ui: &mut Ui) -> Option<Action> {
+    ui.add_space(6.0);
+    ui.label(theme::caption("Share this view"));
+    let buttons = [
+        ("Image…", "Export an image of any size (Ctrl+E)", Action::Export),
+        ("Scene…", "Save a scene file (Ctrl+S)", Action::Save),
+        ("Command", "Copy a render command (Ctrl+C)", Action::Copy),
+    ];
+    button_row(ui, buttons)
 }
 
 /// A title, with buttons at the right.
@@ -98,10 +104,17 @@ fn morph(ui: &mut Ui, navigator: &mut Navigator) {
     });
 }
 
-fn spin(ui: &mut Ui, navigator: &mut Navigator) {
+fn view(ui: &mut Ui, navigator: &mut Navigator) -> Option<Action> {
+    heading(ui, theme::caption("View"), |_| ());
     ui.horizontal(|ui| {
         ui.checkbox(&mut navigator.is_spinning, "Spin").on_hover_text("Space");
-        ui.spacing_mut().slider_width = ui.available_width() - 66.0;
+        ui.spacing_mut().slider_width = ui.available_width() - 62.0;
         ui.add(Slider::new(&mut navigator.spin_speed, -90.0..=90.0).fixed_decimals(0).suffix("°/s"));
     });
+    let buttons = [
+        ("Home", "The first view (Home)", Action::Home),
+        ("World", "The whole world (W)", Action::World),
+        ("North up", "Undo any roll or tilt (N)", Action::NorthUp),
+    ];
+    button_row(ui, buttons)
 }

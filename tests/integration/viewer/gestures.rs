@@ -1,11 +1,14 @@
 //! The pointer, the keys and the panel.
 
-use super::pixels::{ACCENT, CARD, GREEN, RED, area, has_text, is_at, shows};
+use super::pixels::{ACCENT, CARD, GREEN, RED, area, has_focused_field, has_text, is_at, shows};
 use super::{GLOBE, MIDDLE, SIZE, SQUARE, answer, desktop_with_square, viewing_square, wait_for_square};
 
 /// Where the panel's controls are, beside a map of `SIZE`.
 const FIRST_PROJECTION: [u32; 2] = [600, 108];
 const MORPH_SLIDER_START: [u32; 2] = [496, 316];
+const FIRST_LAYER_NAME: [u32; 2] = [600, 470];
+const FILL_SWATCH: [u32; 2] = [585, 498];
+const FILL_NAME: [u32; 2] = [660, 498];
 const FIRST_LAYER_LOWER: [u32; 2] = [733, 470];
 const FIRST_LAYER_CHECKBOX: [u32; 2] = [501, 468];
 
@@ -65,11 +68,8 @@ fn keys_morph_to_the_next_projection_and_part_way_back() {
 #[test]
 fn the_panel_searches_morphs_and_hides_layers() {
     let mut desktop = viewing_square(GLOBE);
-    let before = desktop.screenshot().unwrap();
     desktop.xdotool("key slash");
-    desktop.wait_to_see("the search box take the keyboard", |window| {
-        (494..700).all(|x| (63..70).any(|y| window.get_pixel(x + 10, y)[0] > before.get_pixel(x + 10, y)[0] + 60))
-    });
+    desktop.wait_to_see("the search box take the keyboard", |window| has_focused_field(window, 510..730));
     desktop.xdotool("type mollw");
     desktop.wait_to_see("a shorter list", |window| {
         (150..255).all(|y| (494..740).all(|x| window.get_pixel(x, y) == window.get_pixel(482, y)))
@@ -83,6 +83,17 @@ fn the_panel_searches_morphs_and_hides_layers() {
     desktop.xdotool("mouseup 1");
     desktop.click(FIRST_LAYER_CHECKBOX);
     desktop.wait_to_see("no square", |window| area(window, RED) == 0);
+}
+
+#[test]
+fn the_panel_restyles_a_layer() {
+    let mut desktop = viewing_square(GLOBE);
+    desktop.click(FIRST_LAYER_NAME);
+    desktop.wait_to_see("the fill's swatch", |window| window.get_pixel(FILL_SWATCH[0], FILL_SWATCH[1]).0[..3] == RED);
+    desktop.click(FILL_NAME);
+    desktop.wait_to_see("the fill's name take the keyboard", |window| has_focused_field(window, 630..690));
+    desktop.xdotool("key ctrl+a type lime");
+    wait_for_square(&mut desktop, &format!("{GLOBE} --fill lime"));
 }
 
 #[test]

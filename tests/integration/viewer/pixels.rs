@@ -1,5 +1,7 @@
 //! Reads meaning from screenshots.
 
+use std::ops::Range;
+
 use terrella::glam::DVec2;
 use terrella::image::RgbaImage;
 
@@ -28,6 +30,11 @@ pub fn area(image: &RgbaImage, color: [u8; 3]) -> usize {
 /// Whether there is text in a colour. Few of its pixels are wholly covered.
 pub fn has_text(image: &RgbaImage, color: [u8; 3]) -> bool {
     matching(image, color, 24).count() > 10
+}
+
+/// Whether a white line spans some columns. In the panel or a dialog, that is the frame of a field with the keyboard.
+pub fn has_focused_field(image: &RgbaImage, columns: Range<u32>) -> bool {
+    (0..image.height()).any(|y| columns.clone().all(|x| image.get_pixel(x, y).0.iter().all(|value| *value > 200)))
 }
 
 /// Whether the pixels of a colour are centred on a position. A shape's middle shifts a little as it is distorted.
