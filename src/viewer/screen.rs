@@ -24,7 +24,6 @@ pub enum Outcome {
 pub struct Screen {
     window: Arc<Window>,
     surface: wgpu::Surface<'static>,
-    adapter: wgpu::Adapter,
     config: wgpu::SurfaceConfiguration,
     is_configured: bool,
     painter: Painter,
@@ -42,15 +41,11 @@ impl Screen {
         config.usage |= offered.usages & TextureUsages::COPY_DST;
         config.present_mode = if vsync { wgpu::PresentMode::AutoVsync } else { wgpu::PresentMode::AutoNoVsync };
         let painter = Painter::new(&gpu, config.format);
-        Ok(Self { window, surface, adapter, config, is_configured: false, painter })
+        Ok(Self { window, surface, config, is_configured: false, painter })
     }
 
     pub fn gpu(&self) -> &Gpu {
         self.painter.gpu()
-    }
-
-    pub fn adapter(&self) -> &wgpu::Adapter {
-        &self.adapter
     }
 
     /// Draws the map with the panel beside it. An error means that the device or the surface is lost.

@@ -11,10 +11,10 @@ use super::share;
 use super::sources::{self, Opened, Sources, file_name};
 use super::task::Task;
 use super::watch::Watch;
-use crate::export::{Still, refuse_to_overwrite};
+use crate::export::refuse_to_overwrite;
 use crate::map::{MARGIN, Picked};
 use crate::scene::{Framing, Input};
-use crate::{Center, Color, Drawing, Error, Gpu, Map, Renderer, Result, Scene};
+use crate::{AdapterChoice, Center, Color, Drawing, Error, Gpu, Map, Renderer, Result, Scene};
 
 /// How near a click must be to a line or a point, in points.
 const PICK_REACH: f64 = 6.0;
@@ -52,6 +52,7 @@ enum Loaded {
 }
 
 pub struct Session {
+    pub adapter: AdapterChoice,
     sources: Sources,
     watch: Watch,
     /// `None` until the first scene has been read.
@@ -72,12 +73,13 @@ pub struct Session {
 
 impl Session {
     /// Starts to read the sources.
-    pub fn new(sources: Sources) -> Self {
+    pub fn new(sources: Sources, adapter: AdapterChoice) -> Self {
         let watch = Watch::new(sources.scene_files());
         let first = sources.clone();
         let read = move || first.open_what_reads().map(|opened| Loaded::Scene(Box::new((first, opened))));
         Self {
             loading: Some(Task::start(format!("Reading {}", sources.name()), read)),
+            adapter,
             sources,
             watch,
             map: None,
@@ -304,15 +306,15 @@ impl Session {
     }
 
     /// Starts to write what is shown as an image, with strokes that grow with it.
-    pub fn export(&mut self, path: PathBuf, size: UVec2, adapter: wgpu::Adapter) -> Result<()> {
-        Still::check(&path)?;
+    pub fn export(&mut self, path: PathBuf, size: UVec2) -> Result<()> {
         self.check_output(&path)?;
         let growth = (size.as_dvec2() / self.navigator.size().as_dvec2()).min_element();
         let drawing = self.ready()?.drawing_at_scale(self.scale() * growth);
         let view = self.navigator.camera().resized(size).view();
+        let adapter = self.adapter.clone();
         // A device of its own lets the window go on drawing, and live if the image is too much for the GPU.
         self.exports.push(Task::start(format!("Writing {}", file_name(&path)), move || {
-            drawing.save(&mut Renderer::new(&Gpu::on_adapter(&adapter)?), &view, &path, None).map(|()| path)
+            drawing.save(&mut Renderer::new(&Gpu::new(&adapter)?), &view, &path, None).map(|()| path)
         }));
         Ok(())
     }

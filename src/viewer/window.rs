@@ -38,9 +38,8 @@ pub fn run(sources: Sources, choice: AdapterChoice, stopwatch: Option<Stopwatch>
     })?;
     let mut app = App {
         framing: sources.scene().map(|scene| scene.framing).unwrap_or_default(),
-        session: Session::new(sources),
+        session: Session::new(sources, choice),
         interface: Interface::default(),
-        choice,
         stopwatch,
         graphics: None,
         window: None,
@@ -67,7 +66,6 @@ struct App {
     framing: Framing,
     session: Session,
     interface: Interface,
-    choice: AdapterChoice,
     stopwatch: Option<Stopwatch>,
     graphics: Option<Graphics>,
     window: Option<Arc<Window>>,
@@ -111,7 +109,7 @@ impl App {
 
     fn start_graphics(&self, event_loop: &ActiveEventLoop, window: &Arc<Window>) -> Result<Graphics> {
         let display = event_loop.owned_display_handle();
-        let screen = Screen::new(window.clone(), &display, &self.choice, self.stopwatch.is_none())?;
+        let screen = Screen::new(window.clone(), &display, &self.session.adapter, self.stopwatch.is_none())?;
         let density = Some(window.scale_factor() as f32);
         let longest = Some(screen.gpu().device().limits().max_texture_dimension_2d as usize);
         let mut egui = egui_winit::State::new(ui::context(), ViewportId::ROOT, window, density, None, longest);
@@ -163,11 +161,6 @@ impl App {
                 Request::ResetDevice => screen.gpu().device().destroy(),
                 Request::ToggleFullscreen => {
                     window.set_fullscreen(window.fullscreen().is_none().then_some(Fullscreen::Borderless(None)))
-                }
-                Request::Export(path, size) => {
-                    if let Err(error) = self.session.export(path, size, screen.adapter().clone()) {
-                        self.session.tell(Severity::Error, error);
-                    }
                 }
             }
         }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use egui::text::{CCursor, CCursorRange};
 use egui::{Align, Button, Context, Id, Key, Layout, Modal, RichText, TextEdit, Ui};
 
-use super::{Request, theme};
+use super::theme;
 use crate::export::Still;
 use crate::viewer::session::{Session, Severity};
 use crate::viewer::share;
@@ -49,7 +49,7 @@ impl Dialog {
     }
 
     /// Shows it, and says whether it stays open.
-    pub fn show(&mut self, context: &Context, session: &mut Session, requests: &mut Vec<Request>) -> bool {
+    pub fn show(&mut self, context: &Context, session: &mut Session) -> bool {
         let (title, hint, verb) = match self.purpose {
             Purpose::Open => ("Add a file", "A file, FILE#LAYER, builtin:cities, or a scene to open", "Add"),
             Purpose::Export => ("Export an image", "A .png, .jpg, .webp or .tif file", "Export"),
@@ -85,7 +85,7 @@ impl Dialog {
         });
         let mut stays_open = !is_cancelled && !modal.should_close();
         if is_accepted && !self.path.trim().is_empty() {
-            match self.accept(context, session, requests, replaces) {
+            match self.accept(context, session, replaces) {
                 Ok(is_done) => stays_open = !is_done,
                 Err(error) => (self.error, self.doomed) = (Some(error.to_string()), None),
             }
@@ -126,13 +126,7 @@ impl Dialog {
     }
 
     /// Says whether it is done, rather than waiting for leave to replace a file.
-    fn accept(
-        &mut self,
-        context: &Context,
-        session: &mut Session,
-        requests: &mut Vec<Request>,
-        replaces: bool,
-    ) -> Result<bool> {
+    fn accept(&mut self, context: &Context, session: &mut Session, replaces: bool) -> Result<bool> {
         let mut path = expanded(self.path.trim());
         if self.purpose == Purpose::Open {
             session.open(path);
@@ -153,7 +147,7 @@ impl Dialog {
             return Ok(false);
         }
         if is_image {
-            requests.push(Request::Export(path, share::image_size(&self.size, session.navigator.size())?));
+            session.export(path, share::image_size(&self.size, session.navigator.size())?)?;
             return Ok(true);
         }
         session.save_scene(&path)?;

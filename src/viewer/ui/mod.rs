@@ -10,8 +10,6 @@ mod pointer;
 mod projections;
 mod theme;
 
-use std::path::PathBuf;
-
 use egui::{Rect, Ui};
 use glam::{DVec2, UVec2};
 
@@ -35,7 +33,6 @@ pub enum Request {
     Fail(Error),
     ResetDevice,
     ToggleFullscreen,
-    Export(PathBuf, UVec2),
 }
 
 /// The state of the controls.
@@ -100,7 +97,7 @@ impl Interface {
             self.shows_help = keys::show_help(context);
         }
         if let Some(mut dialog) = self.dialog.take()
-            && dialog.show(context, session, &mut self.requests)
+            && dialog.show(context, session)
         {
             self.dialog = Some(dialog);
         }
