@@ -44,7 +44,7 @@ enum Command {
     Animate(animate::Arguments),
     /// Convert `lon lat` lines to `x y` in metres, or back
     Project(project::Arguments),
-    /// List the projections
+    /// List the projections, or draw them all
     Projections(projections::Arguments),
     /// Say what a file holds
     Info(info::Arguments),
@@ -64,7 +64,7 @@ pub fn main() -> ExitCode {
         Some(Command::Render(arguments)) => arguments.run(&adapter),
         Some(Command::Animate(arguments)) => arguments.run(&adapter),
         Some(Command::Project(arguments)) => arguments.run(),
-        Some(Command::Projections(arguments)) => arguments.run(),
+        Some(Command::Projections(arguments)) => arguments.run(&adapter),
         Some(Command::Info(arguments)) => arguments.run(),
         Some(Command::Doctor(arguments)) => arguments.run(&adapter),
         Some(Command::Diff(arguments)) => arguments.run(),

@@ -3,9 +3,10 @@
 Run `pip install pyproj && python make_registry.py`. The EPSG Dataset belongs to IOGP (https://epsg.org).
 
 Rows, with tabs between the columns and `|` between names:
-    CODE     NAMES  PROJ STRING  DEGREES PER UNIT (geographic systems only)  SHIFT
+    CODE     NAMES  PROJ STRING  DEGREES PER UNIT (geographic systems only)  SHIFT  AREA  HORIZONTAL
     D:CODE   NAMES  ELLIPSOID    (empty)                                     SHIFT
 SHIFT is a `+towgs84` value, or empty where coordinates are taken as WGS 84 unchanged.
+AREA is the area of use: west, south, east and north. HORIZONTAL is the code of a compound system's first part.
 """
 
 import gzip
@@ -84,7 +85,13 @@ for source, target, terms, area, accuracy, official in HELMERTS:
 for source, target in db.execute(
     "select source_crs_auth_name||':'||source_crs_code, target_crs_auth_name||':'||target_crs_code from other_transformation where method_code = 9601"
 ):
-    shifts.setdefault(DATUM_OF[source], shifts.get(DATUM_OF[target], []))
+    shifts[DATUM_OF[source]] += shifts.get(DATUM_OF[target], [])
+# Some reach WGS 84 only by way of another, such as WGS 72. The terms are small enough to add.
+direct = {datum: found for datum, found in shifts.items() if found}
+for source, target, terms, area, accuracy, official in HELMERTS:
+    if source not in direct and not geocentric(source) and target in direct:
+        onward = max(direct[target], key=lambda entry: (overlap(area, entry[1]), entry[0], -entry[2]))
+        shifts[source].append(((official, False), area, accuracy, [a + b for a, b in zip(terms, onward[3])]))
 
 
 def shift(datum, area):
@@ -136,7 +143,10 @@ def rows():
         own = f"{own['authority']}:{own['code']}" if own else code
         datum = DATUM_OF.get(BASE_OF.get(own, own))
         degrees = f"{math.degrees(flat.axis_info[0].unit_conversion_factor):.12g}" if flat.is_geographic else ""
-        yield code, names(table, code, name), text, degrees, shift(datum, areas.get((table, code)))
+        area = areas.get((table, code))
+        sides = ",".join(f"{side:g}" for side in area or [])
+        horizontal = own if crs.is_compound and own != code else ""
+        yield code, names(table, code, name), text, degrees, shift(datum, area), sides, horizontal
 
 
 text = "".join("\t".join(row) + "\n" for row in rows())

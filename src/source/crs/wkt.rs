@@ -14,6 +14,7 @@ pub(super) fn parse(text: &str) -> Result<Crs, String> {
     if text.matches(['[', '(']).count() > MOST_BRACKETS {
         return Err(format!("the WKT has more than {MOST_BRACKETS} nodes"));
     }
+    let bound_shift = bound_shift(text);
     let text = horizontal_part(text);
     let invalid =
         |cause| format!("the coordinate system's WKT is not understood ({cause}); name the system with --crs");
@@ -23,9 +24,9 @@ pub(super) fn parse(text: &str) -> Result<Crs, String> {
     }
 
     let root = Builder::new().parse(text).map_err(invalid)?;
-    let (geographic, extension) = match &root {
-        Node::GEOGCRS(system) => (system, None),
-        Node::PROJCRS(system) => (&system.geogcs, system.proj4_extension),
+    let (geographic, method, extension) = match &root {
+        Node::GEOGCRS(system) => (system, "", None),
+        Node::PROJCRS(system) => (&system.geogcs, system.projection.method.name, system.proj4_extension),
         Node::COMPOUNDCRS(_) => return parse(first_member(text)),
         _ => return Err(format!("`{}` is not a geographic or projected system; name one with --crs", outline.name)),
     };
@@ -34,12 +35,8 @@ pub(super) fn parse(text: &str) -> Result<Crs, String> {
         return Crs::from_proj_string(extension);
     }
     let mut definition = Vec::new();
-    Formatter::new(&mut definition).format(&root).map_err(|_| {
-        format!(
-            "the projection of `{}` is not supported; reproject the file, or name a system with --crs",
-            outline.name
-        )
-    })?;
+    let unsupported = |_| format!("the projection `{method}` is not supported; reproject the file first");
+    Formatter::new(&mut definition).format(&root).map_err(unsupported)?;
     let definition = without(&String::from_utf8_lossy(&definition), &["towgs84"]);
     let degrees_per_unit = geographic.unit.as_ref().map_or(1.0, |unit| unit.factor.to_degrees());
     let build = |shift: &str| Crs::new(outline.name, &definition, shift, degrees_per_unit);
@@ -51,6 +48,9 @@ pub(super) fn parse(text: &str) -> Result<Crs, String> {
     }
     if !datum.to_wgs84.is_empty() {
         return build(&datum.to_wgs84.join(","));
+    }
+    if let Some(shift) = bound_shift {
+        return build(&shift);
     }
     let shift = match registry::datum_named(datum.name) {
         Some(datum) => datum.shift,
@@ -94,6 +94,22 @@ fn horizontal_part(text: &str) -> &str {
         }
         _ => first_node(text),
     }
+}
+
+/// The Helmert shift to WGS 84 of a `BOUNDCRS`, as a `+towgs84` value.
+fn bound_shift(text: &str) -> Option<String> {
+    let (systems, shift) = text.split_once("ABRIDGEDTRANSFORMATION")?;
+    systems.split_once("TARGETCRS")?.1.contains("\"WGS 84\"").then_some(())?;
+    let term = |name: &str| {
+        let (_, after) = shift.split_once(&format!("\"{name}\","))?;
+        after.split([',', ']']).next()?.trim().parse::<f64>().ok()
+    };
+    let [x, y, z] = ["X", "Y", "Z"].map(|axis| term(&format!("{axis}-axis translation")));
+    let sign = if shift.contains("Coordinate Frame") { -1.0 } else { 1.0 };
+    let [rx, ry, rz] = ["X", "Y", "Z"].map(|axis| sign * term(&format!("{axis}-axis rotation")).unwrap_or(0.0));
+    // Here the scale is a ratio, not parts per million.
+    let scale = term("Scale difference").map_or(0.0, |ratio| (ratio - 1.0) * 1e6);
+    Some(format!("{},{},{},{rx},{ry},{rz},{scale}", x?, y?, z?))
 }
 
 /// The node after a compound system's quoted name.
