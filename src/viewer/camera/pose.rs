@@ -104,7 +104,8 @@ impl Pose {
         let at = |offset: DVec2| self.view.mapping().unproject(middle + offset).map(direction);
         let across = |axis: DVec2| Some(at(0.5 * axis)? - at(-0.5 * axis)?);
         let area = across(DVec2::X).zip(across(DVec2::Y)).map(|(x, y)| x.cross(y).length());
-        area.filter(|area| *area > 0.0).map_or(self.units_per_pixel() / RADIUS, f64::sqrt)
+        area.filter(|area| *area > 0.0)
+            .map_or(self.units_per_pixel() * self.projection.metres_per_unit() / RADIUS, f64::sqrt)
     }
 
     pub fn resized(&self, size: UVec2) -> Self {
@@ -162,12 +163,11 @@ impl Pose {
         if zoom <= WORLD_ZOOM && !tilts(&projection) && (tilts(&self.projection) || !is_plain) {
             center = Center::new(center.lon, 0.0);
         }
+        if zoom <= WORLD_ZOOM && (!is_centred(&projection) || is_cut_to_suit_the_land(&projection)) {
+            return Self::zoomed(projection, Center::default(), 1.0, size, self.margin);
+        }
         if !is_centred(&projection) {
-            return if zoom > WORLD_ZOOM {
-                self.as_sheet(&projection)
-            } else {
-                Self::zoomed(projection, Center::default(), 1.0, size, self.margin)
-            };
+            return self.as_sheet(&projection);
         }
         let alike = Self::zoomed(projection, center, zoom.clamp(LEAST_ZOOM, MOST_ZOOM), size, self.margin);
         let factor = (alike.resolution() / self.resolution()).powf(zoom.log(LOCAL_ZOOM).clamp(0.0, 1.0));
@@ -184,7 +184,8 @@ impl Pose {
         let Some(focus) = Mapping::in_metres(&projection, center).project(middle) else {
             return Self::zoomed(projection, center, 1.0, size, self.margin);
         };
-        let extent = Extent::centred(focus, size.as_dvec2() * self.resolution() * RADIUS);
+        let extent =
+            Extent::centred(focus, size.as_dvec2() * self.resolution() * RADIUS / projection.metres_per_unit());
         let sheet = Self::new(projection, center, Reach::Extent(extent), size, self.margin);
         sheet.magnified(sheet.resolution() / self.resolution(), 0.5 * size.as_dvec2())
     }
@@ -199,7 +200,9 @@ impl Pose {
     pub fn world(&self) -> Self {
         let Center { lon, lat, .. } = self.middle();
         let center = Center::new(lon, if is_azimuthal(&self.projection) { lat } else { 0.0 });
-        Self::zoomed(self.plain_projection(), center, 1.0, self.view.size(), self.margin)
+        let projection = self.plain_projection();
+        let center = if is_cut_to_suit_the_land(&projection) { Center::default() } else { center };
+        Self::zoomed(projection, center, 1.0, self.view.size(), self.margin)
     }
 
     /// Closed in on a region.
@@ -215,7 +218,8 @@ impl Pose {
         let wanted = ROOM * (degrees / size.as_dvec2()).max_element().to_radians();
         let near =
             Self::zoomed(self.plain_projection(), Center::new(middle.x, middle.y), LOCAL_ZOOM, size, self.margin);
-        near.magnified((near.resolution() / wanted).max(LOCAL_ZOOM.recip()), DVec2::ZERO)
+        let pixel = near.view.mapping().project(middle).unwrap_or(0.5 * size.as_dvec2());
+        near.magnified((near.resolution() / wanted).max(LOCAL_ZOOM.recip()), pixel)
     }
 
     /// Part of the way to another pose of the same projection; `None` if only a morph leads there.
@@ -281,8 +285,14 @@ fn is_azimuthal(projection: &Projection) -> bool {
     projection.entry().family == Family::Azimuthal
 }
 
-/// Whether the centre lands on the projection's origin, as it does unless parameters put that elsewhere.
+/// Whether the centre lands on the projection's origin, or for a bare name on its middle meridian.
 fn is_centred(projection: &Projection) -> bool {
-    let origin = || Mapping::in_metres(projection, Center::default()).project(DVec2::ZERO);
-    projection.is_bare() || origin().is_some_and(|origin| origin.length() < 1e-3)
+    let centre = Mapping::in_metres(projection, Center::default()).project(DVec2::ZERO);
+    centre.is_some_and(|centre| centre.x.abs() < 1e-3 && (projection.is_bare() || centre.y.abs() < 1e-3))
+}
+
+/// Whether it is best left unturned whatever it shows, as an interrupted map is.
+fn is_cut_to_suit_the_land(projection: &Projection) -> bool {
+    let off_centre = Region { west: 80.0, south: 10.0, east: 100.0, north: 30.0 };
+    projection.is_bare() && Projection::suiting(Some(projection), &off_centre).1 == Center::default()
 }

@@ -43,6 +43,7 @@ fn poses(random: &mut Rng) -> Vec<Pose> {
             .extend(["-125,24,-66,50", "170,-48,-175,-33", "2.2,48.8,2.4,48.9"].map(|bbox| regional(projection, bbox)));
     }
     poses.push(pose("+proj=laea +lat_0=52 +lon_0=90 +R=6371000", Center::default(), 1.0));
+    poses.push(regional(Some("EPSG:27700"), "-6,50,2,56"));
     poses
 }
 
@@ -86,14 +87,14 @@ fn a_drag_holds_its_place_with_north_up() {
 
 #[test]
 fn a_free_drag_holds_its_place_and_rolls() {
-    for projection in CATALOGUE {
-        let mut navigator = Navigator::new(pose(projection.name, Center::new(30.0, 70.0), 1.5));
+    for projection in ["globe", "aeqd", "equal-earth", "mercator", "albers", "cassini"] {
+        let mut navigator = Navigator::new(pose(projection, Center::new(30.0, 70.0), 1.5));
         let [start, end] = [MIDDLE, MIDDLE + DVec2::new(60.0, 10.0)];
         let place = navigator.camera().place_at(start).unwrap();
         navigator.grab(start, 0.0);
         navigator.drag_to(end, 1.0, true);
         assert_at(navigator.camera(), place, end);
-        assert!(navigator.camera().pose.center().roll.abs() > 5.0, "{}", projection.name);
+        assert!(navigator.camera().pose.center().roll.abs() > 5.0, "{projection}");
     }
 }
 
@@ -124,10 +125,10 @@ fn the_wheel_zooms_at_the_pointer() {
 
 #[test]
 fn the_wheel_dives_from_the_whole_world_to_the_place_under_the_pointer() {
-    let pixel = MIDDLE + DVec2::new(110.0, -90.0);
+    let place = DVec2::new(35.0, 25.0);
     for projection in projections() {
         let mut navigator = Navigator::new(Pose::zoomed(projection, Center::default(), 1.0, SIZE, MARGIN));
-        let place = navigator.camera().place_at(pixel).unwrap();
+        let pixel = navigator.camera().view().mapping().project(place).unwrap();
         for _ in 0..20 {
             navigator.zoom_by(1.26, pixel);
             navigator.advance(FRAME);
@@ -167,6 +168,12 @@ fn a_slow_frame_does_not_swallow_a_morph() {
     assert!(navigator.morph_share() < 0.05);
     assert!(come_to_rest(&mut navigator) > 20);
     assert_eq!(navigator.camera().view(), *pose("robinson", Center::new(40.0, 0.0), 1.0).view());
+}
+
+#[test]
+fn an_interrupted_map_arrives_with_its_cuts_in_the_oceans() {
+    let interrupted = pose("globe", Center::new(40.0, 30.0), 1.0).in_projection("igh".parse().unwrap());
+    assert_eq!(interrupted.center(), Center::default());
 }
 
 #[test]

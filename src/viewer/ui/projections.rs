@@ -8,6 +8,9 @@ use crate::projection::{CATALOGUE, Property};
 use crate::viewer::camera::Navigator;
 
 const ROW_HEIGHT: f32 = 22.0;
+/// These come before the rest of the catalogue, so that a few steps show the range of it.
+const FAVOURITES: [&str; 12] =
+    ["auto", "globe", "eqearth", "robin", "wintri", "moll", "merc", "eqc", "igh", "aeqd", "aea", "spilhaus"];
 
 #[derive(Default)]
 pub struct List {
@@ -24,8 +27,9 @@ impl List {
     }
 
     pub fn show(&mut self, ui: &mut Ui, navigator: &mut Navigator, height: f32) {
-        let search =
-            TextEdit::singleline(&mut self.search).hint_text("Search, or a PROJ string").margin(egui::vec2(6.0, 4.0));
+        let search = TextEdit::singleline(&mut self.search)
+            .hint_text("Search, EPSG:n or a PROJ string")
+            .margin(egui::vec2(6.0, 4.0));
         let search = ui.add(search.desired_width(f32::INFINITY));
         if std::mem::take(&mut self.wants_focus) {
             search.request_focus();
@@ -74,9 +78,8 @@ pub fn neighbour(projection: &Projection, steps: isize) -> Projection {
     all.swap_remove((index as isize + steps).rem_euclid(all.len() as isize) as usize)
 }
 
-/// The globe and `auto` come first, as they are made for moving about in.
 fn all() -> Vec<Projection> {
-    let first: Vec<Projection> = ["auto", "globe"].into_iter().filter_map(|name| name.parse().ok()).collect();
+    let first: Vec<Projection> = FAVOURITES.into_iter().filter_map(|name| name.parse().ok()).collect();
     let rest = CATALOGUE.iter().map(Projection::from).filter(|projection| !first.contains(projection));
     first.iter().cloned().chain(rest).collect()
 }
