@@ -3,10 +3,11 @@
 Run `pip install pyproj && python make_registry.py`. The EPSG Dataset belongs to IOGP (https://epsg.org).
 
 Rows, with tabs between the columns and `|` between names:
-    CODE     NAMES  PROJ STRING  DEGREES PER UNIT (geographic systems only)  SHIFT  AREA  HORIZONTAL
-    D:CODE   NAMES  ELLIPSOID    (empty)                                     SHIFT
+    CODE     NAMES  PROJ STRING  DEGREES PER UNIT (geographic systems only)  SHIFT  AREA  HORIZONTAL  DATUM
+    D:CODE   NAMES  ELLIPSOID    (empty)                                     SHIFT  (empty)  (empty)  REGIONAL
 SHIFT is a `+towgs84` value, or empty where coordinates are taken as WGS 84 unchanged.
 AREA is the area of use: west, south, east and north. HORIZONTAL is the code of a compound system's first part.
+REGIONAL lists a datum's shifts as `AREA:SHIFT;AREA:SHIFT`, the best first. DATUM names the row that has such a list.
 """
 
 import gzip
@@ -34,6 +35,9 @@ for table, code, *box in db.execute(
        where west_lon is not null"""
 ):
     areas.setdefault((table, code), box)
+
+# The box round a country's waters holds much of its land too.
+OFFSHORE = set(db.execute("select west_lon, south_lat, east_lon, north_lat from extent where name like '%- offshore%'"))
 
 aliases = defaultdict(list)
 for table, code, name in db.execute("select table_name, auth_name||':'||code, alt_name from alias_name where source = 'ESRI' or table_name = 'geodetic_datum'"):
@@ -102,7 +106,23 @@ def shift(datum, area):
     area = area or [-180, -90, 180, 90]
     most = max(overlap(area, entry[1]) for entry in found)
     near = [entry for entry in found if overlap(area, entry[1]) >= 0.9 * most]
-    terms = max(near, key=lambda entry: (entry[0], -entry[2]))[3]
+    return towgs84(max(near, key=lambda entry: (entry[0], -entry[2]))[3])
+
+
+def regional(datum):
+    """A datum's shifts in the order that PROJ tries them: the most accurate, and among equals the most local."""
+    found = shifts.get(datum, [])
+    if len({towgs84(entry[3]) for entry in found}) < 2:
+        return ""
+    ranked = sorted(found, key=lambda entry: (not entry[0][1], tuple(entry[1]) in OFFSHORE, entry[2], overlap(entry[1], entry[1])))
+    return ";".join(f"{sides(area)}:{towgs84(terms)}" for _, area, _, terms in ranked)
+
+
+def sides(area):
+    return ",".join(f"{side:g}" for side in area or [])
+
+
+def towgs84(terms):
     return ",".join(f"{round(v, 6) + 0:.10g}" for v in (terms if any(terms[3:]) else terms[:3]))
 
 
@@ -123,7 +143,7 @@ def rows():
     for code, name in db.execute(f"select auth_name||':'||code, name from geodetic_datum {ours} {order}").fetchall():
         shape = pyproj.crs.Ellipsoid.from_authority(*ELLIPSOIDS[code].split(":"))
         if 6.3e6 < shape.semi_major_metre < 6.4e6:
-            yield f"D:{code}", names("geodetic_datum", code, name), ellipsoid(shape), "", shift(code, areas.get(("geodetic_datum", code)))
+            yield f"D:{code}", names("geodetic_datum", code, name), ellipsoid(shape), "", shift(code, areas.get(("geodetic_datum", code))), "", "", regional(code)
     for table, code, name in db.execute(
         f"select table_name, auth_name||':'||code, name from crs_view {ours} and type in ('geographic 2D', 'geographic 3D', 'projected', 'compound') "
         "order by type like '%3D', auth_name, deprecated, cast(code as integer)"
@@ -144,9 +164,8 @@ def rows():
         datum = DATUM_OF.get(BASE_OF.get(own, own))
         degrees = f"{math.degrees(flat.axis_info[0].unit_conversion_factor):.12g}" if flat.is_geographic else ""
         area = areas.get((table, code))
-        sides = ",".join(f"{side:g}" for side in area or [])
         horizontal = own if crs.is_compound and own != code else ""
-        yield code, names(table, code, name), text, degrees, shift(datum, area), sides, horizontal
+        yield code, names(table, code, name), text, degrees, shift(datum, area), sides(area), horizontal, f"D:{datum}" if regional(datum) else ""
 
 
 text = "".join("\t".join(row) + "\n" for row in rows())

@@ -1,6 +1,8 @@
 //! The coordinate systems that files are written in, and their way to and from WGS 84.
 
+mod equidistant;
 mod registry;
+mod shifts;
 mod target;
 mod wkt;
 
@@ -10,6 +12,8 @@ use std::sync::{Arc, LazyLock};
 use glam::DVec2;
 use proj4rs::Proj;
 
+use equidistant::Meridian;
+use shifts::Shifts;
 pub(crate) use target::Registered;
 
 static WGS84: LazyLock<Proj> =
@@ -35,14 +39,14 @@ const EDGE_SLACK_DEGREES: f64 = 1e-4;
 #[derive(Clone)]
 pub struct Crs(Arc<System>);
 
+#[derive(Clone)]
 struct System {
     name: String,
     forward: Proj,
     /// The same with `+over`, so that longitudes are wrapped here and not there.
     inverse: Proj,
-    /// Longitude and latitude on the datum, if that is shifted. It is a step of its own because a projection may put
-    /// a sphere in place of the datum's ellipsoid.
-    shifted: Option<Proj>,
+    meridian: Option<Meridian>,
+    shifts: Shifts,
     degrees_per_unit: f64,
 }
 
@@ -86,7 +90,7 @@ impl Crs {
     pub fn is_wgs84(&self) -> bool {
         let system = &self.0;
         self.is_geographic()
-            && system.shifted.is_none()
+            && system.shifts.usual.is_none()
             && system.degrees_per_unit == 1.0
             && system.forward.from_greenwich() == 0.0
     }
@@ -147,9 +151,35 @@ impl Crs {
         if !["merc", "webmerc", "eqc", "cea", "mill"].contains(&projection.projname()) {
             return None;
         }
-        let meridian = (projection.longitude_of_origin() + projection.from_greenwich()).to_degrees();
+        let meridian = self.central_meridian();
         let x_at = |offset: f64| self.from_degrees(DVec2::new(meridian + offset, 0.0)).map(|point| point.x);
         Some(2.0 * (x_at(90.0)? - x_at(-90.0)?).abs())
+    }
+
+    /// In degrees east of Greenwich.
+    pub(crate) fn central_meridian(&self) -> f64 {
+        (self.0.forward.longitude_of_origin() + self.0.forward.from_greenwich()).to_degrees()
+    }
+
+    /// The same with the one datum shift that holds at a place, so that it has no steps where the next takes over.
+    pub fn settled_at(&self, place: DVec2) -> Self {
+        self.with_shifts(self.0.shifts.settled_at(place.map(f64::to_radians)))
+    }
+
+    /// The same with the regional shifts of a registered system's datum, such as that of `EPSG:4230`.
+    pub fn with_shifts_of(self, code: &str) -> Self {
+        registry::system(code).map_or(self.clone(), |entry| self.on_datum_of(entry))
+    }
+
+    fn on_datum_of(self, entry: registry::Entry) -> Self {
+        if self.0.shifts.usual.is_none() {
+            return self;
+        }
+        self.with_shifts(self.0.shifts.with_regional(entry.regional_shifts()))
+    }
+
+    fn with_shifts(&self, shifts: Shifts) -> Self {
+        Self(Arc::new(System { shifts, ..System::clone(&self.0) }))
     }
 
     /// A system from a PROJ string that lacks the Earth's shape, and the EPSG code of a geographic system or a datum.
@@ -159,13 +189,13 @@ impl Crs {
             .or_else(|| registry::datum(code))
             .ok_or_else(|| wkt::unknown_datum(&format!("EPSG:{code}")))?;
         let definition = format!("{projection} {}", without(base.definition, &["proj"]));
-        Self::new(&definition, &definition, base.shift, 1.0)
+        Self::new(&definition, &definition, base.shift, 1.0).map(|crs| crs.on_datum_of(base))
     }
 
     /// A system from a PROJ string that gives the ellipsoid, and the name of its datum.
     pub(crate) fn on_named_datum(definition: &str, datum: &str) -> Result<Self, String> {
         match registry::datum_named(datum) {
-            Some(datum) => Self::new(definition, definition, datum.shift, 1.0),
+            Some(datum) => Self::new(definition, definition, datum.shift, 1.0).map(|crs| crs.on_datum_of(datum)),
             None if wkt::is_earth_centred(definition) => Self::new(definition, definition, "", 1.0),
             None => Err(wkt::unknown_datum(datum)),
         }
@@ -181,7 +211,7 @@ impl Crs {
         let entry = entry.ok_or_else(|| {
             format!("{code} is not a known geographic or projected system; give its PROJ string or WKT with --crs")
         })?;
-        Self::new(entry.code, entry.definition, entry.shift, entry.degrees_per_unit)
+        Self::new(entry.code, entry.definition, entry.shift, entry.degrees_per_unit).map(|crs| crs.on_datum_of(entry))
     }
 
     fn from_proj_string(text: &str) -> Result<Self, String> {
@@ -212,30 +242,32 @@ impl Crs {
         let is_null = shift.split(',').all(|value| value.parse() == Ok(0.0));
         let is_shifted = !(shift.is_empty() || is_null && is_on_wgs84_ellipsoid_or_sphere(definition));
 
-        let build = |definition: &str| {
-            Proj::from_proj_string(definition).map_err(|cause| {
-                let cause = match cause {
-                    proj4rs::errors::Error::ProjectionNotFound => {
-                        format!("the projection `{}` is not supported", term(definition, "proj").unwrap_or_default())
-                    }
-                    other => other.to_string(),
-                };
-                format!("the coordinate system `{name}` cannot be used: {cause}")
-            })
+        let unusable = |cause| {
+            let cause = match cause {
+                proj4rs::errors::Error::ProjectionNotFound => {
+                    format!("the projection `{}` is not supported", term(definition, "proj").unwrap_or_default())
+                }
+                other => other.to_string(),
+            };
+            format!("the coordinate system `{name}` cannot be used: {cause}")
         };
-        let (forward, inverse) = (build(definition)?, build(&format!("{definition} +over"))?);
+        let (meridian, spherical) = Meridian::of(definition).unzip();
+        let build = |more| Proj::from_proj_string(&format!("{} {more}", spherical.as_deref().unwrap_or(definition)));
+        let (forward, inverse) = (build("").map_err(unusable)?, build("+over").map_err(unusable)?);
         if forward.is_geocent() || !forward.has_inverse() || !(6.3e6..6.4e6).contains(&forward.ellipse_parameters().0) {
             return Err(format!("`{name}` is not a map of the Earth; name the coordinate system with --crs"));
         }
         let ellipsoid = ["ellps", "a", "b", "rf", "R"]
             .into_iter()
             .filter_map(|key| Some(format!("+{key}={}", term(definition, key)?)));
-        let datum = format!("+proj=longlat {} +towgs84={shift}", ellipsoid.collect::<Vec<_>>().join(" "));
-        let shifted = is_shifted.then(|| build(&datum)).transpose()?;
+        let shifts = match is_shifted {
+            true => Shifts::new(&ellipsoid.collect::<Vec<_>>().join(" "), shift).map_err(unusable)?,
+            false => Shifts::default(),
+        };
         // WKT writes the degree in radians, rounded.
         let degrees_per_unit = if (degrees_per_unit - 1.0).abs() < 1e-6 { 1.0 } else { degrees_per_unit };
 
-        Ok(Self(Arc::new(System { name: name.to_owned(), forward, inverse, shifted, degrees_per_unit })))
+        Ok(Self(Arc::new(System { name: name.to_owned(), forward, inverse, meridian, shifts, degrees_per_unit })))
     }
 
     /// A position inside the system's domain, and a modest step from it.
@@ -249,14 +281,13 @@ impl Crs {
 impl System {
     fn place_of(&self, point: DVec2) -> Option<DVec2> {
         let local = convert(&self.inverse, &WGS84, point)?;
-        let place = self.shifted.as_ref().map_or(Some(local), |shifted| convert(shifted, &WGS84, local))?;
+        let place = self.shifts.to_wgs84(self.meridian.map_or(local, |meridian| meridian.to_ellipsoid(local)))?;
         Some(place.map(f64::to_degrees))
     }
 
     fn point_of(&self, place: DVec2) -> Option<DVec2> {
-        let place = place.map(f64::to_radians);
-        let local = self.shifted.as_ref().map_or(Some(place), |shifted| convert(&WGS84, shifted, place))?;
-        convert(&WGS84, &self.forward, local)
+        let local = self.shifts.to_local(place.map(f64::to_radians))?;
+        convert(&WGS84, &self.forward, self.meridian.map_or(local, |meridian| meridian.to_sphere(local)))
     }
 }
 

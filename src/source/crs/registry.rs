@@ -27,6 +27,18 @@ pub(super) struct Entry {
     pub area: &'static str,
     /// For a system with heights, the code of its horizontal part.
     pub horizontal: &'static str,
+    /// For a datum with several shifts, their list; for a system on it, the datum's code.
+    regional: &'static str,
+}
+
+impl Entry {
+    /// `AREA:TERMS;AREA:TERMS`, the best first. Empty if one shift serves everywhere.
+    pub fn regional_shifts(self) -> &'static str {
+        match self.regional.starts_with(DATUM_PREFIX) {
+            true => datums().find(|datum| datum.code == self.regional).map_or("", |datum| datum.regional),
+            false => self.regional,
+        }
+    }
 }
 
 pub(super) fn entries() -> impl Iterator<Item = Entry> {
@@ -35,9 +47,9 @@ pub(super) fn entries() -> impl Iterator<Item = Entry> {
 
 fn entry(line: &'static str) -> Entry {
     let mut columns = line.split('\t');
-    let [code, names, definition, unit, shift, area, horizontal] =
+    let [code, names, definition, unit, shift, area, horizontal, regional] =
         std::array::from_fn(|_| columns.next().unwrap_or_default());
-    Entry { code, names, definition, degrees_per_unit: unit.parse().unwrap_or(1.0), shift, area, horizontal }
+    Entry { code, names, definition, degrees_per_unit: unit.parse().unwrap_or(1.0), shift, area, horizontal, regional }
 }
 
 pub(super) fn system(code: &str) -> Option<Entry> {

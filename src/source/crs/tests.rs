@@ -22,15 +22,32 @@ fn agrees_with_proj_by_code_and_by_prj() {
     for (code, point, place, prj) in systems() {
         let (_, after_name) = prj.split_once("\",").unwrap();
         let renamed = format!("{}[\"Mine\",{after_name}", &prj[..6]);
-        // PROJ picks one of these datums' many shifts for each point, where we pick one for each system.
-        let tolerance = if ["EPSG:26717", "EPSG:5514", "EPSG:31467"].contains(&code) { 25.0 } else { 1.0 };
         for (text, name) in [(code, code), (prj, code), (&renamed, "Mine")] {
             let crs = Crs::parse(text).unwrap();
             let found = crs.to_degrees(point).unwrap();
             assert_eq!(crs.name(), name);
-            assert!(metres(found, place) < tolerance, "{text}: {found} is {} m from {place}", metres(found, place));
+            assert!(metres(found, place) < 1.0, "{text}: {found} is {} m from {place}", metres(found, place));
             assert!(metres(crs.to_degrees(crs.from_degrees(found).unwrap()).unwrap(), found) < 0.5, "{text}");
         }
+    }
+}
+
+/// The places are those of PROJ 9.8.1's `cs2cs`.
+#[test]
+fn regional_shifts_and_spherical_or_ellipsoidal_formulas_are_those_of_proj() {
+    let atlas = r#"PROJCS["NAD27 / US National Atlas Equal Area",GEOGCS["NAD27",DATUM["North_American_Datum_1927",SPHEROID["Clarke 1866",6378206.4,294.978698213898]],PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433]],PROJECTION["Lambert_Azimuthal_Equal_Area"],PARAMETER["latitude_of_center",45],PARAMETER["longitude_of_center",-100],PARAMETER["false_easting",0],PARAMETER["false_northing",0],UNIT["metre",1]]"#;
+    for (text, point, place) in [
+        ("EPSG:4230", [-7.5, 41.0], [-7.50142672, 40.99885989]),
+        ("EPSG:4230", [10.0, 52.0], [9.99884341, 51.99926345]),
+        ("EPSG:4267", [-147.7, 64.8], [-147.70245708, 64.79956022]),
+        ("EPSG:4087", [1113194.91, 5540847.04], [10.0, 50.0]),
+        ("+proj=eqc +lat_ts=40 +lat_0=20 +datum=WGS84", [4269692.848, -1106511.421], [50.0, 10.0]),
+        (atlas, [850053.705, -504361.235], [-90.0, 40.0]),
+    ] {
+        let crs = Crs::parse(text).unwrap();
+        let found = crs.to_degrees(point.into()).unwrap();
+        assert!(metres(found, place.into()) < 0.1, "{text}: {found}");
+        assert!(metres(crs.to_degrees(crs.from_degrees(found).unwrap()).unwrap(), found) < 0.1, "{text}");
     }
 }
 

@@ -30,8 +30,9 @@ pub(super) fn parse(text: &str) -> Result<Crs, String> {
         Node::COMPOUNDCRS(_) => return parse(first_member(text)),
         _ => return Err(format!("`{}` is not a geographic or projected system; name one with --crs", outline.name)),
     };
-    // GDAL adds a PROJ string where WKT 1 cannot say all, as for Web Mercator's sphere.
-    if let Some(extension) = extension.filter(|extension| term(extension, "nadgrids") == Some("@null")) {
+    // GDAL adds a PROJ string where WKT 1 cannot say all, as for Web Mercator's sphere, or has no name for the method.
+    let says_more = |extension: &&str| method == "custom_proj4" || term(extension, "nadgrids") == Some("@null");
+    if let Some(extension) = extension.filter(says_more) {
         return Crs::from_proj_string(extension);
     }
     let mut definition = Vec::new();
@@ -52,20 +53,24 @@ pub(super) fn parse(text: &str) -> Result<Crs, String> {
     if let Some(shift) = bound_shift {
         return build(&shift);
     }
-    let shift = match registry::datum_named(datum.name) {
+    let registered = registry::datum_named(datum.name);
+    let shift = match registered {
         Some(datum) => datum.shift,
         None if is_earth_centred(&definition) => "",
         None => return Err(unknown_datum(datum.name)),
     };
     // Esri's files carry no code. A registered name counts only if the parameters bear it out.
     for entry in registry::systems_named(outline.name).filter(|entry| entry.shift.is_empty() == shift.is_empty()) {
-        if let (Ok(known), Ok(written)) = (Crs::from_code(entry.code), build(entry.shift))
-            && agree(&known, &written)
+        // WKT 1 cannot say that a projection takes the sphere of equal area, so there only the name does.
+        let sphere = if entry.definition.contains("+R_A") { "+R_A" } else { "" };
+        let written = Crs::new(outline.name, &format!("{definition} {sphere}"), entry.shift, degrees_per_unit);
+        if let (Ok(known), Ok(written)) = (Crs::from_code(entry.code), written)
+            && agree(&known, &written.on_datum_of(entry))
         {
             return Ok(known);
         }
     }
-    build(shift)
+    build(shift).map(|crs| registered.map_or(crs.clone(), |datum| crs.on_datum_of(datum)))
 }
 
 pub(super) fn unknown_datum(name: &str) -> String {
