@@ -3,6 +3,7 @@
 //! An area is not triangulated. It is a set of directed edges, each with a weight: how much more covered its left is
 //! than its right. What is inside is thereby decided once, here, and no rotation can change it.
 
+mod borders;
 mod cell;
 mod crossings;
 mod octants;
@@ -44,7 +45,11 @@ impl Mesh {
             .map(|polygon| (polygon.is_ambiguous, repair::boundary(polygon)))
             .map(|(is_ambiguous, boundary)| (boundary, is_ambiguous))
             .unzip();
-        let mut runs = runs::dissolve(&rings.into_iter().flatten().collect::<Vec<_>>());
+        let mut rings: Vec<_> = rings.into_iter().flatten().collect();
+        if let Some(borders) = features.borders {
+            borders::match_sides(&mut rings, borders);
+        }
+        let mut runs = runs::dissolve(&rings, features.borders);
         let area_runs = runs.len();
         runs.par_extend(of_shape(Shape::Line).filter_map(|part| Run::line(rings::line(coordinates(part), edges))));
 

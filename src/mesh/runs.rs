@@ -5,6 +5,8 @@ use std::collections::hash_map::Entry;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::borders::border_axis;
+use crate::source::tiles::Borders;
 use crate::sphere::fixed::{self, Position, QUARTER_TURN, TURN, UNITS_PER_DEGREE};
 use crate::sphere::rings;
 
@@ -42,14 +44,14 @@ struct Share {
 /// Both ends, wrapped, in ascending order.
 type Key = [[i32; 2]; 2];
 
-pub(super) fn dissolve(rings: &[Vec<Position>]) -> Vec<Run> {
+pub(super) fn dissolve(rings: &[Vec<Position>], borders: Option<Borders>) -> Vec<Run> {
     let shares = shares(rings);
     let mut rest = shares.as_slice();
     let rings: Vec<_> = rings.iter().filter_map(|ring| Some((ring, rest.split_off(..ring.len())?))).collect();
-    rings.into_par_iter().flat_map_iter(|(ring, shares)| runs_of(ring, shares)).collect()
+    rings.into_par_iter().flat_map_iter(|(ring, shares)| runs_of(ring, shares, borders)).collect()
 }
 
-fn edges(ring: &[Position]) -> impl Iterator<Item = (Position, Position)> {
+pub(super) fn edges(ring: &[Position]) -> impl Iterator<Item = (Position, Position)> {
     ring.iter().copied().zip(ring.iter().skip(1).chain(ring.first()).copied())
 }
 
@@ -80,14 +82,15 @@ fn shares(rings: &[Vec<Position>]) -> Vec<Share> {
     shares
 }
 
-fn runs_of(ring: &[Position], shares: &[Share]) -> Vec<Run> {
+fn runs_of(ring: &[Position], shares: &[Share], borders: Option<Borders>) -> Vec<Run> {
     // A building beside the dateline is not closed by it, so small rings get a tighter tolerance.
     let [west, east] = rings::lon_range(ring);
     let near = ((rings::NEAR * UNITS_PER_DEGREE) as i64).min((east - west) / 50);
     let mut runs: Vec<Run> = Vec::new();
     let mut previous = None;
     for ((start, end), &share) in edges(ring).zip(shares) {
-        let is_stroked = !only_closes(start, end, near);
+        let is_cut = borders.is_some_and(|borders| border_axis(borders, start, end).is_some());
+        let is_stroked = !is_cut && !only_closes(start, end, near);
         if share.is_first {
             match runs.last_mut().filter(|_| previous == Some((share, is_stroked))) {
                 Some(run) => run.positions.push(end),

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Table;
+use super::tiles::Borders;
 use crate::sphere::{Edges, Winding};
 
 /// What a run of coordinates is.
@@ -42,4 +43,6 @@ pub struct Features {
     pub edges: Edges,
     /// The way the format prescribes that outer rings wind, if it does.
     pub winding: Option<Winding>,
+    /// The lines along which polygons were cut, if they come from tiles.
+    pub borders: Option<Borders>,
 }

@@ -2,7 +2,9 @@
 
 pub mod crs;
 mod features;
+mod guard;
 pub mod raster;
+mod sqlite;
 mod table;
 pub mod tiles;
 pub mod vector;

@@ -43,6 +43,8 @@ pub(super) struct Bands {
     pub stride: usize,
     /// The value of white and of opaque.
     pub full_scale: f64,
+    /// The alpha that is opaque, if that is not `full_scale`.
+    pub opaque: Option<f64>,
     pub colour: Colour,
     /// The band that holds opacity.
     pub alpha: Option<usize>,
@@ -86,7 +88,17 @@ impl Sample {
 impl Bands {
     pub fn new(sample: Sample, count: usize, colour: Colour) -> Self {
         let full_scale = if matches!(sample, Sample::U16) { 65535.0 } else { 255.0 };
-        Self { sample, count, stride: count, full_scale, colour, alpha: None, is_premultiplied: false, nodata: None }
+        Self {
+            sample,
+            count,
+            stride: count,
+            full_scale,
+            colour,
+            alpha: None,
+            opaque: None,
+            is_premultiplied: false,
+            nodata: None,
+        }
     }
 
     pub fn pixel_size(&self) -> usize {

@@ -8,7 +8,7 @@ use glam::{DAffine2, DVec2, UVec2};
 use super::bands::{Bands, Colour, Sample};
 use super::cache::Cache;
 use super::chunked::{Chunks, Reading};
-use super::image::{self, Image};
+use super::image::{self, Image, Scan};
 use super::paint::{Painter, Style};
 use super::placement::{Georeference, Placement};
 use super::{Description, Options, Ramp, Raster, Resample, Window, extension, guarded, level_size, sidecar, stretch};
@@ -165,6 +165,9 @@ pub(super) fn mosaic(mut datasets: Vec<Dataset>, options: &Options) -> Result<Ve
         if is_plain_image && dataset.bands.colour == Colour::Unstated {
             dataset.bands.colour = Colour::Grey;
         }
+        if stretch::has_byte_alpha(dataset)? {
+            dataset.bands.opaque = Some(255.0);
+        }
     }
     let styles = stretch::styles(&datasets, options)?;
     let rasters = datasets.into_iter().zip(placements).zip(styles).map(|((dataset, placement), (style, ramp))| {
@@ -206,6 +209,10 @@ impl Raster for Opened {
         self.placement.pixel_of(place)
     }
 
+    fn tear(&self) -> Option<f64> {
+        self.placement.tear()
+    }
+
     fn degrees_from_pixels(&self) -> Option<DAffine2> {
         self.placement.degrees_from_pixels()
     }
@@ -223,7 +230,7 @@ impl Raster for Opened {
             return Ok(Vec::new());
         }
         guarded(&dataset.path, || match &dataset.store {
-            Store::Image(image) => image.read(dataset.size, window, painter, cache, *nearest),
+            Store::Image(image) => Scan { image, size: dataset.size, painter, cache, nearest: *nearest }.read(window),
             Store::Chunked(chunks) => {
                 let (chunks, nearest, uses_overviews) = (chunks.as_ref(), *nearest, *uses_overviews);
                 Reading { dataset, chunks, painter, cache, nearest, uses_overviews }.read(window)

@@ -1,42 +1,27 @@
-//! PNG, JPEG and WebP. They decode only from the top, so rows are reduced as they stream past.
+//! Reads windows of PNG, JPEG and WebP. They decode only from the top, so rows are reduced as they stream past.
 
+use std::collections::HashMap;
 use std::fs;
-use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use flate2::read::ZlibDecoder;
 use glam::UVec2;
-use image::codecs::webp::WebPDecoder;
-use image::{ImageDecoder, ImageFormat};
-use zune_jpeg::zune_core::bytestream::ZCursor;
-use zune_jpeg::zune_core::colorspace::ColorSpace;
-use zune_jpeg::zune_core::options::DecoderOptions;
-use zune_jpeg::{JpegDecoder, ScanlineReadStatus};
 
-use super::bands::{Bands, Colour, Sample};
 use super::cache::{Cache, MOST_TEXEL_BYTES, Texels};
 use super::chunked::Grid;
+use super::codecs::{Header, decode};
 use super::paint::Painter;
 use super::reduce::{Reducer, span};
-use super::{Dataset, Failure, Store, Window, level_size};
+use super::{Dataset, Store, Window, level_size};
 use crate::error::InFile;
 use crate::{Error, Result};
 
-/// The most bytes of an image that must be held whole: WebP, interlaced PNG and progressive JPEG.
-const MOST_WHOLE_BYTES: usize = 2 << 30;
-/// No JPEG spends less than a bit on a block of 64 pixels, and deflate shrinks by no more than 1032 to 1.
-const MOST_JPEG_PIXELS_PER_BYTE: usize = 512;
-const MOST_DEFLATE_RATIO: usize = 1032;
-/// The most rows that a JPEG decoder makes at once.
-const JPEG_STRIPE_ROWS: usize = 64;
-
-/// What the first bytes of an image say.
-pub(super) struct Header {
-    pub format: &'static str,
-    pub size: UVec2,
-    pub bands: Bands,
-}
+/// The side of the blocks in which parts of a level are kept.
+const BLOCK: u32 = 256;
+/// How many of them one decoding keeps.
+const KEPT_BLOCKS: u32 = (MOST_TEXEL_BYTES / 4 * 7 / 8) as u32 / (BLOCK * BLOCK);
+/// A level with more blocks than this in a row is kept only to either side of the window that was asked for.
+const KEPT_COLUMNS: u32 = 44;
 
 pub(super) struct Image {
     path: PathBuf,
@@ -44,6 +29,15 @@ pub(super) struct Image {
     embedded: Option<Arc<Vec<u8>>>,
     /// Makes readers of neighbouring windows wait for one decoding rather than each do their own.
     decoding: Mutex<()>,
+}
+
+/// Everything that one read needs.
+pub(super) struct Scan<'a> {
+    pub image: &'a Image,
+    pub size: UVec2,
+    pub painter: &'a Painter,
+    pub cache: &'a Cache,
+    pub nearest: bool,
 }
 
 pub(super) fn open(path: &Path, embedded: Option<&[u8]>) -> Result<Dataset> {
@@ -59,49 +53,74 @@ impl Image {
         decode(&self.bytes()?, rows, visit).map(drop).in_file(&self.path)
     }
 
-    pub fn read(
-        &self,
-        size: UVec2,
-        window: Window,
-        painter: &Painter,
-        cache: &Cache,
-        nearest: bool,
-    ) -> Result<Vec<[u8; 4]>> {
-        let level = level_size(size, window.level);
+    fn bytes(&self) -> Result<Arc<Vec<u8>>> {
+        self.embedded.clone().map_or_else(|| fs::read(&self.path).map(Arc::new).in_file(&self.path), Ok)
+    }
+}
+
+impl Scan<'_> {
+    pub fn read(&self, window: Window) -> Result<Vec<[u8; 4]>> {
+        let level = level_size(self.size, window.level);
         if window.size == level {
-            return self.reduce(size, window, painter, nearest);
+            let mut whole = Vec::new();
+            return self.reduce(window, level.y, &mut |_, texels| whole = texels).map(|()| whole);
         }
-        // More windows will follow, so whole bands of the level are kept.
-        let (width, band_rows) = (level.x as usize, (MOST_TEXEL_BYTES as u32 / 3 / 4 / level.x).max(1));
-        let rows = window.origin.y..window.origin.y + window.size.y;
-        let mut texels = Vec::with_capacity(window.size.x as usize * rows.len());
-        for band in rows.start / band_rows..rows.end.div_ceil(band_rows) {
-            let (id, top) = ([window.level, 0, band], band * band_rows);
-            let whole = Window {
-                level: window.level,
-                origin: UVec2::new(0, top),
-                size: UVec2::new(level.x, band_rows.min(level.y - top)),
-            };
-            let turn = self.decoding.lock().unwrap_or_else(PoisonError::into_inner);
-            let kept =
-                cache.block(id).map_or_else(|| self.reduce(size, whole, painter, nearest).map(Texels::new), Ok)?;
-            cache.keep(id, &kept);
-            drop(turn);
-            for y in rows.start.max(top)..rows.end.min(top + band_rows) {
-                let start = (y - top) as usize * width + window.origin.x as usize;
-                texels.extend_from_slice(&kept[start..start + window.size.x as usize]);
-            }
+        let end = window.origin + window.size;
+        let (first, last) = (window.origin / BLOCK, (end - 1) / BLOCK);
+        let wanted = (first.y..=last.y).flat_map(|row| (first.x..=last.x).map(move |column| UVec2::new(column, row)));
+        let turn = self.image.decoding.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = wanted.map(|at| Some((at, self.cache.block([window.level, at.x, at.y])?))).collect::<Option<_>>();
+        let blocks = kept.map_or_else(|| self.neighbourhood(window.level, first, last), Ok)?;
+        drop(turn);
+
+        let mut texels = Vec::with_capacity(window.size.x as usize * window.size.y as usize);
+        for (y, column) in (window.origin.y..end.y).flat_map(|y| (first.x..=last.x).map(move |column| (y, column))) {
+            let (left, right) = (column * BLOCK, level.x.min((column + 1) * BLOCK));
+            let row = &blocks[&UVec2::new(column, y / BLOCK)][(y % BLOCK * (right - left)) as usize..];
+            texels.extend_from_slice(
+                &row[(window.origin.x.max(left) - left) as usize..(end.x.min(right) - left) as usize],
+            );
         }
         Ok(texels)
     }
 
-    fn reduce(&self, size: UVec2, window: Window, painter: &Painter, nearest: bool) -> Result<Vec<[u8; 4]>> {
+    /// Decodes and keeps the blocks from `first` to `last`, and those round them, which the next windows will want.
+    /// Windows come from the top down, and a map's left edge may meet its right.
+    fn neighbourhood(&self, level: u32, first: UVec2, last: UVec2) -> Result<HashMap<UVec2, Texels>> {
+        let size = level_size(self.size, level);
+        let counts = size.map(|side| side.div_ceil(BLOCK));
+        let width = KEPT_COLUMNS.max(last.x - first.x + 1).min(counts.x);
+        let leftmost = first.x + counts.x - (width - (last.x - first.x + 1)) / 2;
+        let height = (KEPT_BLOCKS / width).max(last.y - first.y + 1).min(counts.y);
+        let top = first.y.saturating_sub((height - (last.y - first.y + 1)) / 8).min(counts.y - height);
+        let rows = size.y.min((top + height) * BLOCK) - top * BLOCK;
+
+        let mut blocks = HashMap::new();
+        let window = Window { level, origin: UVec2::new(0, top * BLOCK), size: size.with_y(rows) };
+        self.reduce(window, BLOCK, &mut |band, texels| {
+            for at in (leftmost..leftmost + width).map(|column| UVec2::new(column % counts.x, top + band)) {
+                let columns = (at.x * BLOCK) as usize..size.x.min((at.x + 1) * BLOCK) as usize;
+                let rows: Vec<_> = texels.chunks(size.x as usize).map(|row| &row[columns.clone()]).collect();
+                let block = Texels::new(rows.concat());
+                self.cache.keep([level, at.x, at.y], &block);
+                blocks.insert(at, block);
+            }
+        })?;
+        Ok(blocks)
+    }
+
+    /// Passes on a window's texels in numbered bands of `band_rows`.
+    fn reduce(&self, window: Window, band_rows: u32, take: &mut dyn FnMut(u32, Vec<[u8; 4]>)) -> Result<()> {
+        let Self { image, size, painter, nearest, .. } = *self;
         let grid = Grid::spanning(size, size, size);
         let (columns, rows) = (grid.edges(size, window, 0), grid.edges(size, window, 1));
-        let mut reducer = Reducer::new(&columns, &rows, nearest);
-        let (mut painted, mut y) = (vec![[0; 4]; size.x as usize], 0);
-        self.scan(span(&rows).end, &mut |row| {
-            if y >= rows[0] {
+        let mut bands = (0..window.size.y.div_ceil(band_rows)).map(|band| {
+            let edges = &rows[(band * band_rows) as usize..=window.size.y.min((band + 1) * band_rows) as usize];
+            (band, span(edges).end, Reducer::new(&columns, edges, nearest))
+        });
+        let (mut current, mut painted, mut y) = (bands.next(), vec![[0; 4]; size.x as usize], 0);
+        image.scan(span(&rows).end, &mut |row| {
+            if let Some((_, _, reducer)) = current.as_mut().filter(|_| y >= rows[0]) {
                 if painter.is_identity() {
                     reducer.add(0, row.as_chunks().0);
                 } else {
@@ -111,168 +130,11 @@ impl Image {
                 reducer.end_row();
             }
             y += 1;
-        })?;
-        if y < span(&rows).end {
-            return Err(Error::file(&self.path, "it changed while it was being read"));
-        }
-        Ok(reducer.finish())
-    }
-
-    fn bytes(&self) -> Result<Arc<Vec<u8>>> {
-        self.embedded.clone().map_or_else(|| fs::read(&self.path).map(Arc::new).in_file(&self.path), Ok)
-    }
-}
-
-/// Reads the header, and passes up to `rows` rows of samples to `visit`.
-pub(super) fn decode(bytes: &[u8], rows: u32, visit: &mut dyn FnMut(&[u8])) -> Result<Header, String> {
-    let mut done = 0;
-    let mut visit = |row: &[u8]| {
-        visit(row);
-        done += 1;
-    };
-    let header = match image::guess_format(bytes) {
-        Ok(ImageFormat::Jpeg) => jpeg(bytes, rows as usize, &mut visit),
-        Ok(ImageFormat::Png) => png(bytes, rows as usize, &mut visit),
-        Ok(ImageFormat::WebP) => webp(bytes, rows as usize, &mut visit),
-        _ => return Err("it does not begin as a PNG, JPEG or WebP image does".into()),
-    };
-    header.map_err(|cause| {
-        let place = if rows == 0 { "its header".into() } else { format!("row {done}") };
-        format!("the image cannot be read at {place}: {}; fetch or save it again", cause.to_string().trim())
-    })
-}
-
-fn jpeg(bytes: &[u8], rows: usize, visit: &mut dyn FnMut(&[u8])) -> Result<Header, Failure> {
-    let options = DecoderOptions::default().set_strict_mode(true).set_max_width(1 << 16).set_max_height(1 << 16);
-    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
-    decoder.decode_headers()?;
-    let (width, height) = decoder.output_dimensions().ok_or("it states no size")?;
-    check_size(width, height, width * height / MOST_JPEG_PIXELS_PER_BYTE > bytes.len())?;
-    if decoder.buffers_all_coefficients() == Some(true) {
-        check_whole(width * height * 6)?;
-    }
-    let mask = appended_mask(bytes);
-    let (space, bands) = match decoder.input_colorspace() {
-        _ if mask.is_some() => {
-            (ColorSpace::RGBA, Bands { alpha: Some(3), ..Bands::new(Sample::U8, 4, Colour::FullRgb) })
-        }
-        Some(ColorSpace::Luma) => (ColorSpace::Luma, Bands::new(Sample::U8, 1, Colour::Unstated)),
-        Some(ColorSpace::YCbCr) => {
-            (ColorSpace::RGBA, Bands { stride: 4, ..Bands::new(Sample::U8, 3, Colour::FullRgb) })
-        }
-        _ => (ColorSpace::RGB, Bands::new(Sample::U8, 3, Colour::FullRgb)),
-    };
-    let rows = rows.min(height);
-    if rows > 0 {
-        // Reducing a stripe while it is in cache beats the decoder's scaled transforms, which are scalar.
-        let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options.jpeg_set_out_colorspace(space));
-        let mut session = decoder.scanline_output();
-        let row_size = width * bands.stride;
-        let mut stripe = vec![0; row_size * JPEG_STRIPE_ROWS];
-        let mut bits = Vec::new();
-        if let Some(mask) = mask {
-            bits.resize((width * height).div_ceil(8), 0);
-            ZlibDecoder::new(mask).read_exact(&mut bits)?;
-        }
-        let mut alphas = bits.iter().flat_map(|byte| (0..8).map(move |bit| (byte >> bit & 1) * 255));
-        while let left @ 1.. = rows.saturating_sub(session.output_scanline()) {
-            match session.read_scanlines(&mut stripe, row_size)? {
-                ScanlineReadStatus::RowsProcessed { rows: made @ 1.. } => {
-                    for (pixel, alpha) in stripe[..made * row_size].chunks_mut(4).zip(&mut alphas) {
-                        pixel[3] = alpha;
-                    }
-                    stripe.chunks(row_size).take(made.min(left)).for_each(&mut *visit);
-                }
-                _ => return Err("the file ends early".into()),
+            if let Some((band, _, reducer)) = current.take_if(|(_, end, _)| *end == y) {
+                take(band, reducer.finish());
+                current = bands.next();
             }
-        }
+        })?;
+        current.map_or(Ok(()), |_| Err(Error::file(&image.path, "it changed while it was being read")))
     }
-    Ok(Header { format: "JPEG", size: UVec2::new(width as u32, height as u32), bands })
-}
-
-/// GDAL puts a zlib stream of one bit a pixel after a JPEG, and then the JPEG's length.
-fn appended_mask(bytes: &[u8]) -> Option<&[u8]> {
-    let (rest, length) = bytes.split_last_chunk()?;
-    let (jpeg, mask) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-    (jpeg.ends_with(&[0xff, 0xd9]) && mask.starts_with(&[0x78])).then_some(mask)
-}
-
-fn png(bytes: &[u8], rows: usize, visit: &mut dyn FnMut(&[u8])) -> Result<Header, Failure> {
-    let mut decoder = png::Decoder::new(Cursor::new(bytes));
-    let is_indexed = decoder.read_header_info()?.color_type == png::ColorType::Indexed;
-    decoder.set_transformations(if is_indexed { png::Transformations::IDENTITY } else { png::Transformations::EXPAND });
-    let mut reader = decoder.read_info()?;
-    let (kind, depth) = reader.output_color_type();
-    let info = reader.info();
-    let (width, height, depth) = (info.width as usize, info.height as usize, depth as usize);
-    check_size(width, height, info.raw_row_length().saturating_mul(height) / MOST_DEFLATE_RATIO > bytes.len())?;
-    let colour = match kind {
-        png::ColorType::Indexed => {
-            let alphas = info.trns.iter().flat_map(|alphas| alphas.iter().copied()).chain(std::iter::repeat(255));
-            let colours = info.palette.as_deref().ok_or("it has no palette")?.as_chunks().0.iter().zip(alphas);
-            Colour::Palette(colours.map(|([red, green, blue], alpha)| [*red, *green, *blue, alpha]).collect())
-        }
-        png::ColorType::Rgb | png::ColorType::Rgba => Colour::FullRgb,
-        png::ColorType::Grayscale | png::ColorType::GrayscaleAlpha => Colour::Unstated,
-    };
-    let count = kind.samples();
-    let alpha = count.is_multiple_of(2).then(|| count - 1);
-    let bands = Bands { alpha, ..Bands::new(if depth == 16 { Sample::U16 } else { Sample::U8 }, count, colour) };
-
-    let mut unpacked = Vec::new();
-    let mut visit = |row: &[u8]| {
-        unpacked.clear();
-        match depth {
-            8 => return visit(row),
-            16 => unpacked.extend(row.as_chunks().0.iter().flat_map(|pair| u16::from_be_bytes(*pair).to_ne_bytes())),
-            _ => unpacked.extend((0..width).map(|x| row[x * depth / 8] << (x * depth % 8) >> (8 - depth))),
-        }
-        visit(&unpacked);
-    };
-    if !info.interlaced {
-        for _ in 0..rows.min(height) {
-            visit(reader.next_row()?.ok_or("the file ends early")?.data());
-        }
-    } else if rows > 0 {
-        let mut whole = vec![0; check_whole(reader.output_buffer_size().unwrap_or(usize::MAX))?];
-        let row_size = reader.next_frame(&mut whole)?.line_size;
-        whole.chunks(row_size).take(rows).for_each(visit);
-    }
-    // Only the end of the file holds the last rows' checksum.
-    if rows >= height {
-        reader.finish()?;
-    }
-    Ok(Header { format: "PNG", size: UVec2::new(width as u32, height as u32), bands })
-}
-
-fn webp(bytes: &[u8], rows: usize, visit: &mut dyn FnMut(&[u8])) -> Result<Header, Failure> {
-    let decoder = WebPDecoder::new(Cursor::new(bytes))?;
-    let size = UVec2::from(decoder.dimensions());
-    check_size(size.x as usize, size.y as usize, false)?;
-    let count = usize::from(decoder.color_type().channel_count());
-    let whole_size = check_whole(decoder.total_bytes() as usize)?;
-    if rows > 0 {
-        let mut whole = vec![0; whole_size];
-        decoder.read_image(&mut whole)?;
-        whole.chunks(size.x as usize * count).take(rows).for_each(visit);
-    }
-    let bands = Bands { alpha: (count == 4).then_some(3), ..Bands::new(Sample::U8, count, Colour::FullRgb) };
-    Ok(Header { format: "WebP", size, bands })
-}
-
-fn check_size(width: usize, height: usize, is_cut_short: bool) -> Result<(), Failure> {
-    super::check_size(width as u64, height as u64)?;
-    if is_cut_short {
-        return Err(format!("the file is too short for {width} x {height} pixels").into());
-    }
-    Ok(())
-}
-
-fn check_whole(bytes: usize) -> Result<usize, Failure> {
-    if bytes > MOST_WHOLE_BYTES {
-        return Err(
-            "it needs over 2 GiB, which a GeoTIFF, a baseline JPEG or a PNG without interlacing would not".into()
-        );
-    }
-    Ok(bytes)
 }

@@ -3,10 +3,10 @@
 mod bands;
 mod cache;
 mod chunked;
+mod codecs;
 mod dataset;
 mod geokeys;
 mod geotiff;
-pub(super) mod guard;
 mod image;
 #[cfg(feature = "netcdf")]
 mod netcdf;
@@ -28,8 +28,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::dataset::{Dataset, Purpose, Store, check_size};
-use self::guard::guarded;
 pub use self::stretch::Ramp;
+use super::guard::guarded;
 use crate::Result;
 
 /// The file extensions of rasters, in lower case. MBTiles and PMTiles may hold vectors instead.
@@ -123,6 +123,11 @@ pub trait Raster: Send + Sync {
 
     /// The inverse of [`Raster::place_of`]. It also answers for places beside the raster.
     fn pixel_of(&self, place: DVec2) -> Option<DVec2>;
+
+    /// The longitude at which [`Raster::pixel_of`] jumps from one side of the world to the other, if it does.
+    fn tear(&self) -> Option<f64> {
+        None
+    }
 
     /// Where pixels are an affine function of longitude and latitude: the map from pixels to degrees.
     fn degrees_from_pixels(&self) -> Option<glam::DAffine2>;

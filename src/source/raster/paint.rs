@@ -135,7 +135,7 @@ impl Painter {
             }
             if let Some(alpha) = self.bands.alpha {
                 self.bands.values(bytes, alpha, &mut values[0]);
-                let gain = 255.0 / self.bands.full_scale;
+                let gain = 255.0 / self.bands.opaque.unwrap_or(self.bands.full_scale);
                 for (pixel, alpha) in pixels.iter_mut().zip(&values[0]) {
                     *pixel = self.faded(*pixel, (alpha * gain + 0.5) as u8);
                 }

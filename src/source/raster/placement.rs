@@ -60,13 +60,16 @@ impl Placement {
         if !transform.is_finite() || !inverse.is_finite() {
             return Err("its georeferencing gives pixels no size; mend the file's transform or its world file".into());
         }
-        let placement = Self { period: crs.period(), crs, size: size.as_dvec2(), transform, inverse, edges };
+        let mut placement = Self { period: crs.period(), crs, size: size.as_dvec2(), transform, inverse, edges };
         let centre = placement.point_of(placement.size / 2.0);
         if placement.crs.is_geographic() && (centre.y.abs() > 100.0 || centre.x.abs() > 720.0) {
             let (name, DVec2 { x, y }) = (placement.crs.name(), centre);
             return Err(format!(
                 "its centre ({x}, {y}) is not a longitude and latitude in {name}; name its system with --crs"
             ));
+        }
+        if let Some(place) = placement.crs.to_degrees(centre) {
+            placement.crs = placement.crs.settled_at(place);
         }
         if placement.inside().all(|pixel| placement.place_of(pixel).is_none()) {
             return Err(format!("it lies off the Earth in {}; name its system with --crs", placement.crs.name()));
@@ -107,6 +110,16 @@ impl Placement {
             Some([columns, rows]) => DVec2::new(index_in(columns, point.x), index_in(rows, point.y)),
             None => self.inverse.transform_point2(point),
         })
+    }
+
+    pub fn tear(&self) -> Option<f64> {
+        if self.period.is_some() {
+            return self.place_of(self.size / 2.0).map(|middle| middle.x + 180.0);
+        }
+        // An azimuthal map is whole behind its centre. On others, a step across that meridian is a leap.
+        let behind = self.crs.central_meridian() + 180.0;
+        let [a, b, c] = [-0.3, -0.1, 0.1].map(|step| self.crs.from_degrees(DVec2::new(behind + step, 30.0)));
+        (b?.distance(c?) > 10.0 * a?.distance(b?)).then_some(behind)
     }
 
     /// West, south, east and north in degrees. West exceeds east across the dateline.

@@ -10,7 +10,7 @@ use super::cache::Cache;
 use super::chunked::{Chunks, Grid};
 use super::paint::{Painter, Style};
 use super::placement::Georeference;
-use super::{Dataset, Store, image};
+use super::{Dataset, Store, codecs};
 use crate::error::InFile;
 use crate::source::crs::Crs;
 use crate::source::tiles::{self, Archive, Tile};
@@ -41,7 +41,7 @@ pub(super) fn open(path: &Path) -> Result<Dataset> {
     };
     let bytes = archive.read(tile).in_file(path)?.unwrap_or_default();
     let header =
-        image::decode(&bytes, 0, &mut |_| {}).map_err(|cause| Error::file(path, format!("{tile}: {cause}")))?;
+        codecs::decode(&bytes, 0, &mut |_| {}).map_err(|cause| Error::file(path, format!("{tile}: {cause}")))?;
     let side = header.size.x;
     if header.size.y != side || side > LONGEST_TILE_SIDE {
         return Err(Error::file(path, format!("{tile} is not a square of at most {LONGEST_TILE_SIDE} pixels")));
@@ -70,7 +70,7 @@ pub(super) fn open(path: &Path) -> Result<Dataset> {
 
 /// A tile's premultiplied colours. Tiles of one archive may differ in format and bands.
 fn colours(bytes: &[u8], size: UVec2) -> Result<Vec<u8>, String> {
-    let header = image::decode(bytes, 0, &mut |_| {})?;
+    let header = codecs::decode(bytes, 0, &mut |_| {})?;
     if header.size != size {
         return Err(format!("it has {} x {} pixels, where others have {}", header.size.x, header.size.y, size.x));
     }
@@ -83,7 +83,7 @@ fn colours(bytes: &[u8], size: UVec2) -> Result<Vec<u8>, String> {
     let painter = Painter::new(&header.bands, style, None);
     let mut pixels = vec![[0; 4]; size.element_product() as usize];
     let mut rows = pixels.chunks_mut(size.x as usize);
-    image::decode(bytes, size.y, &mut |row| painter.paint(row, rows.next().unwrap_or_default()))?;
+    codecs::decode(bytes, size.y, &mut |row| painter.paint(row, rows.next().unwrap_or_default()))?;
     Ok(pixels.into_flattened())
 }
 

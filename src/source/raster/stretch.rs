@@ -113,6 +113,14 @@ pub(super) fn styles(datasets: &[Dataset], options: &Options) -> Result<Vec<(Sty
     styles.collect()
 }
 
+/// Whether a 16-bit alpha band counts only to 255, as in many orthophotos. At its word it would hide the whole image.
+pub(super) fn has_byte_alpha(dataset: &Dataset) -> Result<bool> {
+    match dataset.bands.alpha.filter(|_| dataset.bands.sample == Sample::U16) {
+        Some(alpha) => Ok(Survey::of(&[(dataset, Shown::One(alpha))], &Options::default())?.most == 255.0),
+        None => Ok(false),
+    }
+}
+
 fn wants_ramp(options: &Options) -> bool {
     options.palette.is_some() || options.range.is_some()
 }

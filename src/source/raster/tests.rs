@@ -228,6 +228,21 @@ fn an_image_may_be_wider_than_any_texture() {
 
 #[cfg(feature = "netcdf")]
 #[test]
+fn windows_of_a_wide_image_are_right_in_any_order() {
+    let pixel = |x: u32, y: u32| [x as u8, (x >> 8) as u8, y as u8, 255];
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("wide.png");
+    fs::write(&path, png(uvec2(17_000, 300), pixel)).unwrap();
+    fs::write(path.with_extension("pgw"), "0.01\n0\n0\n-0.01\n0\n0\n").unwrap();
+    let raster = opened(&path, &Options::default());
+    for origin in [uvec2(16_700, 250), uvec2(0, 0), uvec2(8_000, 230), uvec2(5_400, 1)] {
+        let expected: Vec<_> =
+            (0..300 * 50).map(|index| pixel(origin.x + index % 300, origin.y + index / 300)).collect();
+        assert!(raster.read(Window { level: 0, origin, size: uvec2(300, 50) }).unwrap() == expected, "{origin}");
+    }
+}
+
+#[test]
 fn netcdf_lists_its_choices_and_unpacks_the_chosen_slice() {
     let path = fixture("seasons.nc");
     let rain = |time: Option<&str>, band| Options {

@@ -9,7 +9,7 @@ use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::{Failure, image};
+use super::{Failure, codecs};
 
 const JPEG_TABLES_TAG: u16 = 347;
 
@@ -140,12 +140,12 @@ impl Blocks {
 
     /// An opaque block has no alpha, whatever the image has.
     fn webp(&self, packed: &[u8], bytes: &mut [u8]) -> Result<usize, Failure> {
-        let header = image::decode(packed, 0, &mut |_| {})?;
+        let header = codecs::decode(packed, 0, &mut |_| {})?;
         if header.size.x != self.size.x || header.size.y > self.size.y || !(3..=4).contains(&self.pixel_size) {
             return Err("a WebP block has the wrong size".into());
         }
         let mut pixels = bytes.chunks_mut(self.pixel_size);
-        image::decode(packed, self.size.y, &mut |row| {
+        codecs::decode(packed, self.size.y, &mut |row| {
             for (source, pixel) in row.chunks(header.bands.pixel_size()).zip(&mut pixels) {
                 pixel.iter_mut().zip(source.iter().chain(&[255])).for_each(|(value, source)| *value = *source);
             }

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::clip::{clip, paths};
 use super::{Archive, Parsed, Tile, fraction_of, place_of};
 use crate::error::{InFile, suggestion};
-use crate::source::raster::guard::guarded;
+use crate::source::guard::guarded;
 use crate::source::table::TableBuilder;
 use crate::source::vector::Vector;
 use crate::source::{Features, Part, Shape, Value};
@@ -34,14 +34,10 @@ pub struct Borders {
 }
 
 impl Borders {
-    /// Whether an edge between two places runs along a tile's border, and so is no part of a real outline.
-    pub fn holds(self, from: [f64; 2], to: [f64; 2]) -> bool {
-        (0..2).any(|axis| {
-            from[axis] == to[axis] && {
-                let tiles = fraction_of(from)[axis] * f64::from(1u32 << self.zoom);
-                (tiles - tiles.round()).abs() < 1e-6
-            }
-        })
+    /// The place nearest to another where four tiles meet.
+    pub fn nearest_corner(self, place: [f64; 2]) -> [f64; 2] {
+        let tiles = f64::from(1u32 << self.zoom);
+        place_of((fraction_of(place) * tiles).round() / tiles)
     }
 }
 
@@ -49,11 +45,6 @@ impl Borders {
 ///
 /// A feature that spans several tiles is a separate feature in each.
 pub fn read_features(path: &Path, layer: Option<&str>) -> Result<Vector> {
-    read_with_borders(path, layer).map(|(vector, _)| vector)
-}
-
-/// [`read_features`], and the borders that outlines must leave out.
-pub fn read_with_borders(path: &Path, layer: Option<&str>) -> Result<(Vector, Borders)> {
     let archive = super::open(path)?;
     if !archive.holds_vectors() {
         return Err(Error::file(path, "it holds images, not vector tiles"));
@@ -68,9 +59,10 @@ pub fn read_with_borders(path: &Path, layer: Option<&str>) -> Result<(Vector, Bo
         if layer.is_none_or(|wanted| layers.iter().any(|name| name == wanted)) {
             let Batch { coordinates, parts, table, rows, empty, .. } = batch;
             let table = table.finish(rows as usize);
-            let features = Features { coordinates, parts, table, edges: Edges::Planar, ..Features::default() };
+            let borders = Some(Borders { zoom });
+            let features = Features { coordinates, parts, table, edges: Edges::Planar, winding: None, borders };
             let (format, crs) = (archive.format(), "EPSG:3857".to_owned());
-            return Ok((Vector { features, format, crs, layers, empty, rejected: Vec::new() }, Borders { zoom }));
+            return Ok(Vector { features, format, crs, layers, empty, rejected: Vec::new() });
         }
     }
     let Some(wanted) = layer else { return Err(Error::file(path, "it holds no tiles")) };

@@ -1,22 +1,25 @@
 //! MBTiles 1.3: tiles in an SQLite table, with rows counted from the south.
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use glam::DVec2;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row};
 
 use super::{Archive, DEEPEST_ZOOM, Parsed, Tile, extent_of, unpacked};
+use crate::source::sqlite;
 
 pub(super) struct MbTiles {
     database: Mutex<Connection>,
+    file_bytes: u64,
     holds_vectors: bool,
 }
 
 impl MbTiles {
     pub fn open(path: &Path) -> Parsed<Self> {
         let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(damaged)?;
-        let archive = Self { database: Mutex::new(database), holds_vectors: false };
+        let file_bytes = path.metadata().map_err(|cause| cause.to_string())?.len();
+        let archive = Self { database: Mutex::new(database), file_bytes, holds_vectors: false };
         // Many files lack the `format` row, so a tile decides.
         let first: Option<Vec<u8>> =
             archive.row("SELECT tile_data FROM tiles WHERE length(tile_data) > 0 LIMIT 1", [], |row| row.get(0))?;
@@ -29,13 +32,20 @@ impl MbTiles {
         Ok(Self { holds_vectors, ..archive })
     }
 
+    /// The connection, for one query.
+    fn database(&self) -> Parsed<MutexGuard<'_, Connection>> {
+        let mut database = self.database.lock().unwrap_or_else(PoisonError::into_inner);
+        sqlite::limit_work(&mut database, self.file_bytes).map_err(damaged)?;
+        Ok(database)
+    }
+
     fn row<T>(
         &self,
         query: &str,
         values: impl Params,
         get: impl FnOnce(&Row) -> rusqlite::Result<T>,
     ) -> Parsed<Option<T>> {
-        let database = self.database.lock().unwrap_or_else(PoisonError::into_inner);
+        let database = self.database()?;
         database
             .prepare_cached(query)
             .and_then(|mut statement| statement.query_row(values, get).optional())
@@ -48,7 +58,7 @@ impl MbTiles {
 }
 
 fn damaged(cause: rusqlite::Error) -> String {
-    format!("its MBTiles database cannot be read: {cause}; fetch or make it again")
+    format!("its MBTiles database cannot be read: {}; fetch or make it again", sqlite::cause(&cause))
 }
 
 fn flipped(zoom: u8, row: u32) -> Option<u32> {
@@ -86,7 +96,7 @@ impl Archive for MbTiles {
         // Some writers add tiles beyond the edge of the world, which repeat what others hold.
         let query = "SELECT tile_column, ?3 - tile_row, length(tile_data) FROM tiles WHERE zoom_level = ?1 \
                      AND tile_column BETWEEN 0 AND ?3 AND tile_row BETWEEN 0 AND ?3 AND tile_data NOT NULL LIMIT ?2";
-        let database = self.database.lock().unwrap_or_else(PoisonError::into_inner);
+        let database = self.database()?;
         let mut statement = database.prepare(query).map_err(damaged)?;
         let tile = |row: &Row| Ok((Tile { zoom, x: row.get(0)?, y: row.get(1)? }, row.get::<_, u32>(2)?.into()));
         statement.query_map((zoom, most as i64, flipped(zoom, 0)), tile).and_then(Iterator::collect).map_err(damaged)

@@ -15,7 +15,7 @@ use std::path::Path;
 use flate2::read::{GzDecoder, ZlibDecoder};
 use glam::DVec2;
 
-pub use self::features::{Borders, read_features, read_with_borders};
+pub use self::features::{Borders, read_features};
 use crate::Result;
 use crate::error::InFile;
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use glam::{DVec2, dvec2};
 
 use super::clip::{clip, paths};
-use super::{holds_vectors, read_features, read_with_borders};
+use super::{holds_vectors, read_features};
 use crate::source::{Shape, Value};
 
 fn fixture(name: &str) -> PathBuf {
@@ -15,8 +15,8 @@ fn fixture(name: &str) -> PathBuf {
 #[test]
 fn margins_are_cut_so_that_nothing_is_there_twice() {
     for name in ["shapes.mbtiles", "shapes.pmtiles"] {
-        let (vector, borders) = read_with_borders(&fixture(name), Some("shapes")).unwrap();
-        let features = vector.features;
+        let features = read_features(&fixture(name), Some("shapes")).unwrap().features;
+        let borders = features.borders.unwrap();
         let (mut area, mut outline, mut length, mut points) = (0.0, 0.0, 0.0, 0);
         for part in &features.parts {
             let places = &features.coordinates[part.range.clone()];
@@ -31,7 +31,8 @@ fn margins_are_cut_so_that_nothing_is_there_twice() {
                     "LineString"
                 }
                 Shape::Outer | Shape::Hole => {
-                    let real = edges().filter(|(a, b)| !borders.holds(a.to_array(), b.to_array()));
+                    let corner = |place: &DVec2| DVec2::from(borders.nearest_corner(place.to_array()));
+                    let real = edges().filter(|(a, b)| !(a.cmpeq(corner(a)) & a.cmpeq(*b)).any());
                     outline += real.map(|(a, b)| a.distance(b)).sum::<f64>();
                     area += edges().map(|(a, b)| a.perp_dot(b) / 2.0).sum::<f64>().abs();
                     "Polygon"

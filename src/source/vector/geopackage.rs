@@ -8,25 +8,27 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension};
 
 use super::draft::{Draft, Layer};
 use super::{Options, Parsed, choose_layer, limits, wkb};
+use crate::source::sqlite;
 use crate::source::table::{FieldType, TableBuilder, Value};
 
 const EMPTY_FLAG: u8 = 1 << 4;
 
 pub fn read(path: &Path, options: &Options) -> Parsed<Layer> {
-    let database = open(path)?;
+    let size = std::fs::metadata(path).map_err(|error| error.to_string())?.len();
+    let mut database = open(path)?;
+    sqlite::limit_work(&mut database, size).map_err(corrupt)?;
     let tables = feature_tables(&database).map_err(|error| match error.sqlite_error_code() {
         Some(rusqlite::ErrorCode::Unknown) => "it has no table of features".into(),
         _ => corrupt(error),
     })?;
     let layers: Vec<_> = tables.iter().map(|table| table.name.clone()).collect();
     let chosen = &tables[choose_layer(&layers, options)?];
-    let size = std::fs::metadata(path).map_err(|error| error.to_string())?.len();
     let layer = read_table(&database, chosen, size).map_err(|cause| format!("table `{}`: {cause}", chosen.name))?;
     Ok(Layer { layers, crs: crs_names(&database, chosen.srs_id).map_err(corrupt)?, ..layer })
 }
 
 fn corrupt(error: rusqlite::Error) -> String {
-    format!("it is not a sound GeoPackage ({error}); copy or export it again")
+    format!("it is not a sound GeoPackage ({}); copy or export it again", sqlite::cause(&error))
 }
 
 /// Opens the file without leaving SQLite's companion files beside it, unless an editor has changes pending there.

@@ -41,7 +41,8 @@ pub fn finish(layer: Layer, options: &Options) -> Parsed<Vector> {
     }
 
     let empty = table.len() - draft.parts.chunk_by(|a, b| a.feature == b.feature).count();
-    let features = Features { coordinates: draft.coordinates, parts: draft.parts, table, edges, winding };
+    let features =
+        Features { coordinates: draft.coordinates, parts: draft.parts, table, edges, winding, borders: None };
     let crs = crs.as_ref().map_or("EPSG:4326", Crs::name).to_owned();
     Ok(Vector { features, format, crs, layers, empty, rejected })
 }

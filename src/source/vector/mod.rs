@@ -38,12 +38,12 @@ mod xlsx;
 mod xml;
 
 use std::collections::HashSet;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use self::draft::Layer;
 use self::input::{Archive, Input};
 use super::Features;
+use super::guard::guarded;
 use crate::error::{InFile, Result, suggestion};
 
 /// The extensions of vector files, in lower case.
@@ -117,10 +117,8 @@ pub fn reads(path: &Path) -> bool {
 /// Reads one layer of a vector file, or of standard input if `path` is `-`.
 pub fn read(path: &Path, options: &Options) -> Result<Vector> {
     let read = || locate::finish(read_layer(Input::open(path)?, options)?, options);
-    // Some of the decoding libraries panic on corrupt data.
-    let outcome = catch_unwind(AssertUnwindSafe(read))
-        .unwrap_or_else(|_| Err("it is corrupt, and its decoder gave up; export it again".into()));
-    outcome.in_file(if path == Path::new("-") { Path::new("standard input") } else { path })
+    let name = if path == Path::new("-") { Path::new("standard input") } else { path };
+    guarded(name, || read().in_file(name))
 }
 
 /// Reads TopoJSON from memory. Errors call it `name`.
