@@ -1,5 +1,6 @@
 //! Runs `layers/raster.wgsl`. A raster is uploaded in pages, each once, as views come to need them.
 
+mod grid;
 mod lookup;
 mod pages;
 mod texels;
@@ -84,8 +85,14 @@ impl Rasters {
 
     /// Reads pages on all cores, without touching the device.
     pub fn read_ahead(&mut self, pages: &[&Page]) -> Result<()> {
-        let read = pages.par_iter().map(|page| Ok((page.key(), Texels::read(&*page.raster, page.window)?)));
-        self.read_ahead = read.collect::<Vec<_>>().into_iter().collect::<Result<_>>()?;
+        // An image that decodes only from the top keeps one level's neighbourhood at a time.
+        let mut pages = pages.to_vec();
+        pages.sort_by_key(|page| page.window.level);
+        self.read_ahead.clear();
+        for level in pages.chunk_by(|a, b| a.window.level == b.window.level) {
+            let read = level.par_iter().map(|page| Ok((page.key(), Texels::read(&*page.raster, page.window)?)));
+            self.read_ahead.extend(read.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?);
+        }
         Ok(())
     }
 
