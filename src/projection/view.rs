@@ -1,5 +1,7 @@
 //! What one image shows.
 
+use std::sync::Arc;
+
 use glam::{DVec2, UVec2};
 
 use super::mapping::Placement;
@@ -22,6 +24,8 @@ pub struct View {
     /// The other frame of a morph, and its weight.
     other: Option<(Frame, f64)>,
     mapping: Mapping,
+    /// The larger view that this is a window on, and where in that its top left corner is.
+    whole: Option<(Arc<Self>, UVec2)>,
 }
 
 impl PartialEq for View {
@@ -33,7 +37,7 @@ impl PartialEq for View {
 impl View {
     /// Stretches a frame's extent over an image.
     pub fn new(frame: Frame, size: UVec2) -> Self {
-        Self { size, mapping: Mapping::still(placement(&frame, size)), frame, other: None }
+        Self { size, mapping: Mapping::still(placement(&frame, size)), frame, other: None, whole: None }
     }
 
     /// The whole map at `zoom` 1, with `margin` of the image's shorter side free; beyond 1, it closes in on the centre.
@@ -60,7 +64,7 @@ impl View {
 
     fn between(frame: Frame, other: Frame, share: f64, size: UVec2) -> Self {
         let mapping = Mapping::morph([placement(&frame, size), placement(&other, size)], share);
-        Self { size, frame, other: Some((other, share)), mapping }
+        Self { size, frame, other: Some((other, share)), mapping, whole: None }
     }
 
     /// The same view with the globe turned eastwards, the way the Earth turns, by some degrees.
@@ -73,6 +77,22 @@ impl View {
             Some((other, share)) => Self::between(spun(&self.frame), spun(other), *share, self.size),
             None => Self::new(spun(&self.frame), self.size),
         }
+    }
+
+    /// A part of this view, which may itself be too large to draw. Labels are placed for the whole, so they run on
+    /// from one window to the next. In a morph, it is a part of the nearer frame.
+    pub fn window(self: &Arc<Self>, corner: UVec2, size: UVec2) -> Self {
+        let (frame, whole) = (self.frame(), self.frame().extent);
+        let step = whole.size() / self.size.as_dvec2() * DVec2::new(1.0, -1.0);
+        let [top_left, bottom_right] = [corner.as_dvec2(), corner.as_dvec2() + size.as_dvec2()]
+            .map(|pixel| DVec2::new(whole.min.x, whole.max.y) + pixel * step);
+        let extent = Extent { min: top_left.min(bottom_right), max: top_left.max(bottom_right) };
+        Self { whole: Some((self.clone(), corner)), ..Self::new(Frame { extent, ..frame.clone() }, size) }
+    }
+
+    /// The view that this is a window on, or itself, and where in that its top left corner is.
+    pub fn whole(&self) -> (&Self, UVec2) {
+        self.whole.as_ref().map_or((self, UVec2::ZERO), |(whole, corner)| (whole, *corner))
     }
 
     /// Columns and rows.

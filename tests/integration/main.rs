@@ -3,6 +3,7 @@
 mod animation;
 mod command;
 mod deep_zoom;
+mod formats;
 mod library;
 mod oracle;
 mod projections;
@@ -11,3 +12,4 @@ mod scenes;
 mod shapes;
 mod strokes;
 mod support;
+mod viewer;
