@@ -1,0 +1,117 @@
+"""Times whole processes in turn, Terrella and its fastest peer, and compares the medians. Run it through bench/race."""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).resolve().parent
+PEERS = Path(os.environ["PEERS"])
+INPUTS, OUT = PEERS / "inputs", PEERS / "out"
+ATLAS = PEERS / "js/node_modules/world-atlas"
+MARBLE = HERE.parent / "assets/earth.jpg"
+D3 = f"node {PEERS}/js/d3_map.mjs"
+
+RECIPES = {
+    "marble.tif": f"gdal_translate -q -a_srs EPSG:4326 -a_ullr -180 90 180 -90 -co TILED=YES -co COMPRESS=DEFLATE {MARBLE} marble.tif",
+    # Mapnik cannot cut at the dateline, so d3 does that beforehand.
+    "mercator.shp": f"topo2geo countries=- <{ATLAS}/countries-50m.json | "
+    "geoproject 'd3.geoEquirectangular().scale(180 / Math.PI).translate([0, 0]).reflectY(true).precision(0)' >cut.json && "
+    "ogr2ogr -q -makevalid -nlt MULTIPOLYGON countries.shp cut.json && "
+    "ogr2ogr -q -clipsrc -180 -85.05 180 85.05 -t_srs EPSG:3857 mercator.shp countries.shp",
+}
+
+
+class Job(NamedTuple):
+    target: float
+    ours: str
+    peer_name: str
+    peer: str
+    most_bytes: float = 1.3  # Times the peer's: speed is not bought with bloated files.
+
+
+STILL = "--projection eqearth --center 150,0 --size 2048x1024"
+SPIN = "--center 0,20 --spin 360 --frames 30 --size 1280x720 -o - >/dev/null"
+SEA = "--sphere '#a6cee3' --base none --graticule none"
+FILLED = "--fill '#e8dcb5' --stroke black --stroke-width 1"
+OUTLINED = "--bare --fill none --stroke black --stroke-width 1"
+JOBS = {
+    "vector-still": Job(
+        3, f"render {ATLAS}/countries-50m.json#countries {STILL} {FILLED} {SEA} -o {OUT}/map.png",
+        "d3-geo", f"{D3} {ATLAS}/countries-50m.json {OUT}/map.png 2048 1024 geoEqualEarth 1"),
+    "raster-still": Job(
+        3, f"render {MARBLE} {ATLAS}/countries-50m.json#countries {STILL} {OUTLINED} -o {OUT}/map.png",
+        "d3-geo", f"{D3} {ATLAS}/countries-50m.json {OUT}/map.png 2048 1024 geoEqualEarth 1 {MARBLE}"),
+    "vector-spin": Job(
+        20, f"animate {ATLAS}/countries-10m.json#countries --projection ortho {FILLED} {SEA} {SPIN}",
+        "d3-geo", f"{D3} {ATLAS}/countries-10m.json /dev/null 1280 720 geoOrthographic 30"),
+    "raster-spin": Job(
+        10, f"animate {MARBLE} {ATLAS}/countries-50m.json#countries --projection eqearth {OUTLINED} {SPIN}",
+        "d3-geo", f"{D3} {ATLAS}/countries-50m.json /dev/null 1280 720 geoEqualEarth 30 {MARBLE}"),
+    "warp": Job(
+        2, f"render marble.tif --bare --projection eqearth --center 150,0 --size 8192x4096 -o {OUT}/map.tif",
+        "gdalwarp", "gdalwarp -q -multi -wo NUM_THREADS=ALL_CPUS -r bilinear -t_srs '+proj=eqearth +lon_0=150 +R=6371008.8' -ts 8192 4096 "
+        f"-dstalpha -co TILED=YES -co COMPRESS=DEFLATE -co NUM_THREADS=ALL_CPUS marble.tif {OUT}/map.tif"),
+    "raster-tiles": Job(
+        4, f"tiles marble.tif --zoom 0-5 -o {OUT}/tiles",
+        "gdal", f"gdal raster tile -q --min-zoom 0 --max-zoom 5 -r bilinear -j ALL_CPUS marble.tif {OUT}/tiles"),
+    "vector-tiles": Job(
+        3, f"tiles countries.shp {FILLED} --zoom 0-7 -o {OUT}/tiles",
+        "mapnik", f"python {HERE}/peers/mapnik_tiles.py {INPUTS}/mercator.shp {OUT}/tiles 7"),
+}  # fmt: skip
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    written: int
+
+
+def run(command: str) -> Run:
+    shutil.rmtree(OUT, ignore_errors=True)
+    OUT.mkdir()
+    start = time.perf_counter()
+    process = subprocess.Popen(command, shell=True, cwd=INPUTS, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    if status:
+        sys.exit(f"failed: {command}")
+    files = {(stat := path.stat()).st_ino: stat.st_size for path in OUT.rglob("*") if path.is_file()}
+    return Run(seconds, usage.ru_maxrss / 1024, sum(files.values()))
+
+
+def race(name: str, binary: str | None, runs: int) -> bool:
+    job = JOBS[name]
+    for file, recipe in RECIPES.items():
+        if file in job.peer and not (INPUTS / file).exists():
+            subprocess.run(recipe, shell=True, cwd=INPUTS, check=True)
+    commands = [f"{binary} {job.ours}", job.peer] if binary else [job.peer]
+    rounds = [[run(command) for command in commands] for _ in range(runs)]
+    *ours, peer = (Run(*map(statistics.median, zip(*column, strict=True))) for column in zip(*rounds, strict=True))
+    line = f"{name}: {job.peer_name} {peer.seconds:.2f} s {peer.megabytes:.0f} MB"
+    if not ours:
+        print(line, flush=True)
+        return True
+    ratio, bulk = peer.seconds / ours[0].seconds, ours[0].written / max(peer.written, 1)
+    print(
+        f"{line}; terrella {ours[0].seconds:.2f} s {ours[0].megabytes:.0f} MB; {ratio:.1f}x (target {job.target}x); bytes {bulk:.2f}x",
+        flush=True,
+    )
+    return ratio >= job.target and bulk <= job.most_bytes and bool(ours[0].written) == bool(peer.written)
+
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("jobs", nargs="+", choices=[*JOBS, "all"])
+parser.add_argument("--binary", default=os.environ.get("TERRELLA", "target/release/terrella"))
+parser.add_argument("--runs", type=int, default=3)
+parser.add_argument("--peers-only", action="store_true")
+options = parser.parse_args()
+INPUTS.mkdir(exist_ok=True)
+program = None if options.peers_only else os.path.abspath(options.binary)
+met = [race(name, program, options.runs) for name in (JOBS if "all" in options.jobs else options.jobs)]
+sys.exit(not all(met))
