@@ -20,6 +20,7 @@
 mod error;
 pub mod export;
 pub mod gpu;
+pub mod graphic;
 pub mod map;
 pub mod mesh;
 pub mod projection;

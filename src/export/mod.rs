@@ -9,6 +9,7 @@ mod movie;
 mod pixels;
 mod png;
 mod read_back;
+mod sheet;
 mod still;
 #[cfg(test)]
 mod testing;
@@ -22,6 +23,7 @@ use crate::error::{Error, Result};
 pub use compare::{Comparison, Tolerance, compare, compare_files};
 pub use movie::{Movie, MovieFormat, MovieOptions};
 pub use read_back::read_image;
+pub use sheet::SCREEN_DPI;
 pub use still::{Georeference, Still, StillOptions};
 pub use whole_file::{refuse_to_overwrite, write_whole};
 

@@ -1,4 +1,4 @@
-//! Colours as CSS writes them.
+//! Colours as CSS writes them, and brushes.
 
 use std::fmt;
 use std::str::FromStr;
@@ -30,7 +30,21 @@ impl Color {
         self.0[3] == u8::MAX
     }
 
-    pub(super) fn premultiplied(self) -> Vec4 {
+    /// Its alpha, from 0 to 1.
+    pub fn opacity(self) -> f32 {
+        f32::from(self.0[3]) / 255.0
+    }
+
+    /// With its alpha multiplied by a share.
+    pub fn faded(self, share: f32) -> Self {
+        Some(self.with_alpha((f32::from(self.0[3]) * share).round() as u8)).filter(|color| color.shows()).unwrap_or_default()
+    }
+
+    pub(crate) fn with_alpha(self, alpha: u8) -> Self {
+        Self([self.0[0], self.0[1], self.0[2], alpha])
+    }
+
+    pub(crate) fn premultiplied(self) -> Vec4 {
         let straight = Vec4::from(self.0.map(f32::from)) / 255.0;
         straight.with_w(1.0) * straight.w
     }
@@ -58,5 +72,33 @@ impl fmt::Display for Color {
             rgba if self.is_opaque() => write!(formatter, "#{:06x}", rgba >> 8),
             rgba => write!(formatter, "#{rgba:08x}"),
         }
+    }
+}
+
+/// How a shape is filled and outlined.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Brush {
+    /// Inside.
+    pub fill: Color,
+    /// Along lines and outlines.
+    pub stroke: Color,
+    /// In pixels.
+    pub stroke_width: f32,
+}
+
+impl Brush {
+    /// Whether its stroke shows.
+    pub fn strokes(&self) -> bool {
+        self.stroke.shows() && self.stroke_width > 0.0
+    }
+
+    /// With its stroke's width multiplied.
+    pub fn scaled(self, scale: f32) -> Self {
+        Self { stroke_width: self.stroke_width * scale, ..self }
+    }
+
+    /// With its alphas multiplied by a share.
+    pub fn faded(self, share: f32) -> Self {
+        Self { fill: self.fill.faded(share), stroke: self.stroke.faded(share), ..self }
     }
 }
