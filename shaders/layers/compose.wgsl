@@ -16,8 +16,8 @@ struct Compose {
 @group(0) @binding(2) var<storage, read_write> planes: array<atomic<i32>>;
 @group(0) @binding(3) var<storage, read> summary: array<i32>;
 
-var<private> sums: array<i32, 8>;
-var<private> coverage: array<f32, 8>;
+var<private> sums: array<i32, 12>;
+var<private> coverage: array<f32, 12>;
 
 fn add_to_fill(plane: u32, change: i32) {
     sums[plane] += change;
@@ -42,31 +42,37 @@ fn read_stroke(plane: u32, pixel: vec2u) {
     coverage[plane] = f32(take(plane, pixel)) / COVERED;
 }
 
-fn over(below: vec4f, above: vec4f) -> vec4f {
-    return above + below * (1.0 - above.a);
+fn read_styled_stroke(plane: u32, pixel: vec2u) {
+    sums[plane] = take(plane, pixel);
+    coverage[plane] = f32(sums[plane] >> 24u) / INKED;
+}
+
+// Its bytes are inverted, with green first, so that the darker of two strokes lies on top.
+fn styled_stroke(plane: u32) -> vec4f {
+    return vec4f(unpack4x8unorm(~u32(sums[plane])).yzx, 1.0) * coverage[plane];
+}
+
+// Where slivers overlap, their colours are averaged.
+fn styled_fill(first: u32) -> vec4f {
+    let channels = abs(vec4f(vec4i(sums[first], sums[first + 1u], sums[first + 2u], sums[first + 3u])));
+    return min(channels, channels.aaaa) / max(channels.a, 255.0 * COVERED);
 }
 
 fn canvas_index(pixel: vec2u) -> u32 {
     return pixel.y * compose.block.padded.x + pixel.x;
 }
 
-fn finished(colour: vec4f) -> u32 {
-    let factor = select(1.0, select(0.0, 1.0 / colour.a, colour.a > 0.5 / 255.0), compose.straightens != 0u);
-    let bytes = vec4u(saturate(vec4f(colour.rgb * factor, colour.a)) * 255.0 + 0.5);
-    return bytes.r | (bytes.g << 8u) | (bytes.b << 16u) | (bytes.a << 24u);
-}
-
 // Rows from `top` to before `bottom`, over which no coverage changes.
 fn paint_run(x: u32, top: u32, bottom: u32) {
     let is_flat = !shows_pictures();
-    let flat = finished(paint(vec2u(x, top), false));
+    let flat = finished(paint(vec2u(x, top), false), compose.straightens);
     for (var y = select(bottom, top, is_flat); y < bottom; y++) {
         canvas[canvas_index(vec2u(x, y))] = flat;
     }
     if HAS_PICTURES {
         let is_done = is_flat || (compose.starts_from_picture != 0u && shows_only_picture());
         for (var y = select(top, bottom, is_done); y < bottom; y++) {
-            canvas[canvas_index(vec2u(x, y))] = finished(paint(vec2u(x, y), true));
+            canvas[canvas_index(vec2u(x, y))] = finished(paint(vec2u(x, y), true), compose.straightens);
         }
     }
 }

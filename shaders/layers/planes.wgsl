@@ -10,6 +10,8 @@ struct Block {
 }
 
 const COVERED: f32 = 4096.0;
+// A styled stroke's plane holds coverage up to this in its top byte, and the colour below that.
+const INKED: f32 = 127.0;
 // Pixels lie in columns this wide, so that those near each other share cache lines.
 const COLUMN: u32 = 8u;
 // Fills are summed in strips this tall, each from the totals of the strips above.

@@ -26,7 +26,7 @@ const LEVEL_SAVING: f64 = 0.6;
 #[repr(C)]
 pub(crate) struct Vertex {
     pub position: [i32; 2],
-    /// The edge's weight times two, plus one if it is stroked.
+    /// The edge's weight, or in a styled mesh the number of its run, times two; plus one if it is stroked.
     pub link: i32,
 }
 
@@ -53,30 +53,55 @@ impl Cell {
 /// A short run, ready to be stored at any level.
 struct Piece {
     run: Run,
+    link: i32,
+    /// In a styled mesh, one for each position.
+    distances: Vec<u32>,
     importance: Vec<f32>,
     low: Position,
     high: Position,
 }
 
-pub(super) fn build(octants: Vec<Vec<Run>>) -> (Vec<Cell>, Vec<Vertex>) {
+/// Vertices, and in a styled mesh how far along its line each is, in the units of positions.
+#[derive(Default)]
+pub(super) struct Stored {
+    pub vertices: Vec<Vertex>,
+    pub distances: Vec<u32>,
+}
+
+/// The runs of a styled mesh are numbered in order, from 1.
+pub(super) fn build(octants: Vec<Vec<Run>>, is_styled: bool) -> (Vec<Cell>, Stored) {
+    let counts: Vec<_> = octants.iter().map(Vec::len).collect();
     let cells = octants.into_par_iter().enumerate().flat_map_iter(|(octant, runs)| {
         let middle = DVec2::new((octant % 4) as f64 + 0.5, if octant < 4 { -0.4 } else { 0.4 }) * FRAC_PI_2;
-        let mut pieces: Vec<_> = runs.into_par_iter().flat_map_iter(pieces).collect();
+        let first = 1 + counts[..octant].iter().sum::<usize>();
+        let runs = runs.into_par_iter().enumerate();
+        let mut pieces: Vec<_> = runs.flat_map_iter(|(index, run)| pieces(run, is_styled.then_some(first + index))).collect();
         cells(&mut pieces, direction(middle))
     });
     let mut cells: Vec<_> = cells.collect();
-    let mut vertices = Vec::with_capacity(cells.iter().map(|(_, own)| own.len()).sum());
+    let vertices = Vec::with_capacity(cells.iter().map(|(_, own)| own.vertices.len()).sum());
+    let mut all = Stored { vertices, distances: Vec::new() };
     for (cell, own) in &mut cells {
         for range in cell.levels.iter_mut().map(|(_, range)| range).chain([&mut cell.skeleton]) {
-            *range = range.start + vertices.len()..range.end + vertices.len();
+            *range = range.start + all.vertices.len()..range.end + all.vertices.len();
         }
-        vertices.extend(std::mem::take(own));
+        let Stored { vertices, distances } = std::mem::take(own);
+        all.vertices.extend(vertices);
+        all.distances.extend(distances);
     }
-    (cells.into_iter().map(|(cell, _)| cell).collect(), vertices)
+    (cells.into_iter().map(|(cell, _)| cell).collect(), all)
 }
 
-fn pieces(run: Run) -> Vec<Piece> {
-    let start = |at: Position| Piece { run: run.through(vec![at]), importance: Vec::new(), low: at, high: at };
+fn pieces(run: Run, number: Option<usize>) -> Vec<Piece> {
+    let link = number.map_or(run.sides.weight, |number| number as i32) * 2 + i32::from(run.is_stroked);
+    let start = |at: Position| Piece {
+        run: run.through(vec![at]),
+        link,
+        distances: Vec::new(),
+        importance: Vec::new(),
+        low: at,
+        high: at,
+    };
     let mut pieces = Vec::new();
     let mut piece = start(run.positions[0]);
     for edge in run.positions.windows(2) {
@@ -97,12 +122,23 @@ fn pieces(run: Run) -> Vec<Piece> {
         }
     }
     pieces.push(piece);
-    pieces.iter_mut().for_each(|piece| piece.importance = simplify::importance(&piece.run.positions));
+    let (mut last, mut travelled) = (run.positions[0], 0.0);
+    for piece in &mut pieces {
+        piece.importance = simplify::importance(&piece.run.positions);
+        if number.is_some() {
+            let narrowing = fixed::to_radians(piece.low).midpoint(fixed::to_radians(piece.high)).y.cos();
+            piece.distances.extend(piece.run.positions.iter().map(|&next| {
+                travelled += DVec2::new((next[0] - last[0]) as f64 * narrowing, (next[1] - last[1]) as f64).length();
+                last = next;
+                travelled as u64 as u32
+            }));
+        }
+    }
     pieces
 }
 
 /// Halves a set of pieces across its longer side until each half is small.
-fn cells(pieces: &mut [Piece], octant: DVec3) -> Vec<(Cell, Vec<Vertex>)> {
+fn cells(pieces: &mut [Piece], octant: DVec3) -> Vec<(Cell, Stored)> {
     let corners = pieces.iter().map(|piece| [piece.low, piece.high].map(fixed::to_radians));
     let Some([low, high]) = corners.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]) else { return Vec::new() };
     if pieces.iter().map(|piece| piece.importance.len()).sum::<usize>() <= MOST_CELL_VERTICES {
@@ -117,37 +153,40 @@ fn cells(pieces: &mut [Piece], octant: DVec3) -> Vec<(Cell, Vec<Vertex>)> {
     all
 }
 
-fn cell(pieces: &[Piece], cap: Cap, octant: DVec3) -> (Cell, Vec<Vertex>) {
+fn cell(pieces: &[Piece], cap: Cap, octant: DVec3) -> (Cell, Stored) {
     let mut ranked: Vec<f32> = pieces.iter().flat_map(|piece| &piece.importance).copied().collect();
-    let mut vertices = Vec::with_capacity(3 * ranked.len());
-    let mut levels = vec![(0.0, store(pieces, &mut vertices, |piece, index| piece.importance[index] > 0.0))];
+    let mut stored = Stored { vertices: Vec::with_capacity(3 * ranked.len()), distances: Vec::new() };
+    let mut levels = vec![(0.0, store(pieces, &mut stored, |piece, index| piece.importance[index] > 0.0))];
     let pinned = ranked.iter().filter(|importance| importance.is_infinite()).count();
     while ranked.len() > pinned + GROUP {
         let kept = ((ranked.len() as f64 * LEVEL_SAVING) as usize).max(pinned);
         let error = *ranked.select_nth_unstable_by(kept, |a, b| b.total_cmp(a)).1;
         ranked.truncate(kept);
-        levels.push((error.into(), store(pieces, &mut vertices, |piece, index| piece.importance[index] > error)));
+        levels.push((error.into(), store(pieces, &mut stored, |piece, index| piece.importance[index] > error)));
     }
-    let skeleton = store(pieces, &mut vertices, |piece, index| {
+    let skeleton = store(pieces, &mut stored, |piece, index| {
         let positions = &piece.run.positions;
-        piece.run.weight != 0 && positions.first() != positions.last() && (index == 0 || index + 1 == positions.len())
+        piece.run.sides.weight != 0 && positions.first() != positions.last() && (index == 0 || index + 1 == positions.len())
     });
     let in_degrees = |position| fixed::to_radians(position).map(f64::to_degrees);
     let run_boxes = pieces.iter().map(|piece| [piece.low, piece.high].map(in_degrees)).collect();
-    (Cell { cap, octant, levels, skeleton, run_boxes }, vertices)
+    (Cell { cap, octant, levels, skeleton, run_boxes }, stored)
 }
 
 /// Appends the vertices that `keeps` picks, padded to whole groups.
-fn store(pieces: &[Piece], vertices: &mut Vec<Vertex>, keeps: impl Fn(&Piece, usize) -> bool) -> Range<usize> {
+fn store(pieces: &[Piece], stored: &mut Stored, keeps: impl Fn(&Piece, usize) -> bool) -> Range<usize> {
+    let Stored { vertices, distances } = stored;
     let start = vertices.len();
     for piece in pieces {
-        let link = piece.run.weight * 2 + i32::from(piece.run.is_stroked);
-        let kept = piece.run.positions.iter().enumerate().filter(|&(index, _)| keeps(piece, index));
-        vertices.extend(kept.map(|(_, &position)| Vertex { position: fixed::wrapped(position), link }));
+        for (index, &position) in piece.run.positions.iter().enumerate().filter(|&(index, _)| keeps(piece, index)) {
+            vertices.push(Vertex { position: fixed::wrapped(position), link: piece.link });
+            distances.extend(piece.distances.get(index));
+        }
         if let Some(last) = vertices.last_mut() {
             last.link = 0;
         }
     }
     vertices.resize(vertices.len().next_multiple_of(GROUP), vertices.last().copied().unwrap_or_default());
+    distances.resize(distances.len().next_multiple_of(GROUP), 0);
     start..vertices.len()
 }

@@ -3,9 +3,11 @@
 //! No octant reaches both of two opposite points, so however the globe is turned, one of the map's poles is known to
 //! be outside it. The edges added along the borders come in equal and opposite pairs, and leave no trace.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 
-use super::runs::Run;
+use super::runs::{Run, Sides};
 use crate::sphere::fixed::{Position, QUARTER_TURN};
 
 const LON: usize = 0;
@@ -67,11 +69,11 @@ fn cut(run: Run, axis: usize) -> Vec<(i64, Run)> {
     let mut pieces: Vec<(i64, Run)> = Vec::new();
     let mut add = |start: Position, end: Position| {
         let is_along_cut = start[axis] == end[axis] && start[axis] % QUARTER_TURN == 0;
-        let (band, weight) = (band_of(start[axis].min(end[axis])), if is_along_cut { 0 } else { run.weight });
+        let (band, weight) = (band_of(start[axis].min(end[axis])), if is_along_cut { 0 } else { run.sides.weight });
         // A run that only touches a cut ends there too, so that `closing` need look at nothing but ends.
         match pieces.last_mut().filter(|_| start[axis] % QUARTER_TURN != 0 || is_along_cut) {
-            Some((last_band, last)) if (*last_band, last.weight) == (band, weight) => last.positions.push(end),
-            _ => pieces.push((band, Run { weight, ..run.through(vec![start, end]) })),
+            Some((last_band, last)) if (*last_band, last.sides.weight) == (band, weight) => last.positions.push(end),
+            _ => pieces.push((band, Run { sides: Sides { weight, ..run.sides }, ..run.through(vec![start, end]) })),
         }
     };
     for edge in run.positions.windows(2) {
@@ -86,7 +88,7 @@ fn cut(run: Run, axis: usize) -> Vec<(i64, Run)> {
             end
         });
     }
-    pieces.retain(|(_, piece)| piece.weight != 0 || piece.is_stroked);
+    pieces.retain(|(_, piece)| piece.sides.weight != 0 || piece.is_stroked);
     pieces
 }
 
@@ -94,20 +96,23 @@ fn cut(run: Run, axis: usize) -> Vec<(i64, Run)> {
 fn closing(sides: [&[Run]; 2], axis: usize, lines: [i64; 2]) -> [Vec<Run>; 2] {
     let mut arrivals = Vec::new();
     for (side, runs) in sides.into_iter().enumerate() {
-        for run in runs.iter().filter(|run| run.weight != 0) {
-            let ends = [(run.positions[0], -run.weight), (run.positions[run.positions.len() - 1], run.weight)];
-            let on_line = ends.into_iter().filter(|(end, _)| end[axis] == lines[side]);
-            arrivals.extend(on_line.map(|(end, weight)| (end[1 - axis], side, weight)));
+        for Run { positions, sides: Sides { owners: [left, right], weight }, .. } in runs {
+            let ends = [(positions[0], -weight), (positions[positions.len() - 1], *weight)];
+            for (end, weight) in ends.into_iter().filter(|&(end, weight)| weight != 0 && end[axis] == lines[side]) {
+                let owned = [(*left, weight), (*right, -weight)].into_iter().filter(|(owner, _)| *owner != 0);
+                arrivals.extend(owned.map(|(owner, weight)| (end[1 - axis], side, owner, weight)));
+            }
         }
     }
     arrivals.sort_unstable();
-    let (mut borders, mut weights) = ([Vec::new(), Vec::new()], [0, 0]);
+    let (mut borders, mut weights) = ([Vec::new(), Vec::new()], BTreeMap::<_, i32>::new());
     for pair in arrivals.windows(2) {
-        let ((start, side, arriving), (end, ..)) = (pair[0], pair[1]);
-        weights[side] += arriving;
-        for side in (0..2).filter(|&side| weights[side] != 0 && start < end) {
+        let ((start, side, owner, arriving), (end, ..)) = (pair[0], pair[1]);
+        *weights.entry((side, owner)).or_default() += arriving;
+        weights.retain(|_, weight| *weight != 0);
+        for (&(side, owner), &weight) in weights.iter().filter(|_| start < end) {
             let positions = [start, end].map(|along| position(axis, lines[side], along)).to_vec();
-            borders[side].push(Run { positions, weight: weights[side], is_stroked: false });
+            borders[side].push(Run { positions, sides: Sides { owners: [owner, 0], weight }, is_stroked: false });
         }
     }
     borders

@@ -14,41 +14,55 @@ use crate::sphere::rings;
 #[derive(Clone, Debug)]
 pub(super) struct Run {
     pub positions: Vec<Position>,
-    /// How many more polygons cover its left than its right.
-    pub weight: i32,
+    pub sides: Sides,
     pub is_stroked: bool,
 }
 
+/// What a run parts: it has `weight` times the owner on its left, less as many times the owner on its right.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Sides {
+    /// Features counted from 1, or 1 for them all where they are drawn alike; 0 is none. A line's is on its left.
+    pub owners: [u32; 2],
+    pub weight: i32,
+}
+
 impl Run {
-    pub fn line(positions: Vec<Position>) -> Option<Self> {
+    pub fn line(positions: Vec<Position>, owner: u32) -> Option<Self> {
         // A line of no length is a dot.
         let positions = if let [only] = positions[..] { vec![only; 2] } else { positions };
-        (!positions.is_empty()).then_some(Self { positions, weight: 0, is_stroked: true })
+        (!positions.is_empty()).then_some(Self { positions, sides: Sides { owners: [owner, 0], weight: 0 }, is_stroked: true })
     }
 
     /// The same kind of run through other positions.
     pub fn through(&self, positions: Vec<Position>) -> Self {
-        Self { positions, weight: self.weight, is_stroked: self.is_stroked }
+        Self { positions, ..*self }
     }
 }
 
-/// What becomes of an edge. It is drawn only where it first occurs, for all the rings that have it.
+/// What becomes of an edge. One that two rings share is drawn where it first occurs, for both.
 #[derive(Clone, Copy, PartialEq)]
 struct Share {
     is_first: bool,
-    weight: i32,
-    /// The last ring that has it. A run ends where this changes, which pins the junctions of borders.
+    /// The ring on its other side, counted from 1. A run ends where this changes, which pins the junctions of borders.
     neighbour: u32,
 }
 
 /// Both ends, wrapped, in ascending order.
 type Key = [[i32; 2]; 2];
 
-pub(super) fn dissolve(rings: &[Vec<Position>], borders: Option<Borders>) -> Vec<Run> {
+/// `owners` has one for each ring.
+pub(super) fn dissolve(rings: &[Vec<Position>], owners: &[u32], borders: Option<Borders>) -> Vec<Run> {
     let shares = shares(rings);
     let mut rest = shares.as_slice();
     let rings: Vec<_> = rings.iter().filter_map(|ring| Some((ring, rest.split_off(..ring.len())?))).collect();
-    rings.into_par_iter().flat_map_iter(|(ring, shares)| runs_of(ring, shares, borders)).collect()
+    let runs = rings.into_par_iter().zip(owners).flat_map_iter(|((ring, shares), &own)| {
+        let sides = |share: Share| {
+            let other = share.neighbour.checked_sub(1).map_or(0, |ring| owners[ring as usize]);
+            Sides { owners: [own, other], weight: (own != other).into() }
+        };
+        runs_of(ring, shares, sides, borders)
+    });
+    runs.collect()
 }
 
 pub(super) fn edges(ring: &[Position]) -> impl Iterator<Item = (Position, Position)> {
@@ -59,9 +73,9 @@ fn shares(rings: &[Vec<Position>]) -> Vec<Share> {
     let count = rings.iter().map(Vec::len).sum();
     let mut shares: Vec<Share> = Vec::with_capacity(count);
     let mut first_seen = FxHashMap::<Key, (u32, bool)>::with_capacity_and_hasher(count, Default::default());
-    for (neighbour, ring) in (0..).zip(rings) {
+    for (neighbour, ring) in (1..).zip(rings) {
         for (start, end) in edges(ring) {
-            let mut share = Share { is_first: true, weight: 1, neighbour };
+            let mut share = Share { is_first: true, neighbour: 0 };
             // Wrapped ends do not say which way round a long edge goes.
             if (end[0] - start[0]).abs() < TURN / 2 {
                 let (start, end) = (fixed::wrapped(start), fixed::wrapped(end));
@@ -70,9 +84,9 @@ fn shares(rings: &[Vec<Position>]) -> Vec<Share> {
                     Entry::Occupied(entry) => {
                         let (index, ascends) = *entry.get();
                         let first = &mut shares[index as usize];
-                        first.weight += if ascends == (start < end) { 1 } else { -1 };
-                        first.neighbour = neighbour;
-                        share.is_first = false;
+                        if first.neighbour == 0 && ascends != (start < end) {
+                            (first.neighbour, share.is_first) = (neighbour, false);
+                        }
                     }
                 }
             }
@@ -82,7 +96,7 @@ fn shares(rings: &[Vec<Position>]) -> Vec<Share> {
     shares
 }
 
-fn runs_of(ring: &[Position], shares: &[Share], borders: Option<Borders>) -> Vec<Run> {
+fn runs_of(ring: &[Position], shares: &[Share], sides: impl Fn(Share) -> Sides, borders: Option<Borders>) -> Vec<Run> {
     // A building beside the dateline is not closed by it, so small rings get a tighter tolerance.
     let [west, east] = rings::lon_range(ring);
     let near = ((rings::NEAR * UNITS_PER_DEGREE) as i64).min((east - west) / 50);
@@ -94,7 +108,7 @@ fn runs_of(ring: &[Position], shares: &[Share], borders: Option<Borders>) -> Vec
         if share.is_first {
             match runs.last_mut().filter(|_| previous == Some((share, is_stroked))) {
                 Some(run) => run.positions.push(end),
-                None => runs.push(Run { positions: vec![start, end], weight: share.weight, is_stroked }),
+                None => runs.push(Run { positions: vec![start, end], sides: sides(share), is_stroked }),
             }
         }
         previous = Some((share, is_stroked));

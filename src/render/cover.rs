@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::UVec2;
 use wgpu::{Buffer, BufferUsages};
 
-use super::shaders;
+use super::{Strokes, shaders};
 use crate::gpu::{Gpu, Scratch};
 
 const COLUMN: u32 = 8;
@@ -22,10 +22,18 @@ const LONGEST_SEGMENT: f32 = 8.0;
 pub(super) struct Target {
     pub fill_plane: Option<u32>,
     pub stroke_plane: Option<u32>,
+    /// Of its widest stroke.
     pub stroke_width: f32,
+    pub styled: Option<Strokes>,
 }
 
 impl Target {
+    /// A dash's share of its period, and that period in pixels.
+    pub fn dash(&self) -> [f32; 2] {
+        let dash = self.styled.and_then(|Strokes { scale, dash }| dash.map(|[on, off]| [on / (on + off), (on + off) * scale]));
+        dash.unwrap_or([1.0; 2])
+    }
+
     /// How far from a segment its stroke can show, in pixels.
     pub fn reach(&self) -> f32 {
         0.5 * self.stroke_width + 1.0
@@ -54,12 +62,14 @@ pub(super) struct CoverUniform {
     pub stroke_plane: u32,
     pub stroke_width: f32,
     pub segments: u32,
+    pub dash: [f32; 2],
 }
 
 /// Coverage planes. They are all zero between passes, as composing clears what it reads.
 pub(super) struct Planes {
     gpu: Gpu,
-    pipeline: OnceLock<wgpu::ComputePipeline>,
+    /// Plain and styled.
+    pipelines: [OnceLock<wgpu::ComputePipeline>; 2],
     pub layout: Layout,
     pub coverage: Scratch,
     pub summary: Scratch,
@@ -69,7 +79,7 @@ impl Planes {
     pub fn new(gpu: &Gpu) -> Self {
         Self {
             gpu: gpu.clone(),
-            pipeline: OnceLock::new(),
+            pipelines: Default::default(),
             layout: Layout::zeroed(),
             coverage: Scratch::new(gpu, BufferUsages::STORAGE),
             summary: Scratch::new(gpu, BufferUsages::STORAGE | BufferUsages::COPY_DST),
@@ -92,11 +102,13 @@ impl Planes {
             block: self.layout,
             fill_plane: target.fill_plane.unwrap_or(0),
             stroke_plane: target.stroke_plane.unwrap_or(0),
-            stroke_width: target.stroke_width,
+            stroke_width: target.styled.map_or(target.stroke_width, |strokes| strokes.scale),
             segments: count,
+            dash: target.dash(),
         });
         let bands = ((LONGEST_SEGMENT + 2.0 * target.reach()) / BAND).ceil() as u32;
-        let pipeline = self.pipeline.get_or_init(|| gpu.compute_pipeline(shaders::COVER));
+        let is_styled = target.styled.is_some();
+        let pipeline = self.pipelines[usize::from(is_styled)].get_or_init(|| gpu.compute_pipeline(&shaders::cover(is_styled)));
         let buffers = [&uniform, segments, &self.coverage.buffer, &self.summary.buffer].map(Buffer::as_entire_binding);
         gpu.submit(|encoder| gpu.dispatch(encoder, pipeline, &buffers, UVec2::new(count.div_ceil(64).max(1), bands)));
     }

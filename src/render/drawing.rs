@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Color;
+use bytemuck::{Pod, Zeroable};
+
+use crate::graphic::{Brush, Color, Overlay};
 use crate::mesh::Mesh;
+use crate::projection::View;
 use crate::source::raster::Raster;
 
 /// The widest stroke, and the largest marker's radius, in pixels.
@@ -25,37 +28,105 @@ pub enum Coat {
     Sphere(Brush),
     /// Areas and lines.
     Edges(Arc<Mesh>, Brush),
+    /// Areas and lines that each have a brush. The mesh is one of [`Mesh::styled`].
+    Styled(Arc<Mesh>, Arc<Brushes>, Strokes),
     /// Points, as discs of a radius in pixels.
     Markers(Arc<Mesh>, Brush, f32),
-    /// A raster, or a mosaic in which later ones lie on top.
-    Rasters(Vec<Arc<dyn Raster>>),
+    /// Points that each have a colour and a size, the stroke of them all, and what their radii are multiplied by.
+    Symbols(Arc<Symbols>, Brush, f32),
+    /// A raster, or a mosaic in which later ones lie on top, and its opacity.
+    Rasters(Vec<Arc<dyn Raster>>, f32),
+    /// Labels, legends and the like. They lie over all other coats.
+    Annotation(Arc<dyn Annotation>),
 }
 
-/// How a shape is filled and outlined.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Brush {
-    /// Inside.
-    pub fill: Color,
-    /// Along lines and outlines.
-    pub stroke: Color,
-    /// In pixels.
-    pub stroke_width: f32,
+/// Artwork that depends on the view.
+pub trait Annotation: Send + Sync {
+    /// In the view's pixels.
+    fn overlay(&self, view: &View) -> Overlay;
 }
 
-impl Brush {
-    /// The stroke's width, or 0 if it does not show.
-    pub(super) fn visible_width(&self) -> f32 {
-        if self.stroke.shows() && self.stroke_width > 0.0 { self.stroke_width.min(WIDEST_STROKE) } else { 0.0 }
+/// A brush for each feature.
+#[derive(Debug)]
+pub struct Brushes {
+    pub(super) of_feature: Vec<Brush>,
+    pub(super) widest: f32,
+    pub(super) fills: bool,
+}
+
+impl From<Vec<Brush>> for Brushes {
+    fn from(of_feature: Vec<Brush>) -> Self {
+        let widest = of_feature.iter().map(visible_width).fold(0.0, f32::max);
+        Self { fills: of_feature.iter().any(|brush| brush.fill.shows()), widest, of_feature }
+    }
+}
+
+/// What all the strokes of a styled coat share.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Strokes {
+    /// What their widths and dashes are multiplied by.
+    pub scale: f32,
+    /// A dash and a gap, in pixels at the middle of the map. They are laid out on the ground, and turn with it.
+    pub dash: Option<[f32; 2]>,
+}
+
+/// Points in the order in which they are drawn.
+#[derive(Debug)]
+pub struct Symbols(pub(crate) Vec<Symbol>);
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Symbol {
+    pub position: [i32; 2],
+    pub fill: [u8; 4],
+    pub radius: f32,
+}
+
+impl Symbols {
+    /// From places in degrees, with their colours and radii. Small ones will lie over large ones.
+    pub fn new(symbols: impl Iterator<Item = ([f64; 2], Color, f32)>) -> Self {
+        let symbol = |(place, fill, radius): (_, Color, f32)| Symbol {
+            position: crate::mesh::point(&place),
+            fill: fill.0,
+            radius: radius.min(WIDEST_STROKE),
+        };
+        let mut symbols: Vec<_> = symbols.map(symbol).collect();
+        symbols.sort_by(|a, b| b.radius.total_cmp(&a.radius));
+        Self(symbols)
+    }
+}
+
+/// A stroke's width, or 0 if it does not show.
+pub(super) fn visible_width(brush: &Brush) -> f32 {
+    if brush.strokes() { brush.stroke_width.min(WIDEST_STROKE) } else { 0.0 }
+}
+
+impl Coat {
+    /// The width of its widest line.
+    pub(super) fn widest(&self) -> f32 {
+        match self {
+            Self::Edges(_, brush) => visible_width(brush),
+            Self::Styled(_, brushes, strokes) => (brushes.widest * strokes.scale).min(WIDEST_STROKE),
+            _ => 0.0,
+        }
     }
 }
 
 impl Drawing {
     /// How far outside an image a line can lie and still show in it, in pixels.
     pub(super) fn reach(&self) -> f64 {
-        let widths = self
-            .coats
-            .iter()
-            .filter_map(|coat| if let Coat::Edges(_, brush) = coat { Some(brush.visible_width()) } else { None });
-        2.0 + 0.5 * f64::from(widths.fold(0.0, f32::max))
+        2.0 + 0.5 * f64::from(self.coats.iter().map(Coat::widest).fold(0.0, f32::max))
+    }
+
+    pub(super) fn overlay(&self, view: &View) -> Overlay {
+        let mut all = Overlay::default();
+        for coat in &self.coats {
+            if let Coat::Annotation(annotation) = coat {
+                let Overlay { window, marks } = annotation.overlay(view);
+                all.window = window.or(all.window);
+                all.marks.extend(marks);
+            }
+        }
+        all
     }
 }

@@ -7,14 +7,15 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec4;
 
 use super::compose::PICTURE_FORMAT;
+use super::drawing::{Symbol, visible_width};
 use super::stage::{Block, Stage};
 use super::uploads::Uploads;
-use super::{Brush, WIDEST_STROKE, shaders};
+use super::{Coat, Symbols, WIDEST_STROKE, shaders};
 use crate::gpu::Gpu;
 use crate::mesh::Mesh;
 
-/// Points in one buffer: 64 MiB.
-const SHEET_POINTS: usize = 1 << 23;
+/// Points in one buffer: 64 MiB of symbols.
+const SHEET_POINTS: usize = 1 << 22;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -28,45 +29,47 @@ pub(super) struct MarkerUniform {
 
 pub(super) struct Markers {
     gpu: Gpu,
-    pipelines: HashMap<Arc<str>, wgpu::RenderPipeline>,
-    sheets: Uploads<Mesh, Vec<wgpu::Buffer>>,
+    pipelines: HashMap<(Arc<str>, bool), wgpu::RenderPipeline>,
+    points: Uploads<Mesh, Vec<wgpu::Buffer>>,
+    symbols: Uploads<Symbols, Vec<wgpu::Buffer>>,
 }
 
 impl Markers {
     pub fn new(gpu: &Gpu) -> Self {
-        Self { gpu: gpu.clone(), pipelines: HashMap::new(), sheets: Uploads::default() }
+        Self { gpu: gpu.clone(), pipelines: HashMap::new(), points: Uploads::default(), symbols: Uploads::default() }
     }
 
-    pub fn draw(
-        &mut self,
-        stage: &Stage,
-        block: &Block,
-        (mesh, brush, radius): (&Arc<Mesh>, &Brush, f32),
-        picture: &wgpu::TextureView,
-    ) {
+    /// Draws a coat of markers or symbols.
+    pub fn draw(&mut self, stage: &Stage, block: &Block, coat: &Coat, picture: &wgpu::TextureView) {
         let gpu = &self.gpu;
-        let pipeline = self.pipelines.entry(stage.projecting.clone()).or_insert_with(|| {
-            let attributes = &wgpu::vertex_attr_array![0 => Sint32x2];
+        let (sheets, brush, radius) = match coat {
+            Coat::Markers(mesh, brush, radius) => (self.points.get(mesh, || sheets(gpu, &mesh.points)), brush, radius),
+            Coat::Symbols(all, brush, scale) => (self.symbols.get(all, || sheets(gpu, &all.0)), brush, scale),
+            _ => return,
+        };
+        let are_symbols = matches!(coat, Coat::Symbols(..));
+        let array_stride = if are_symbols { size_of::<Symbol>() } else { size_of::<[i32; 2]>() } as u64;
+        let pipeline = self.pipelines.entry((stage.projecting.clone(), are_symbols)).or_insert_with(|| {
+            let attributes = wgpu::vertex_attr_array![0 => Sint32x2, 1 => Unorm8x4, 2 => Float32];
+            let attributes = if are_symbols { &attributes[..] } else { &attributes[..1] };
             let instances =
-                wgpu::VertexBufferLayout { array_stride: 8, step_mode: wgpu::VertexStepMode::Instance, attributes };
+                wgpu::VertexBufferLayout { array_stride, step_mode: wgpu::VertexStepMode::Instance, attributes };
             let target = wgpu::ColorTargetState {
                 blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
                 ..PICTURE_FORMAT.into()
             };
             gpu.render_pipeline(
-                &shaders::markers(&stage.projecting),
+                &shaders::markers(&stage.projecting, are_symbols),
                 wgpu::PrimitiveTopology::TriangleStrip,
                 Some(instances),
                 target,
             )
         });
-        let upload = |points| gpu.upload(points, wgpu::BufferUsages::VERTEX);
-        let sheets = self.sheets.get(mesh, || mesh.points.chunks(SHEET_POINTS).map(upload).collect());
         let uniform = gpu.uniform(&MarkerUniform {
             fill: brush.fill.premultiplied(),
             stroke: brush.stroke.premultiplied(),
             radius: radius.min(WIDEST_STROKE),
-            stroke_width: brush.visible_width(),
+            stroke_width: visible_width(brush),
             padding: [0.0; 2],
         });
         let bindings = gpu.bind(
@@ -77,10 +80,14 @@ impl Markers {
             block.set_viewport(pass);
             pass.set_pipeline(pipeline);
             pass.set_bind_group(0, &bindings, &[]);
-            for sheet in sheets {
+            for sheet in &*sheets {
                 pass.set_vertex_buffer(0, sheet.slice(..));
-                pass.draw(0..4, 0..(sheet.size() / 8) as u32);
+                pass.draw(0..4, 0..(sheet.size() / array_stride) as u32);
             }
         });
     }
+}
+
+fn sheets<T: Pod>(gpu: &Gpu, points: &[T]) -> Vec<wgpu::Buffer> {
+    points.chunks(SHEET_POINTS).map(|sheet| gpu.upload(sheet, wgpu::BufferUsages::VERTEX)).collect()
 }

@@ -3,21 +3,31 @@
 use std::sync::Arc;
 
 use super::cover::Target;
+use super::drawing::visible_width;
 use super::shaders::Paint;
-use super::{Brush, Coat, Color, Drawing};
+use super::{Brush, Brushes, Coat, Color, Drawing, Strokes};
 use crate::mesh::Mesh;
 
 pub(super) const MOST_PAINTS: usize = 16;
-const MOST_PLANES: u32 = 8;
+const MOST_PLANES: u32 = 12;
+/// Of a styled fill.
+pub(super) const CHANNELS: u32 = 4;
 const MOST_PICTURES: usize = 4;
+
+/// What is traced.
+#[derive(Clone, Copy)]
+pub(super) enum Shape<'a> {
+    Sphere,
+    Plain(&'a Arc<Mesh>),
+    Styled(&'a Arc<Mesh>, &'a Arc<Brushes>),
+}
 
 #[derive(Default)]
 pub(super) struct Pass<'a> {
     pub planes: u32,
     /// The sphere's fill is traced once, however many coats use it.
     sphere_plane: Option<u32>,
-    /// What to trace; `None` is the sphere.
-    pub shapes: Vec<(Option<&'a Arc<Mesh>>, Target)>,
+    pub shapes: Vec<(Shape<'a>, Target)>,
     /// The coats that are drawn to textures, by slot.
     pub pictures: Vec<&'a Coat>,
     pub paints: Vec<(Paint, Color)>,
@@ -26,19 +36,22 @@ pub(super) struct Pass<'a> {
 pub(super) fn passes(drawing: &Drawing) -> Vec<Pass<'_>> {
     let (mut passes, mut pass) = (Vec::new(), Pass::default());
     for coat in &drawing.coats {
-        if pass.planes + 2 > MOST_PLANES || pass.pictures.len() == MOST_PICTURES || pass.paints.len() + 2 > MOST_PAINTS
+        let planes = if matches!(coat, Coat::Styled(..)) { CHANNELS + 1 } else { 2 };
+        if pass.planes + planes > MOST_PLANES || pass.pictures.len() == MOST_PICTURES || pass.paints.len() + 2 > MOST_PAINTS
         {
-            let next = Pass { paints: vec![(Paint::Canvas, Color::NONE)], ..Pass::default() };
+            let next = Pass { paints: vec![(Paint::Canvas, Color::hex(u32::MAX))], ..Pass::default() };
             passes.push(std::mem::replace(&mut pass, next));
         }
         match coat {
             Coat::Sphere(brush) => pass.add_sphere(brush),
             Coat::Edges(mesh, brush) => pass.add_mesh(mesh, brush),
-            Coat::Markers(..) => pass.add_picture(coat, None),
-            Coat::Rasters(_) => {
+            Coat::Styled(mesh, brushes, strokes) => pass.add_styled(mesh, brushes, *strokes, coat.widest()),
+            Coat::Markers(..) | Coat::Symbols(..) => pass.add_picture(coat, None, 1.0),
+            Coat::Rasters(_, opacity) => {
                 let mask = pass.sphere_plane();
-                pass.add_picture(coat, Some(mask));
+                pass.add_picture(coat, Some(mask), *opacity);
             }
+            Coat::Annotation(_) => {}
         }
     }
     passes.push(pass);
@@ -56,15 +69,15 @@ impl<'a> Pass<'a> {
             return plane;
         }
         let plane = self.new_plane();
-        self.shapes.push((None, Target { fill_plane: Some(plane), ..Target::default() }));
+        self.shapes.push((Shape::Sphere, Target { fill_plane: Some(plane), ..Target::default() }));
         *self.sphere_plane.insert(plane)
     }
 
     fn add_stroke(&mut self, brush: &Brush, fill_plane: Option<u32>) -> Target {
-        let stroke_width = brush.visible_width();
+        let stroke_width = visible_width(brush);
         let stroke_plane = (stroke_width > 0.0).then(|| self.new_plane());
         self.paints.extend(stroke_plane.map(|plane| (Paint::Stroke(plane), brush.stroke)));
-        Target { fill_plane, stroke_plane, stroke_width }
+        Target { fill_plane, stroke_plane, stroke_width, styled: None }
     }
 
     fn add_sphere(&mut self, brush: &Brush) {
@@ -73,10 +86,10 @@ impl<'a> Pass<'a> {
             self.paints.push((Paint::Fill(plane), brush.fill));
         }
         let outline = self.add_stroke(brush, None);
-        match self.shapes.iter_mut().find(|(mesh, target)| mesh.is_none() && target.stroke_plane.is_none()) {
+        match self.shapes.iter_mut().find(|(shape, target)| matches!(shape, Shape::Sphere) && target.stroke_plane.is_none()) {
             _ if outline.stroke_plane.is_none() => {}
             Some((_, filled)) => *filled = Target { fill_plane: filled.fill_plane, ..outline },
-            None => self.shapes.push((None, outline)),
+            None => self.shapes.push((Shape::Sphere, outline)),
         }
     }
 
@@ -85,12 +98,24 @@ impl<'a> Pass<'a> {
         self.paints.extend(fill_plane.map(|plane| (Paint::Fill(plane), brush.fill)));
         let target = self.add_stroke(brush, fill_plane);
         if target.fill_plane.or(target.stroke_plane).is_some() {
-            self.shapes.push((Some(mesh), target));
+            self.shapes.push((Shape::Plain(mesh), target));
         }
     }
 
-    fn add_picture(&mut self, coat: &'a Coat, mask: Option<u32>) {
-        self.paints.push((Paint::Picture(self.pictures.len() as u32, mask), Color::NONE));
+    fn add_styled(&mut self, mesh: &'a Arc<Mesh>, brushes: &'a Arc<Brushes>, strokes: Strokes, stroke_width: f32) {
+        let fill_plane = (mesh.has_areas && brushes.fills).then_some(self.planes);
+        self.planes += fill_plane.map_or(0, |_| CHANNELS);
+        let stroke_plane = (stroke_width > 0.0).then(|| self.new_plane());
+        let paints = fill_plane.map(Paint::StyledFill).into_iter().chain(stroke_plane.map(Paint::StyledStroke));
+        self.paints.extend(paints.map(|paint| (paint, Color::NONE)));
+        if fill_plane.or(stroke_plane).is_some() {
+            let target = Target { fill_plane, stroke_plane, stroke_width, styled: Some(strokes) };
+            self.shapes.push((Shape::Styled(mesh, brushes), target));
+        }
+    }
+
+    fn add_picture(&mut self, coat: &'a Coat, mask: Option<u32>, opacity: f32) {
+        self.paints.push((Paint::Picture(self.pictures.len() as u32, mask), Color::hex(u32::MAX).faded(opacity)));
         self.pictures.push(coat);
     }
 }

@@ -1,12 +1,21 @@
 //! Puts each shader together from its files, with only the projections in use.
 
+use super::plan::CHANNELS;
 use crate::projection::flattening::{Flattening, Shape};
 
 macro_rules! wgsl {
     ($($name:literal),+) => { concat!($(include_str!(concat!("../../shaders/", $name, ".wgsl"))),+) };
 }
 
-pub(super) const COVER: &str = wgsl!("cut/segment", "layers/planes", "layers/cover");
+pub(super) const STAMP: &str = wgsl!("layers/colour", "layers/stamp");
+
+fn segments(is_styled: bool) -> &'static str {
+    if is_styled { wgsl!("cut/segment", "cut/styled") } else { wgsl!("cut/segment", "cut/plain") }
+}
+
+pub(super) fn cover(is_styled: bool) -> String {
+    [segments(is_styled), wgsl!("layers/planes", "layers/cover")].concat()
+}
 
 /// What all shaders that project begin with. It changes only with the projections and the number of lobes.
 pub(super) fn projecting(flattening: &Flattening) -> String {
@@ -41,14 +50,15 @@ pub(super) enum Traced {
     Rim,
 }
 
-pub(super) fn trace(projecting: &str, traced: Traced) -> String {
+pub(super) fn trace(projecting: &str, traced: Traced, is_styled: bool) -> String {
     let (is_rim, closes_fills) = (traced == Traced::Rim, traced == Traced::Areas);
-    let source = wgsl!("cut/segment", "cut/rim", "cut/trace");
+    let source = [segments(is_styled), wgsl!("cut/rim", "cut/trace")].concat();
     format!("{projecting}const IS_RIM = {is_rim};\nconst CLOSES_FILLS = {closes_fills};\n{source}")
 }
 
-pub(super) fn markers(projecting: &str) -> String {
-    [projecting, wgsl!("layers/markers")].concat()
+pub(super) fn markers(projecting: &str, are_symbols: bool) -> String {
+    let entry = if are_symbols { wgsl!("layers/markers/symbols") } else { wgsl!("layers/markers/alike") };
+    [projecting, wgsl!("layers/markers"), entry].concat()
 }
 
 /// How a page of a raster finds its texels.
@@ -79,6 +89,9 @@ pub(super) enum Paint {
     Canvas,
     Fill(u32),
     Stroke(u32),
+    /// The first of its planes.
+    StyledFill(u32),
+    StyledStroke(u32),
     /// A texture, and the fill plane that masks it.
     Picture(u32, Option<u32>),
 }
@@ -90,25 +103,41 @@ pub(super) fn compose(paints: &[Paint]) -> String {
     for (index, &step) in paints.iter().enumerate() {
         let (plane, texel) = match step {
             Paint::Canvas => (None, Some("unpack4x8unorm(canvas[canvas_index(pixel)])".into())),
-            Paint::Fill(plane) | Paint::Stroke(plane) => (Some(plane), None),
+            Paint::Fill(plane) | Paint::Stroke(plane) | Paint::StyledStroke(plane) => (Some(plane), None),
+            Paint::StyledFill(first) => (Some(first + CHANNELS - 1), None),
             Paint::Picture(slot, mask) => {
                 bindings += &format!("@group(0) @binding({}) var picture_{slot}: texture_2d<f32>;\n", slot + 4);
                 (mask, Some(format!("textureLoad(picture_{slot}, pixel, 0)")))
             }
         };
-        if let Paint::Stroke(plane) = step {
-            read += &format!("read_stroke({plane}u, pixel);");
-        } else if let Some(plane) = plane.filter(|plane| !read.contains(&format!("read_fill({plane}u"))) {
-            start += &format!("start_fill({plane}u, x, strip);");
-            read += &format!("read_fill({plane}u, pixel);");
+        let fills = match step {
+            Paint::Fill(plane) | Paint::Picture(_, Some(plane)) => plane..plane + 1,
+            Paint::StyledFill(first) => first..first + CHANNELS,
+            _ => 0..0,
+        };
+        for plane in fills {
+            if !read.contains(&format!("read_fill({plane}u")) {
+                start += &format!("start_fill({plane}u, x, strip);");
+                read += &format!("read_fill({plane}u, pixel);");
+            }
+        }
+        match step {
+            Paint::Stroke(plane) => read += &format!("read_stroke({plane}u, pixel);"),
+            Paint::StyledStroke(plane) => read += &format!("read_styled_stroke({plane}u, pixel);"),
+            _ => {}
         }
         let coverage = plane.map_or("1.0".into(), |plane| format!("coverage[{plane}]"));
+        let colour = match step {
+            Paint::StyledFill(first) => format!("styled_fill({first}u)"),
+            Paint::StyledStroke(plane) => format!("styled_stroke({plane}u)"),
+            _ => format!("compose.colours[{index}] * {coverage}"),
+        };
         if let Some(texel) = texel {
-            paint += &format!("if with_pictures {{ colour = over(colour, {texel} * {coverage}); }}\n");
+            paint += &format!("if with_pictures {{ colour = over(colour, {texel} * {colour}); }}\n");
             any_picture += &format!(" || {coverage} > 0.0");
             only_picture = format!("{coverage} == 1.0");
         } else {
-            paint += &format!("colour = over(colour, compose.colours[{index}] * {coverage});\n");
+            paint += &format!("colour = over(colour, {colour});\n");
             only_picture += &format!(" && {coverage} == 0.0");
         }
     }
@@ -121,7 +150,7 @@ pub(super) fn compose(paints: &[Paint]) -> String {
         fn paint(pixel: vec2u, with_pictures: bool) -> vec4f {{
             var colour = compose.background; {paint} return colour;
         }}",
-        wgsl!("layers/planes", "layers/compose"),
+        wgsl!("layers/colour", "layers/planes", "layers/compose"),
         any_picture != "false"
     )
 }
