@@ -1,0 +1,148 @@
+//! Chooses which labels show and where, greedily by priority, and keeps that choice steady from frame to frame.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use glam::{DVec2, Vec2};
+use rustc_hash::FxHashMap;
+
+use super::labels::{Label, Labels};
+use super::{Crowd, Figure};
+use crate::graphic::{Color, Line, Mark, Text};
+use crate::projection::View;
+
+/// The gap that a label needs to appear, and the lesser one that it needs to stay, in ems.
+const GAPS: [f64; 2] = [0.3, 0.1];
+/// No map that is labelled stretches the ground by more than this times its nominal scale.
+const MOST_STRETCH: f64 = 12.0;
+
+/// A layer, and a label in it.
+type Key = (usize, usize);
+
+/// What labels showed in the last frame, so that they hold their places in the next and fade rather than blink.
+#[derive(Clone, Default)]
+pub struct LabelMemory(Arc<Mutex<Option<Opacities>>>);
+
+/// By label and choice of place. One that is below zero is waiting for another to fade out.
+type Opacities = BTreeMap<(Key, usize), (f32, bool)>;
+
+#[derive(Clone)]
+pub(crate) struct Fade {
+    pub memory: LabelMemory,
+    /// The change of opacity in this frame. From 1, there is no fading.
+    pub step: f32,
+    /// Whether labels make for the places that they have in a still.
+    pub settles: bool,
+}
+
+pub(crate) struct Placed {
+    corners: [DVec2; 2],
+    lines: Vec<Arc<Line>>,
+    size: f32,
+    inks: [Color; 2],
+}
+
+impl Placed {
+    pub(super) fn is_near(&self, [low, high]: [DVec2; 2]) -> bool {
+        let reach = f64::from(self.size);
+        (self.corners[1].cmpgt(low - reach) & self.corners[0].cmplt(high + reach)).all()
+    }
+
+    /// With `origin` at the top left of the image.
+    pub(super) fn marks(&self, origin: DVec2) -> impl Iterator<Item = Mark> {
+        let ([low, high], size, [color, halo]) = (self.corners, self.size, self.inks);
+        let top_middle = (low.with_x(0.5 * (low.x + high.x)) - origin).as_vec2();
+        (0_u8..).zip(&self.lines).map(move |(row, line)| {
+            let offset = Vec2::new(-0.5 * line.width(), 0.45 + 0.5 * Line::CAPITALS + 1.1 * f32::from(row));
+            Mark::Text(Text { line: line.clone(), origin: top_middle + size * offset, size, color, halo })
+        })
+    }
+}
+
+/// One layer's labels in one view.
+struct Layer<'a> {
+    labels: &'a Labels,
+    view: &'a View,
+    size: f64,
+    scale: f64,
+}
+
+impl Layer<'_> {
+    fn corners(&self, label: &Label, choice: usize, pixel: DVec2) -> [DVec2; 2] {
+        label.corners(choice, pixel, self.size * self.labels.extent(label), self.scale * f64::from(label.radius))
+    }
+
+    /// Takes the first of a label's places that is free, trying `held` first.
+    fn claim(&self, label: &Label, held: Option<usize>, crowd: &mut Crowd) -> Option<usize> {
+        let (mapping, [low, high]) = (self.view.mapping(), self.view.inner().map(|corner| corner.as_dvec2()));
+        let shown = |anchor| {
+            let pixel = mapping.project_direction(anchor).filter(|&pixel| pixel == pixel.clamp(low, high))?;
+            (!mapping.is_near_horizon(anchor)).then_some(pixel)
+        };
+        let marker = if label.has_marker() {
+            let (pixel, radius) = (shown(label.anchor(0))?, self.scale * f64::from(label.radius));
+            // Large symbols overlap by nature, so only their middles need be clear.
+            let core = [-1.0, 1.0].map(|side| pixel + side * radius.min(0.3 * self.size));
+            Some(crowd.has_room(core, 0.0).then_some((pixel, core))?)
+        } else if label.span_at(MOST_STRETCH * mapping.flattening.pixels_per_radian) < self.size {
+            return None;
+        } else {
+            None
+        };
+        let tries = held.map(|held| (held, GAPS[1])).into_iter().chain((0..label.choices()).map(|choice| (choice, GAPS[0])));
+        for (choice, gap) in tries {
+            let anchor = label.anchor(choice);
+            let Some(pixel) = marker.map(|(pixel, _)| pixel).or_else(|| shown(anchor)) else { continue };
+            let corners @ [start, end] = self.corners(label, choice, pixel);
+            let gap = gap * self.size;
+            let is_inside = (start.cmpge(low + gap) & end.cmple(high - gap)).all();
+            let fits = || marker.is_some() || label.span(mapping, anchor) >= (end - start).max_element() + 4.0 * gap;
+            if is_inside && crowd.has_room(corners, gap) && fits() {
+                marker.into_iter().map(|(_, core)| core).chain([corners]).for_each(|taken| crowd.take(taken));
+                return Some(choice);
+            }
+        }
+        None
+    }
+}
+
+impl Figure {
+    /// `crowd` holds what labels must keep clear of.
+    pub(super) fn place(&self, view: &View, default_size: f32, mut crowd: Crowd) -> Vec<Placed> {
+        let layer = |index: usize| {
+            let labels = &*self.labels[index].0;
+            let size = labels.size.map_or(default_size, |size| size * self.scale);
+            Layer { labels, view, size: size.into(), scale: self.scale.into() }
+        };
+        let fade = self.fade.clone().unwrap_or(Fade { memory: LabelMemory::default(), step: 1.0, settles: true });
+        let mut memory = fade.memory.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let step = if memory.is_some() { fade.step } else { 1.0 };
+        let opacities = memory.get_or_insert_default();
+        let held = opacities.iter().filter(|(_, (_, is_wanted))| *is_wanted && !fade.settles);
+        let held: FxHashMap<Key, usize> = held.map(|(place, _)| *place).collect();
+
+        opacities.values_mut().for_each(|(_, is_wanted)| *is_wanted = false);
+        for (index, (labels, period)) in self.labels.iter().enumerate() {
+            let layer = layer(index);
+            for (item, label) in labels.items.iter().enumerate().filter(|(_, label)| label.period.is_none_or(|own| Some(own) == *period)) {
+                if let Some(choice) = layer.claim(label, held.get(&(index, item)).copied(), &mut crowd) {
+                    opacities.entry(((index, item), choice)).or_insert((-0.6, true)).1 = true;
+                }
+            }
+        }
+        opacities.retain(|_, (opacity, is_wanted)| {
+            let step = if step < 1.0 { step } else { 2.0 };
+            *opacity = (*opacity + if *is_wanted { step } else { -step }).min(1.0);
+            *is_wanted || *opacity > 0.0
+        });
+
+        let shown = opacities.iter().filter(|(_, (opacity, _))| *opacity > 0.0);
+        let placed = shown.filter_map(|(&((index, item), choice), &(opacity, _))| {
+            let (labels, label) = self.labels.get(index).and_then(|(labels, _)| Some((labels, labels.items.get(item)?)))?;
+            let (layer, pixel) = (layer(index), view.mapping().project_direction(label.anchor(choice))?);
+            let inks = [labels.color, labels.halo].map(|ink| ink.faded(opacity));
+            Some(Placed { corners: layer.corners(label, choice, pixel), lines: labels.lines(label).into(), size: layer.size as f32, inks })
+        });
+        placed.collect()
+    }
+}
