@@ -131,7 +131,19 @@ impl Input {
     fn raster_options(&self, reading: &Reading) -> raster::Options {
         let Reading { crs, band, bands, time, nodata, range, palette, resample, .. } = reading.clone();
         let layer = if let Self::File { layer, .. } = self { layer.clone() } else { None };
-        raster::Options { layer, crs, band, bands, time, nodata, range, palette, resample }
+        raster::Options {
+            layer,
+            crs,
+            band,
+            bands,
+            time,
+            nodata,
+            range,
+            palette,
+            resample,
+            classify: None,
+            classes: None,
+        }
     }
 }
 

@@ -10,4 +10,5 @@ pub mod tiles;
 pub mod vector;
 
 pub use features::{Features, Part, Shape};
+pub(crate) use table::Borrowed;
 pub use table::{Field, FieldType, Table, Value};

@@ -218,7 +218,30 @@ pub struct Table {
     stored_rows: Option<Vec<u32>>,
 }
 
+/// A column of one table that appears in another.
+pub(crate) struct Borrowed {
+    pub name: String,
+    pub table: Arc<Table>,
+    pub column: usize,
+    /// Rising rows of the new table, each with the row that it takes. Without them, rows keep their places.
+    pub rows: Option<Arc<[[u32; 2]]>>,
+}
+
 impl Table {
+    /// A table whose columns are copied from others on first use.
+    pub(crate) fn borrowing(len: usize, columns: Vec<Borrowed>) -> Self {
+        let names: Vec<_> = columns.iter().map(|column| (column.name.clone(), None)).collect();
+        Self::deferred(len, names, move |index| {
+            let (Borrowed { table, column, rows, .. }, mut cells) = (&columns[index], Cells::default());
+            let mut copy = |[row, from]: [u32; 2]| cells.set(row, table.value(from as usize, *column));
+            match rows {
+                Some(rows) => rows.iter().for_each(|rows| copy(*rows)),
+                None => (0..len as u32).for_each(|row| copy([row; 2])),
+            }
+            cells
+        })
+    }
+
     /// A table whose columns, each a name and perhaps a declared type, are filled by `decode` on first use.
     pub(crate) fn deferred(
         len: usize,

@@ -51,6 +51,14 @@ impl Cache {
         }
     }
 
+    /// Frees the owner's blocks.
+    pub fn forget(&self) {
+        let mut shared = shared();
+        for key in shared.blocks.iter().map(|(key, _)| *key).filter(|key| key.0 == self.0).collect::<Vec<_>>() {
+            shared.bytes -= shared.blocks.pop(&key).map_or(0, |old| old.len() * 4);
+        }
+    }
+
     /// The owner's file, opened again if it was closed to make room.
     pub fn file<T: Any + Send + Sync>(&self, open: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
         let kept = shared().files.get(&self.0).cloned();

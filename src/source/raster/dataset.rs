@@ -9,11 +9,15 @@ use super::bands::{Bands, Colour, Sample};
 use super::cache::Cache;
 use super::chunked::{Chunks, Reading};
 use super::image::{self, Image, Scan};
+use super::labels::{Label, Labels};
 use super::paint::{Painter, Style};
 use super::placement::{Georeference, Placement};
+use super::surface::Surface;
 use super::{Description, Options, Ramp, Raster, Resample, Window, extension, guarded, level_size, sidecar, stretch};
-use super::{geotiff, netcdf, pyramid};
+use super::{Levels, contour, geotiff, netcdf, pyramid};
 use crate::error::InFile;
+use crate::scale::Classify;
+use crate::source::Features;
 use crate::source::crs::Crs;
 use crate::{Error, Result};
 
@@ -41,6 +45,7 @@ pub(super) struct Dataset {
     pub georeference: Georeference,
     /// What a NetCDF file offers to choose from.
     pub choices: Option<Choices>,
+    pub labels: Labels,
 }
 
 /// The variables of a file, and facts about the one whose single slice the dataset is.
@@ -61,7 +66,12 @@ pub(super) fn check_size(width: u64, height: u64) -> Result<UVec2, String> {
 
 impl Dataset {
     pub fn new(path: &Path, format: &'static str, size: UVec2, bands: Bands, store: Store) -> Self {
-        Self { path: path.to_owned(), format, size, bands, store, georeference: Georeference::default(), choices: None }
+        let (georeference, choices, labels) = Default::default();
+        Self { path: path.to_owned(), format, size, bands, store, georeference, choices, labels }
+    }
+
+    pub fn label(&self, band: usize) -> Label {
+        self.labels.get(&band).cloned().unwrap_or_default()
     }
 
     pub fn open(path: &Path, options: &Options, purpose: Purpose) -> Result<Self> {
@@ -136,7 +146,7 @@ impl Dataset {
         crs.map(|crs| Placement::new(self.size, *transform, edges.clone(), crs?)).transpose().in_file(&self.path)
     }
 
-    fn required_placement(&self, options: &Options, is_alone: bool) -> Result<Placement> {
+    pub fn required_placement(&self, options: &Options, is_alone: bool) -> Result<Placement> {
         let UVec2 { x: width, y: height } = self.size;
         let cause = match (self.placement(options)?, self.georeference.transform) {
             (Some(placement), transform) if is_alone || transform.is_some() => return Ok(placement),
@@ -170,30 +180,52 @@ pub(super) fn mosaic(mut datasets: Vec<Dataset>, options: &Options) -> Result<Ve
         }
     }
     let styles = stretch::styles(&datasets, options)?;
-    let rasters = datasets.into_iter().zip(placements).zip(styles).map(|((dataset, placement), (style, ramp))| {
-        let has_classes = matches!(style, Style::Classes { .. });
-        Arc::new(Opened {
-            nearest: options.resample.map_or(has_classes, |resample| resample == Resample::Nearest),
-            // Overviews have blended a value that the file does not know as nodata into its neighbours.
-            uses_overviews: options.nodata.is_none() || options.nodata == dataset.bands.nodata,
-            painter: Painter::new(&dataset.bands, style, options.nodata),
-            cache: Cache::new(),
-            dataset,
-            placement,
-            ramp,
-        }) as Arc<dyn Raster>
+    let rasters = datasets.into_iter().zip(placements).zip(styles).map(|((dataset, placement), style)| {
+        Arc::new(Opened::new(dataset, placement, style, options)) as Arc<dyn Raster>
     });
     Ok(rasters.collect())
 }
 
-struct Opened {
+pub(super) struct Opened {
     dataset: Dataset,
     placement: Placement,
     painter: Painter,
     ramp: Option<Ramp>,
-    cache: Cache,
+    /// The one band that is shown, unless its values are colours.
+    measured_band: Option<usize>,
+    nodata: Option<f64>,
+    pub cache: Cache,
     nearest: bool,
     uses_overviews: bool,
+}
+
+impl Opened {
+    pub fn new(dataset: Dataset, placement: Placement, style: Style, options: &Options) -> Self {
+        let (measured_band, ramp) = match &style {
+            Style::Ramp { band, scale, .. } => {
+                let Label { title, units, .. } = dataset.label(*band);
+                (Some(*band), Some(Ramp { scale: scale.clone(), title, units }))
+            }
+            Style::Channels { bands, .. } => {
+                ((dataset.bands.count <= 2 || options.band.is_some()).then_some(bands[0]), None)
+            }
+            Style::Classes { .. } => (None, None),
+        };
+        let has_classes =
+            matches!(style, Style::Classes { .. }) || ramp.is_some() && options.classify == Some(Classify::Categories);
+        Self {
+            nearest: options.resample.map_or(has_classes, |resample| resample == Resample::Nearest),
+            // Overviews have blended a value that the file does not know as nodata into its neighbours.
+            uses_overviews: options.nodata.is_none() || options.nodata == dataset.bands.nodata,
+            painter: Painter::new(&dataset.bands, style, options.nodata),
+            nodata: options.nodata,
+            cache: Cache::new(),
+            dataset,
+            placement,
+            measured_band,
+            ramp,
+        }
+    }
 }
 
 impl Raster for Opened {
@@ -244,5 +276,15 @@ impl Raster for Opened {
 
     fn ramp(&self) -> Option<&Ramp> {
         self.ramp.as_ref()
+    }
+
+    fn contours(&self, levels: &Levels) -> Result<Features> {
+        let path = &self.dataset.path;
+        // The tiles of an archive are colours, whichever band is shown.
+        let band = self.measured_band.filter(|_| !crate::source::tiles::reads(path)).ok_or_else(|| {
+            Error::Usage(format!("{}: contours need measurements, and it is a picture", path.display()))
+        })?;
+        let surface = guarded(path, || Surface::read(&self.dataset, band, self.nodata, self.uses_overviews))?;
+        contour::trace(self, &surface, levels).map_err(|cause| Error::Usage(format!("{}: {cause}", path.display())))
     }
 }

@@ -11,12 +11,13 @@ use super::bands::{Bands, Colour, Sample, Samples};
 use super::cache::Cache;
 use super::chunked::{Chunks, Grid};
 use super::tiff_blocks::{Blocks, Codec};
-use super::{Dataset, Failure, Store, check_size, geokeys, sidecar};
+use super::{Dataset, Failure, Store, check_size, geokeys, labels, sidecar};
 use crate::error::InFile;
 use crate::{Error, Result};
 
 const SUBFILE_TYPE_TAG: u16 = 254;
 
+const METADATA_TAG: u16 = 42112;
 const NODATA_TAG: u16 = 42113;
 const REDUCED: u32 = 1;
 const MASK: u32 = 4;
@@ -88,7 +89,13 @@ pub(super) fn open(path: &Path) -> Result<Dataset> {
         has_nodata: bands.nodata.is_some(),
     };
     let georeference = main.inspect(|image| Ok(geokeys::georeference(image)?))?;
-    Ok(Dataset { georeference, ..Dataset::new(path, "GeoTIFF", main.size, bands, Store::Chunked(Box::new(tiff))) })
+    let labels =
+        main.inspect(|image| Ok(image.tag(METADATA_TAG).and_then(|tag| tag.value.as_str()).map(labels::from_gdal)))?;
+    Ok(Dataset {
+        georeference,
+        labels: labels.unwrap_or_default(),
+        ..Dataset::new(path, "GeoTIFF", main.size, bands, Store::Chunked(Box::new(tiff)))
+    })
 }
 
 fn pages_of(path: &Path) -> Result<Vec<Page>> {

@@ -4,10 +4,14 @@ mod bands;
 mod cache;
 mod chunked;
 mod codecs;
+mod contour;
+#[cfg(test)]
+mod data_tests;
 mod dataset;
 mod geokeys;
 mod geotiff;
 mod image;
+mod labels;
 #[cfg(feature = "netcdf")]
 mod netcdf;
 mod paint;
@@ -15,7 +19,9 @@ mod placement;
 mod pyramid;
 mod reduce;
 mod sidecar;
+mod stack;
 mod stretch;
+mod surface;
 #[cfg(test)]
 mod tests;
 mod tiff_blocks;
@@ -27,10 +33,13 @@ use glam::{DVec2, UVec2};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use self::contour::Levels;
 use self::dataset::{Dataset, Purpose, Store, check_size};
 pub use self::stretch::Ramp;
+use super::Features;
 use super::guard::guarded;
-use crate::Result;
+use crate::scale::Classify;
+use crate::{Error, Result};
 
 /// The file extensions of rasters, in lower case. MBTiles and PMTiles may hold vectors instead.
 pub const EXTENSIONS: &[&str] =
@@ -56,8 +65,12 @@ pub struct Options {
     pub nodata: Option<f64>,
     /// The values at the two ends of the ramp, or of black and white.
     pub range: Option<[f64; 2]>,
-    /// The name of the ramp.
+    /// The name of the ramp, or its colours.
     pub palette: Option<String>,
+    /// How measurements are spread over the ramp.
+    pub classify: Option<Classify>,
+    /// The number of classes.
+    pub classes: Option<usize>,
     /// Whether to blend pixels.
     pub resample: Option<Resample>,
 }
@@ -145,6 +158,11 @@ pub trait Raster: Send + Sync {
     fn ramp(&self) -> Option<&Ramp> {
         None
     }
+
+    /// The contour lines of a raster that shows measurements, each a feature with its level as `value`.
+    fn contours(&self, _levels: &Levels) -> Result<Features> {
+        Err(Error::Usage("contours need a raster of measurements, and this is a picture".into()))
+    }
 }
 
 /// Whether a file's name is that of a raster.
@@ -156,6 +174,11 @@ pub fn reads(path: &Path) -> bool {
 pub fn open(paths: &[&Path], options: &Options) -> Result<Vec<Arc<dyn Raster>>> {
     let datasets: Vec<_> = paths.par_iter().map(|path| Dataset::open(path, options, Purpose::Draw)).collect();
     dataset::mosaic(datasets.into_iter().collect::<Result<_>>()?, options)
+}
+
+/// Every band or time step of a file, with its caption and one scale for all. A step is decoded only when it is read.
+pub fn open_stack(path: &Path, options: &Options) -> Result<Vec<(String, Arc<dyn Raster>)>> {
+    stack::open(path, options)
 }
 
 /// An image of the whole world from the bytes of a PNG, JPEG or WebP file. Errors call it `name`.

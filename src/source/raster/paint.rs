@@ -1,6 +1,8 @@
 //! Turns samples into premultiplied RGBA. Whatever is missing becomes transparent here, before any filter.
 
 use super::bands::{Bands, Sample};
+use super::labels::Packing;
+use crate::scale::ColorScale;
 
 /// Pixels converted at a time, so that their values stay in the nearest cache.
 const BATCH: usize = 1024;
@@ -10,8 +12,8 @@ const BATCH: usize = 1024;
 pub(super) enum Style {
     /// Three bands, each stretched from `range` to black and white.
     Channels { bands: [usize; 3], range: [f64; 2] },
-    /// One band, with `range` spread over the colours.
-    Ramp { band: usize, range: [f64; 2], colours: Vec<[u8; 4]> },
+    /// One band of measurements.
+    Ramp { band: usize, scale: ColorScale, packing: Packing },
     /// One band of indices. Those with no colour are transparent.
     Classes { band: usize, colours: Vec<[u8; 4]> },
 }
@@ -20,6 +22,8 @@ pub(super) struct Painter {
     bands: Bands,
     style: Style,
     nodata: Option<f64>,
+    /// The colours of a ramp, premultiplied.
+    ramp: Vec<[u8; 4]>,
     /// The colour of every value, where that is one 8-bit band without alpha.
     lookup: Option<Box<[[u8; 4]; 256]>>,
 }
@@ -27,7 +31,9 @@ pub(super) struct Painter {
 impl Painter {
     /// `nodata` is the user's value, which counts as well as the file's.
     pub fn new(bands: &Bands, style: Style, nodata: Option<f64>) -> Self {
-        let mut painter = Self { bands: bands.clone(), style, nodata, lookup: None };
+        let colours = if let Style::Ramp { scale, .. } = &style { scale.colours() } else { &[] };
+        let ramp = colours.iter().copied().map(premultiplied).collect();
+        let mut painter = Self { bands: bands.clone(), style, nodata, ramp, lookup: None };
         if bands.pixel_size() == 1 {
             let mut lookup = Box::new([[0; 4]; 256]);
             painter.paint_values(&Vec::from_iter(0..=255), &mut lookup[..]);
@@ -110,26 +116,24 @@ impl Painter {
                         *pixel = if colour.into_iter().all(is_missing) { [0; 4] } else { [red, green, blue, 255] };
                     }
                 }
-                Style::Ramp { band, range: [low, high], colours } => {
+                Style::Ramp { band, scale, packing } => {
                     self.bands.values(bytes, *band, &mut values[0]);
-                    let last = (colours.len() - 1) as f64;
-                    let gain = last / (high - low);
-                    // Adding 2^52 leaves the rounded index in the low bits. Unlike a cast, that uses vector lanes.
-                    for value in &mut values[0] {
-                        let index =
-                            if is_missing(*value) { last + 1.0 } else { ((*value - low) * gain).clamp(0.0, last) };
-                        *value = index + (1u64 << 52) as f64;
-                    }
-                    for (pixel, index) in pixels.iter_mut().zip(&values[0]) {
-                        *pixel = colours.get(index.to_bits() as u32 as usize).copied().unwrap_or_default();
+                    if let Some([low, high]) = scale.linear_range() {
+                        let (low, high) =
+                            ((low - packing.offset) / packing.scale, (high - packing.offset) / packing.scale);
+                        self.paint_evenly([low, high], &mut values[0], pixels);
+                    } else {
+                        for (pixel, value) in pixels.iter_mut().zip(&values[0]) {
+                            let index = if is_missing(*value) { None } else { scale.index(packing.unpack(*value)) };
+                            *pixel = index.map_or([0; 4], |index| self.ramp[index]);
+                        }
                     }
                 }
                 Style::Classes { band, colours } => {
                     self.bands.values(bytes, *band, &mut values[0]);
                     for (pixel, value) in pixels.iter_mut().zip(&values[0]) {
                         let colour = colours.get(*value as usize).filter(|_| !is_missing(*value));
-                        *pixel =
-                            colour.map_or([0; 4], |&[red, green, blue, alpha]| scaled([red, green, blue, 255], alpha));
+                        *pixel = colour.copied().map_or([0; 4], premultiplied);
                     }
                 }
             }
@@ -143,6 +147,19 @@ impl Painter {
         }
     }
 
+    fn paint_evenly(&self, [low, high]: [f64; 2], values: &mut [f64], pixels: &mut [[u8; 4]]) {
+        let (is_missing, last) = (self.bands.missing(self.nodata), (self.ramp.len() - 1) as f64);
+        let gain = last / (high - low);
+        // Adding 2^52 leaves the rounded index in the low bits. Unlike a cast, that uses vector lanes.
+        for value in values.iter_mut() {
+            let index = if is_missing(*value) { last + 1.0 } else { ((*value - low) * gain).clamp(0.0, last) };
+            *value = index + (1u64 << 52) as f64;
+        }
+        for (pixel, index) in pixels.iter_mut().zip(values) {
+            *pixel = self.ramp.get(index.to_bits() as u32 as usize).copied().unwrap_or_default();
+        }
+    }
+
     fn faded(&self, pixel: [u8; 4], alpha: u8) -> [u8; 4] {
         match alpha {
             255 => pixel,
@@ -150,6 +167,10 @@ impl Painter {
             _ => scaled(pixel, alpha),
         }
     }
+}
+
+fn premultiplied([red, green, blue, alpha]: [u8; 4]) -> [u8; 4] {
+    scaled([red, green, blue, 255], alpha)
 }
 
 fn scaled(pixel: [u8; 4], alpha: u8) -> [u8; 4] {

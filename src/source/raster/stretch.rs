@@ -6,66 +6,23 @@ use rayon::prelude::*;
 use super::bands::{Colour, Sample};
 use super::paint::Style;
 use super::{Dataset, Options, Store, guarded};
-use crate::error::suggestion;
+use crate::scale::{self, Classify, ColorScale};
 use crate::{Error, Result};
 
-const DEFAULT_PALETTE: &str = "viridis";
 /// A mosaic with more pixels than this is judged by chunks spread over it.
 const MOST_SURVEYED_PIXELS: usize = 1 << 23;
 /// About how many of those are kept for percentiles.
 const KEPT_PIXELS: usize = 1 << 17;
 
-const PALETTES: [(&str, colorous::Gradient); 38] = {
-    use colorous::*;
-    [
-        ("viridis", VIRIDIS),
-        ("inferno", INFERNO),
-        ("magma", MAGMA),
-        ("plasma", PLASMA),
-        ("cividis", CIVIDIS),
-        ("turbo", TURBO),
-        ("warm", WARM),
-        ("cool", COOL),
-        ("cubehelix", CUBEHELIX),
-        ("rainbow", RAINBOW),
-        ("sinebow", SINEBOW),
-        ("blues", BLUES),
-        ("greens", GREENS),
-        ("greys", GREYS),
-        ("oranges", ORANGES),
-        ("purples", PURPLES),
-        ("reds", REDS),
-        ("bugn", BLUE_GREEN),
-        ("bupu", BLUE_PURPLE),
-        ("gnbu", GREEN_BLUE),
-        ("orrd", ORANGE_RED),
-        ("pubugn", PURPLE_BLUE_GREEN),
-        ("pubu", PURPLE_BLUE),
-        ("purd", PURPLE_RED),
-        ("rdpu", RED_PURPLE),
-        ("ylgnbu", YELLOW_GREEN_BLUE),
-        ("ylgn", YELLOW_GREEN),
-        ("ylorbr", YELLOW_ORANGE_BROWN),
-        ("ylorrd", YELLOW_ORANGE_RED),
-        ("brbg", BROWN_GREEN),
-        ("prgn", PURPLE_GREEN),
-        ("piyg", PINK_GREEN),
-        ("puor", PURPLE_ORANGE),
-        ("rdbu", RED_BLUE),
-        ("rdgy", RED_GREY),
-        ("rdylbu", RED_YELLOW_BLUE),
-        ("rdylgn", RED_YELLOW_GREEN),
-        ("spectral", SPECTRAL),
-    ]
-};
-
 /// The colours of a data raster, as a legend needs them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ramp {
-    /// The values of the first and the last colour. Values beyond them take those colours.
-    pub range: [f64; 2],
-    /// Opaque colours, evenly spaced over the range.
-    pub colours: Vec<[u8; 4]>,
+    /// The colour of each value.
+    pub scale: ColorScale,
+    /// What the file says is measured.
+    pub title: Option<String>,
+    /// The units that the file names.
+    pub units: Option<String>,
 }
 
 /// Which bands of a file are shown.
@@ -75,17 +32,14 @@ enum Shown {
     One(usize),
 }
 
-/// The style of each dataset, with its ramp if it shows measurements.
-pub(super) fn styles(datasets: &[Dataset], options: &Options) -> Result<Vec<(Style, Option<Ramp>)>> {
-    if options.range.is_some_and(|[low, high]| low == high || !(high - low).is_finite()) {
-        return Err(Error::Usage("--range needs two different numbers, as in --range 0,3000".into()));
-    }
-
+/// The style of each dataset.
+pub(super) fn styles(datasets: &[Dataset], options: &Options) -> Result<Vec<Style>> {
+    scale_options(options).check()?;
     let shown = datasets.iter().map(|dataset| shown(dataset, options)).collect::<Result<Vec<_>>>()?;
     let stated: Vec<_> = datasets.iter().zip(&shown).map(|(dataset, shown)| stated(dataset, *shown, options)).collect();
     let survey = |three: bool| {
         let members = datasets.iter().zip(&shown).zip(&stated).filter(|((_, shown), stated)| {
-            stated.is_none() && options.range.is_none() && matches!(shown, Shown::Three(_)) == three
+            stated.is_none() && !(three && options.range.is_some()) && matches!(shown, Shown::Three(_)) == three
         });
         Survey::of(&members.map(|((dataset, shown), _)| (dataset, *shown)).collect::<Vec<_>>(), options)
     };
@@ -94,23 +48,25 @@ pub(super) fn styles(datasets: &[Dataset], options: &Options) -> Result<Vec<(Sty
     let is_grey_picture =
         datasets.iter().all(Dataset::is_stored_as_bytes) && !wants_ramp(options) && measurements.most > 127.0;
 
+    let mut shared = None;
     let styles = datasets.iter().zip(shown).zip(stated).map(|((dataset, shown), stated)| match (stated, shown) {
-        (Some(style), _) => Ok((style, None)),
+        (Some(style), _) => Ok(style),
         (None, Shown::Three(bands)) => {
-            let range = options.range.unwrap_or_else(|| pictures.picture_range(dataset));
-            Ok((Style::Channels { bands, range }, None))
+            Ok(Style::Channels { bands, range: options.range.unwrap_or_else(|| pictures.picture_range(dataset)) })
         }
-
-        (None, Shown::One(band)) if is_grey_picture => {
-            Ok((Style::Channels { bands: [band; 3], range: [0.0, 255.0] }, None))
-        }
+        (None, Shown::One(band)) if is_grey_picture => Ok(Style::Channels { bands: [band; 3], range: [0.0, 255.0] }),
         (None, Shown::One(band)) => {
-            let range = options.range.unwrap_or_else(|| measurements.ramp_range());
-            let colours = palette(options.palette.as_deref().unwrap_or(DEFAULT_PALETTE))?;
-            Ok((Style::Ramp { band, range, colours: colours.clone() }, Some(Ramp { range, colours })))
+            let scale = shared.take().map_or_else(|| measurements.scale(options), Ok)?;
+            Ok(Style::Ramp { band, scale: shared.insert(scale).clone(), packing: dataset.label(band).packing })
         }
     });
     styles.collect()
+}
+
+/// One scale for a band of each dataset.
+pub(super) fn shared_scale(members: &[(Dataset, usize)], options: &Options) -> Result<ColorScale> {
+    let members: Vec<_> = members.iter().map(|(dataset, band)| (dataset, Shown::One(*band))).collect();
+    Survey::of(&members, options)?.scale(options)
 }
 
 /// Whether a 16-bit alpha band counts only to 255, as in many orthophotos. At its word it would hide the whole image.
@@ -122,19 +78,12 @@ pub(super) fn has_byte_alpha(dataset: &Dataset) -> Result<bool> {
 }
 
 fn wants_ramp(options: &Options) -> bool {
-    options.palette.is_some() || options.range.is_some()
+    scale_options(options) != scale::Options::default()
 }
 
-fn palette(name: &str) -> Result<Vec<[u8; 4]>> {
-    let lower = name.to_ascii_lowercase();
-    let reversed = lower.strip_suffix("-r").or_else(|| lower.strip_suffix("_r"));
-    let Some((_, gradient)) = PALETTES.iter().find(|(known, _)| *known == reversed.unwrap_or(&lower)) else {
-        let names = PALETTES.map(|(name, _)| name);
-        let hint = suggestion(name, names);
-        return Err(Error::Usage(format!("`{name}` is not a palette for rasters ({}){hint}", names.join(", "))));
-    };
-    let colours = (0..256).map(|step| gradient.eval_rational(if reversed.is_some() { 255 - step } else { step }, 256));
-    Ok(colours.map(|colour| [colour.r, colour.g, colour.b, 255]).collect())
+fn scale_options(options: &Options) -> scale::Options {
+    let Options { classify, classes, palette, range, .. } = options.clone();
+    scale::Options { classify, classes, palette, range }
 }
 
 fn shown(dataset: &Dataset, options: &Options) -> Result<Shown> {
@@ -186,7 +135,9 @@ impl Survey {
     fn of(members: &[(&Dataset, Shown)], options: &Options) -> Result<Self> {
         let pixels: f64 = members.iter().map(|(dataset, _)| dataset.size.as_dvec2().element_product()).sum();
         let share = (MOST_SURVEYED_PIXELS as f64 / pixels).min(1.0);
-        let step = ((pixels * share) as usize / KEPT_PIXELS) | 1;
+        // A rare category must not fall between the kept pixels.
+        let keeps_all = options.classify == Some(Classify::Categories);
+        let step = if keeps_all { 1 } else { ((pixels * share) as usize / KEPT_PIXELS) | 1 };
         let surveys: Vec<_> = members
             .par_iter()
             .map(|(dataset, shown)| guarded(&dataset.path, || Self::of_one(dataset, *shown, options, share, step)))
@@ -236,9 +187,9 @@ impl Survey {
     fn add(&mut self, dataset: &Dataset, shown: Shown, options: &Options, bytes: &[u8], mask: &[u8], step: usize) {
         let bands = &dataset.bands;
         let is_missing = bands.missing(options.nodata);
-        let indices = match &shown {
-            Shown::Three(three) => three.as_slice(),
-            Shown::One(one) => std::slice::from_ref(one),
+        let (indices, packing) = match &shown {
+            Shown::Three(three) => (three.as_slice(), None),
+            Shown::One(one) => (std::slice::from_ref(one), dataset.labels.get(one).map(|label| label.packing)),
         };
         let (mut values, mut alphas) = (Vec::new(), Vec::new());
         for (batch, bytes) in bytes.chunks(4096 * bands.pixel_size()).enumerate() {
@@ -253,6 +204,9 @@ impl Survey {
                     values.retain(|_| shown.next() == Some(true));
                 }
                 values.retain(|value| !is_missing(*value));
+                if let Some(packing) = packing {
+                    values.iter_mut().for_each(|value| *value = packing.unpack(*value));
+                }
                 for &value in &values {
                     if value < self.least || value > self.most {
                         (self.least, self.most) = (self.least.min(value), self.most.max(value));
@@ -283,10 +237,8 @@ impl Survey {
         }
     }
 
-    /// All values, unless outliers would squeeze the bulk into under half of the colours.
-    fn ramp_range(&self) -> [f64; 2] {
-        let bulk = self.bulk().filter(|[low, high]| high - low < (self.most - self.least) / 2.0);
-        bulk.unwrap_or_else(|| self.extremes())
+    fn scale(&self, options: &Options) -> Result<ColorScale> {
+        ColorScale::of_numbers(&[&self.kept[..], &[self.least, self.most]].concat(), &scale_options(options))
     }
 
     /// A finished picture keeps its colours, whichever type it was saved in. A sensor's counts are stretched.

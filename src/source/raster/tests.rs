@@ -11,7 +11,7 @@ use crate::source::tiles;
 
 const CLEAR: [u8; 4] = [0; 4];
 
-fn fixture(name: &str) -> PathBuf {
+pub(super) fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/raster").join(name)
 }
 
@@ -27,7 +27,7 @@ fn refusal(paths: &[&Path], options: &Options) -> String {
     open(paths, options).err().expect("it opened").to_string()
 }
 
-fn whole(raster: &dyn Raster, level: u32) -> Vec<[u8; 4]> {
+pub(super) fn whole(raster: &dyn Raster, level: u32) -> Vec<[u8; 4]> {
     raster.read(Window { level, origin: UVec2::ZERO, size: level_size(raster.size(), level) }).unwrap()
 }
 
@@ -105,9 +105,9 @@ fn measurements_get_a_ramp_over_their_range() {
             continue;
         }
         let raster = plain(name);
-        let ramp = raster.ramp().unwrap();
-        assert_eq!((ramp.range, ramp.colours[0]), ([17.0, 2343.0], [0x44, 0x01, 0x54, 255]), "{name}");
-        let colour = |value: u32| ramp.colours[(f64::from(value - 17) * (255.0 / 2326.0)).round_ties_even() as usize];
+        let ramp = &raster.ramp().unwrap().scale;
+        assert_eq!((ramp.linear_range(), ramp.colours()[0]), (Some([17.0, 2343.0]), [0x44, 0x01, 0x54, 255]), "{name}");
+        let colour = |value: u32| ramp.colours()[(f64::from(value - 17) * (254.0 / 2326.0)).round_ties_even() as usize];
         assert_eq!(whole(&*raster, 0), pattern(|x, y| if x < 17 { CLEAR } else { colour(x + 100 * y) }), "{name}");
         assert_placed(name, &*raster);
     }
@@ -135,7 +135,7 @@ fn options_choose_bands_range_and_nodata() {
 fn a_mosaic_has_one_range() {
     let rasters = open(&[&fixture("data-lerc.tif"), &fixture("dateline.tif")], &Options::default()).unwrap();
     assert_eq!(rasters[0].ramp(), rasters[1].ramp());
-    assert_eq!(rasters[0].ramp().unwrap().range, [0.0, 2343.0]);
+    assert_eq!(rasters[0].ramp().unwrap().scale.linear_range(), Some([0.0, 2343.0]));
 }
 
 #[test]
@@ -259,9 +259,9 @@ fn netcdf_lists_its_choices_and_unpacks_the_chosen_slice() {
 
     for options in [rain(Some("2001-02-01"), None), rain(None, Some(2))] {
         let raster = opened(&path, &options);
-        let (ramp, pixels) = (raster.ramp().unwrap(), whole(&*raster, 0));
-        assert_eq!((raster.size(), ramp.range), (uvec2(4, 3), [124.0, 146.0]));
-        assert_eq!([pixels[0], pixels[4], pixels[11]], [ramp.colours[0], CLEAR, ramp.colours[255]]);
+        let (ramp, pixels) = (&raster.ramp().unwrap().scale, whole(&*raster, 0));
+        assert_eq!((raster.size(), ramp.linear_range()), (uvec2(4, 3), Some([124.0, 146.0])));
+        assert_eq!([pixels[0], pixels[4], pixels[11]], [ramp.colours()[0], CLEAR, ramp.colours()[254]]);
         // Rows end at -90, -30, 10 and 30.
         assert_eq!(raster.pixel_of(dvec2(-45.0, 20.0)), Some(dvec2(3.5, 2.5)));
         assert_eq!(raster.place_of(dvec2(1.0, 1.5)), Some(dvec2(90.0, -10.0)));

@@ -2,6 +2,7 @@
 
 use super::{Options, Parsed, text};
 use crate::error::suggestion;
+use crate::sphere::Edges;
 
 /// Names for longitudes and for latitudes. Those of a later pair count only if no earlier pair is found.
 const NAMES: [[&[&str]; 2]; 2] = [
@@ -39,6 +40,12 @@ const NAMES: [[&[&str]; 2]; 2] = [
     [&["x", "easting", "eastings", "xcoord", "xcoordinate"], &["y", "northing", "northings", "ycoord", "ycoordinate"]],
 ];
 
+/// What names say of a flow's origin, and of its destination.
+const ENDS: [&[&str]; 2] = [
+    &["origin", "orig", "o", "from", "start", "source", "src", "departure", "dep", "begin", "1"],
+    &["destination", "dest", "dst", "d", "to", "end", "target", "arrival", "arr", "2"],
+];
+
 /// Letters of a name that are looked at. Any row may be tried as a header, and its cells may be whole polygons.
 const LONGEST_NAME: usize = 80;
 
@@ -51,6 +58,16 @@ pub enum Location {
     Pair(usize, usize),
     /// A column of whole geometries.
     Geometry(usize),
+    /// Such a pair for the origin of a line, and one for its destination.
+    Flow([[usize; 2]; 2]),
+    /// The table is read only for its attributes.
+    Nowhere,
+}
+
+impl Location {
+    pub fn edges(self) -> Edges {
+        if matches!(self, Self::Flow(_)) { Edges::Geodesic } else { Edges::Straight }
+    }
 }
 
 /// The columns that the options name, or else those with the usual names. `holds_geometry` says whether a column's
@@ -63,6 +80,10 @@ pub fn find(names: &[&str], holds_geometry: impl Fn(usize) -> Option<bool>, opti
         geometries().find(|&column| is_geometry_name(names[column]) && holds_geometry(column) != Some(false))
     {
         return Ok(Location::Geometry(column));
+    }
+
+    if let Some(flow) = flow(&words).filter(|_| lon.is_none() && lat.is_none()) {
+        return Ok(flow);
     }
 
     // A whole name, such as `lon`, outranks a name that only has the word, such as `pickup_lon`.
@@ -92,6 +113,34 @@ pub fn find(names: &[&str], holds_geometry: impl Fn(usize) -> Option<bool>, opti
         let names = list(names.iter().copied());
         format!("no columns of longitude and latitude, or of WKT, are among {names}; name them with --lon and --lat")
     })
+}
+
+/// The columns of a flow, such as `lon1` or `origin_airport_lat`, unless each row has a place of its own too.
+fn flow(words: &[Vec<String>]) -> Option<Location> {
+    let names: Vec<_> = words.iter().map(|words| words.concat()).collect();
+    let only = |end: usize, usual: &[&str]| {
+        let says_end = |rest: Option<&str>| rest.is_some_and(|rest| ENDS[end].contains(&rest));
+        let mut found = (0..names.len()).filter(|&at| {
+            usual.iter().any(|axis| {
+                says_end(names[at].strip_prefix(axis))
+                    || says_end(names[at].strip_suffix(axis))
+                    || words[at].iter().any(|word| word == axis) && end_among(&words[at]) == Some(end)
+            })
+        });
+        found.next().filter(|_| found.next().is_none())
+    };
+    NAMES.into_iter().take_while(|[lons, _]| !names.iter().any(|name| lons.contains(&name.as_str()))).find_map(
+        |[lons, lats]| Some(Location::Flow([[only(0, lons)?, only(0, lats)?], [only(1, lons)?, only(1, lats)?]])),
+    )
+}
+
+/// 0 if a name speaks of an origin, and 1 if of a destination.
+pub fn flow_end(name: &str) -> Option<usize> {
+    end_among(&words(name))
+}
+
+fn end_among(words: &[String]) -> Option<usize> {
+    words.iter().find_map(|word| ENDS.iter().position(|end| end.contains(&word.as_str())))
 }
 
 /// Whether this is a usual name for a column of geometries.

@@ -6,18 +6,22 @@ use std::string::FromUtf8Error;
 
 use super::draft::Layer;
 use super::input::Input;
-use super::sheet::{self, HEAD_ROWS, Header, Origin};
+use super::sheet::{self, FindHeader, HEAD_ROWS, Header, Origin};
 use super::sheet_rows::{BATCH_BYTES, Rows};
 use super::{Options, Parsed, text};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
 pub fn read(input: Input, options: &Options) -> Parsed<Layer> {
+    read_with(input, options, Header::find)
+}
+
+pub fn read_with(input: Input, options: &Options, find: FindHeader) -> Parsed<Layer> {
     let prj = input.prj()?;
     let options = Options { crs: options.crs.clone().or_else(|| prj.first().cloned()), ..options.clone() };
     let mut pieces = Pieces { input: text::without_mark(input), pending: Vec::new(), line: 1, has_ended: false };
     pieces.read_more()?;
-    let (header, dialect) = find_header(&pieces.pending, pieces.has_ended, &options)?;
+    let (header, dialect) = find_header(&pieces.pending, pieces.has_ended, &options, find)?;
 
     // The first piece that is not UTF-8 settles the encoding of all such pieces.
     let mut legacy = None;
@@ -35,20 +39,20 @@ pub fn read(input: Input, options: &Options) -> Parsed<Layer> {
 }
 
 /// The separator is the one that gives a header with a sound row below it, or else the widest header.
-fn find_header(head: &[u8], is_whole: bool, options: &Options) -> Parsed<(Header, Dialect)> {
+fn find_header(head: &[u8], is_whole: bool, options: &Options, find: FindHeader) -> Parsed<(Header, Dialect)> {
     let line_end = if head.contains(&b'\n') { b'\n' } else { b'\r' };
     let whole_lines = memchr::memrchr(line_end, head).filter(|_| !is_whole).unwrap_or(head.len());
     let head = text::decode(&head[..whole_lines]);
     let (mut headers, mut failures) = (Vec::new(), Vec::new());
     for dialect in SEPARATORS.map(|separator| Dialect { separator, line_end }) {
-        match Header::find(&dialect.split(&head, 1, HEAD_ROWS)?, options) {
+        match find(&dialect.split(&head, 1, HEAD_ROWS)?, options) {
             Ok(header) if header.is_confirmed => return Ok((header, dialect)),
             Ok(header) => headers.push((header, dialect)),
             Err(failure) => failures.push(failure),
         }
     }
     let failure = || failures.into_iter().min_by_key(|(width, _)| Reverse(*width)).unwrap_or_default().1;
-    headers.into_iter().min_by_key(|(header, _)| Reverse(header.width())).ok_or_else(failure)
+    headers.into_iter().min_by_key(|(header, _)| Reverse(header.rank())).ok_or_else(failure)
 }
 
 #[derive(Clone, Copy)]

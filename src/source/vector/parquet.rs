@@ -18,6 +18,15 @@ use crate::source::table::{Table, TableBuilder, Value};
 use crate::sphere::{Edges, Winding};
 
 pub fn read(bytes: Vec<u8>, options: &Options) -> Parsed<Layer> {
+    read_with(bytes, options, read_plain)
+}
+
+/// `locate` reads the geometry of a file that has only ordinary columns.
+pub fn read_with(
+    bytes: Vec<u8>,
+    options: &Options,
+    locate: fn(&Table, &Options) -> Parsed<(Draft, Edges)>,
+) -> Parsed<Layer> {
     let budget = limits::expanded_bytes(bytes.len() as u64);
     let file = SerializedFileReader::new(CheckedPages(bytes.into()));
     let file = file.map_err(|error| format!("it is corrupt or cut short ({error}); copy it again"))?;
@@ -51,7 +60,8 @@ pub fn read(bytes: Vec<u8>, options: &Options) -> Parsed<Layer> {
 
     let place = Box::new(|row| format!("row {}", row + 1));
     let (Some(geometry), Some(draft)) = (geometry, draft?) else {
-        return Ok(Layer { place, ..Layer::new("Parquet", read_plain(&table, options)?, table) });
+        let (draft, edges) = locate(&table, options)?;
+        return Ok(Layer { place, edges, ..Layer::new("Parquet", draft, table) });
     };
     Ok(Layer {
         place,
@@ -168,7 +178,7 @@ fn read_lists(draft: &mut Draft, kind: Kind, x: Column, y: Column) -> Parsed<()>
 }
 
 /// Reads the geometry that ordinary columns hold.
-fn read_plain(table: &Table, options: &Options) -> Parsed<Draft> {
+fn read_plain(table: &Table, options: &Options) -> Parsed<(Draft, Edges)> {
     let holds_geometry = |column| {
         let first = (0..table.len()).map(|row| table.value(row, column)).find(|value| *value != Value::Null);
         first.map(|value| matches!(value, Value::Text(cell) if wkt::begins(cell)))
@@ -180,11 +190,16 @@ fn read_plain(table: &Table, options: &Options) -> Parsed<Draft> {
     };
     let mut draft = Draft::default();
     for row in 0..table.len() {
+        let point = |lon, lat| -> Parsed<_> {
+            let lon = ordinate(table.value(row, lon), Axis::Longitude)?;
+            Ok(lon.zip(ordinate(table.value(row, lat), Axis::Latitude)?).map(<[f64; 2]>::from))
+        };
         draft.record(|draft| match location {
-            Location::Pair(lon, lat) => {
-                let lon = ordinate(table.value(row, lon), Axis::Longitude)?;
-                let lat = ordinate(table.value(row, lat), Axis::Latitude)?;
-                draft.part(Shape::Points, lon.zip(lat).map(<[f64; 2]>::from));
+            Location::Nowhere => Ok(()),
+            Location::Pair(lon, lat) => point(lon, lat).map(|point| draft.part(Shape::Points, point)),
+            Location::Flow([from, to]) => {
+                let ends = point(from[0], from[1])?.zip(point(to[0], to[1])?);
+                draft.part(Shape::Line, ends.into_iter().flat_map(<[_; 2]>::from));
                 Ok(())
             }
             Location::Geometry(column) => match table.value(row, column) {
@@ -198,5 +213,5 @@ fn read_plain(table: &Table, options: &Options) -> Parsed<Draft> {
             },
         })?;
     }
-    Ok(draft)
+    Ok((draft, location.edges()))
 }

@@ -18,6 +18,9 @@ const SAMPLE_ROWS: usize = 20;
 /// What a row of units has beneath a latitude's name.
 const UNITS: [&str; 5] = ["degrees_north", "degrees", "deg", "decimal degrees", "°"];
 
+/// Finds the header among the first rows. An error comes with the number of columns in the row it is about.
+pub type FindHeader = fn(&Rows, &Options) -> Result<Header, (usize, String)>;
+
 /// The row that names the columns.
 pub struct Header {
     names: Vec<String>,
@@ -27,10 +30,12 @@ pub struct Header {
     is_projected: bool,
     /// Whether the row below it reads well, as it does not below a title that happens to say "latitude, longitude".
     pub is_confirmed: bool,
+    /// How many rows are as wide as it, where there are no coordinates to confirm it.
+    support: usize,
 }
 
 impl Header {
-    /// Finds the header among the first rows. An error comes with the number of columns in the row it is about.
+    /// The header that has columns of coordinates.
     pub fn find(head: &Rows, options: &Options) -> Result<Self, (usize, String)> {
         let is_projected =
             options.crs.as_deref().is_some_and(|crs| Crs::parse(crs).is_ok_and(|crs| !crs.is_geographic()));
@@ -45,7 +50,8 @@ impl Header {
             match columns::find(&names, holds_geometry, options) {
                 Ok(location) => {
                     let names = names.iter().map(|name| (*name).to_owned()).collect();
-                    let mut header = Self { names, line: row.line, location, is_projected, is_confirmed: false };
+                    let mut header =
+                        Self { names, line: row.line, location, is_projected, is_confirmed: false, support: 0 };
                     let first = sample().find(|row| !header.is_remark(*row));
                     header.is_confirmed =
                         first.is_some_and(|row| header.add_geometry(&mut Draft::default(), row).is_ok());
@@ -64,26 +70,52 @@ impl Header {
         unconfirmed.ok_or(failure)
     }
 
+    /// The first row that reaches as far as most rows do. Titles and notes above a header are shorter.
+    pub fn unplaced(head: &Rows, _: &Options) -> Result<Self, (usize, String)> {
+        let reach =
+            |row: &Row| (0..row.width()).rfind(|column| row.get(*column) != Some("")).map_or(0, |last| last + 1);
+        let mut reaches: Vec<_> = head.iter().map(|row| reach(&row)).filter(|reach| *reach > 1).collect();
+        reaches.sort_unstable();
+        let usual = reaches.get(reaches.len().saturating_sub(1) / 2).copied().unwrap_or(1);
+        let is_header = |row: &Row| {
+            reach(row) >= usual && row.filled() * 2 >= usual && !row.get(0).is_some_and(|cell| cell.starts_with("# "))
+        };
+        let row = head.iter().find(is_header).ok_or((0, "it has no row that names its columns".into()))?;
+        let support = head.iter().filter(|other| usual > 1 && other.line >= row.line && other.width() == row.width());
+        Ok(Self {
+            names: row.cells().map(str::to_owned).collect(),
+            line: row.line,
+            location: Location::Nowhere,
+            is_projected: false,
+            is_confirmed: false,
+            support: support.count(),
+        })
+    }
+
     pub fn width(&self) -> usize {
         self.names.len()
     }
 
-    fn location_columns(&self) -> [usize; 2] {
-        match self.location {
-            Location::Pair(lon, lat) => [lon, lat],
-            Location::Geometry(column) => [column; 2],
-        }
+    /// Greater for the likelier of the headers that different separators give.
+    pub fn rank(&self) -> (usize, usize) {
+        (self.support, self.width())
     }
 
     /// Whether a row is no record: the header or a row above it, the header again, a row of units, or a comment.
     fn is_remark(&self, row: Row) -> bool {
-        let column = self.location_columns()[1];
-        let is_heading = |cell: &str| cell == self.names[column] || UNITS.contains(&cell);
+        let column = match self.location {
+            Location::Pair(_, column) | Location::Geometry(column) | Location::Flow([[_, column], _]) => Some(column),
+            Location::Nowhere => None,
+        };
+        let is_heading = match column {
+            Some(column) => row.get(column).is_some_and(|cell| cell == self.names[column] || UNITS.contains(&cell)),
+            None => row.cells().eq(self.names.iter().map(String::as_str)),
+        };
         let is_comment = || row.get(0).is_some_and(|cell| cell.starts_with('#')) && row.width() < self.width();
         let is_unit =
             |cell: &str| matches!(cell, "" | "-") || (cell.starts_with(['(', '[']) && !cell.contains(char::is_numeric));
         let is_units = || row.line - 1 == self.line && row.cells().all(is_unit);
-        row.line <= self.line || row.get(column).is_some_and(is_heading) || is_comment() || is_units()
+        row.line <= self.line || is_heading || is_comment() || is_units()
     }
 
     /// Adds a row's geometry, and returns the EPSG code that it names, if any.
@@ -93,20 +125,26 @@ impl Header {
             return Err(miscount("a value may hold the separator and need quotes"));
         }
         let cell = |column| row.get(column).ok_or_else(|| miscount("it is cut short or is not a record"));
-        let [first, second] = self.location_columns().map(cell);
-        let (first, second) = (first?, second?);
+        let point = |[lon, lat]: [usize; 2]| {
+            let (first, second) = (cell(lon)?, cell(lat)?);
+            if text::is_missing(first) || text::is_missing(second) {
+                return Ok(None);
+            }
+            let read = |cell, column: usize, axis| {
+                let number = if self.is_projected { angle::projected(cell) } else { angle::degrees(cell, axis) };
+                number.map_err(|cause| format!("column `{}`: {cause}", self.names[column]))
+            };
+            Parsed::Ok(Some([read(first, lon, Axis::Longitude)?, read(second, lat, Axis::Latitude)?]))
+        };
         match self.location {
-            _ if text::is_missing(first) || text::is_missing(second) => Ok(None),
-            Location::Geometry(_) => wkt::add(draft, first),
-            Location::Pair(lon, lat) => {
-                let read = |cell, column: usize, axis| {
-                    let number = if self.is_projected { angle::projected(cell) } else { angle::degrees(cell, axis) };
-                    number.map_err(|cause| format!("column `{}`: {cause}", self.names[column]))
-                };
-                draft.part(Shape::Points, [[read(first, lon, Axis::Longitude)?, read(second, lat, Axis::Latitude)?]]);
-                Ok(None)
+            Location::Geometry(column) if !text::is_missing(cell(column)?) => return wkt::add(draft, cell(column)?),
+            Location::Geometry(_) | Location::Nowhere => {}
+            Location::Pair(lon, lat) => draft.part(Shape::Points, point([lon, lat])?),
+            Location::Flow([from, to]) => {
+                draft.part(Shape::Line, point(from)?.zip(point(to)?).into_iter().flat_map(<[_; 2]>::from));
             }
         }
+        Ok(None)
     }
 }
 
@@ -151,7 +189,10 @@ pub fn read<B: Send>(
     let records = Records(kept);
     let lines: Vec<_> = records.iter().map(|row| row.line).collect();
     let is_short = |row: &Row| row.width() < header.width();
+    // A table without coordinates often ends in a line that names its source.
+    let is_note = |row: Row| header.location == Location::Nowhere && row.width() == 1;
     if ends_abruptly
+        && !records.iter().last().is_some_and(is_note)
         && records.iter().position(|row| is_short(&row)).is_some_and(|first| first > 0 && first + 1 == lines.len())
     {
         draft.damaged.push((draft.records - 1, "the file stops within the row, so it is cut short".into()));
@@ -160,6 +201,7 @@ pub fn read<B: Send>(
     draft.damaged.retain(|(row, _)| Some(*row) != total);
     Ok(Layer {
         deleted: Vec::from_iter(total),
+        edges: header.location.edges(),
         crs: srids.iter().map(|srid| format!("EPSG:{srid}")).collect(),
         place: Box::new(move |row| format!("{line} {}", lines[row as usize])),
         ..Layer::new(format, draft, records.into_table(&header.names, header.location))

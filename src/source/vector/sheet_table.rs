@@ -63,7 +63,7 @@ impl Records {
     fn decode(&self, column: usize, decimal: Decimal) -> Cells {
         let all = |parse: &dyn Fn(&str) -> Option<Value<'static>>| {
             let (mut cells, mut has_any) = (Cells::default(), false);
-            for (row, cell) in self.cells(column).filter(|(_, cell)| !text::is_missing(cell) && !is_failed_sum(cell)) {
+            for (row, cell) in self.cells(column).filter(|(_, cell)| !is_placeholder(cell)) {
                 cells.set(row, parse(cell)?);
                 has_any = true;
             }
@@ -81,20 +81,11 @@ impl Records {
     }
 }
 
-/// Whether a cell is what a spreadsheet or a script writes where a formula has no finite result.
-fn is_failed_sum(cell: &str) -> bool {
-    matches!(
-        cell,
-        "#DIV/0!"
-            | "#VALUE!"
-            | "#REF!"
-            | "#NUM!"
-            | "#NAME?"
-            | "inf"
-            | "-inf"
-            | "Inf"
-            | "-Inf"
-            | "Infinity"
-            | "-Infinity"
-    )
+/// Whether a cell stands for a number that is missing, withheld, or the result of a formula that failed.
+pub fn is_placeholder(cell: &str) -> bool {
+    const SIGNS: [&str; 9] = [".", "..", "...", "…", ":", "--", "–", "—", "?"];
+    const WORDS: [&str; 8] = ["n/a", "n.a.", "na", "no data", "inf", "-inf", "infinity", "-infinity"];
+    const FAILURES: [&str; 5] = ["#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"];
+    let is_listed = || SIGNS.iter().chain(&WORDS).chain(&FAILURES).any(|known| known.eq_ignore_ascii_case(cell));
+    !cell.starts_with(|letter: char| letter.is_ascii_digit()) && (text::is_missing(cell) || is_listed())
 }

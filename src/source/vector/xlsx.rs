@@ -7,7 +7,7 @@ use calamine::{DataRef, Reader, Xlsx};
 
 use super::draft::Layer;
 use super::input::Archive;
-use super::sheet::{self, HEAD_ROWS, Header, Origin};
+use super::sheet::{self, FindHeader, HEAD_ROWS, Header, Origin};
 use super::sheet_rows::{BATCH_BYTES, Rows};
 use super::{Options, Parsed, choose_layer, limits};
 
@@ -15,6 +15,10 @@ use super::{Options, Parsed, choose_layer, limits};
 const COLUMNS: usize = 16_384;
 
 pub fn read(bytes: &[u8], options: &Options) -> Parsed<Layer> {
+    read_with(bytes, options, Header::find)
+}
+
+pub fn read_with(bytes: &[u8], options: &Options, find: FindHeader) -> Parsed<Layer> {
     Archive::open(bytes)?;
     let mut book = Book {
         xlsx: Xlsx::new(Cursor::new(bytes)).map_err(corrupt)?,
@@ -24,7 +28,7 @@ pub fn read(bytes: &[u8], options: &Options) -> Parsed<Layer> {
     let sheets = book.xlsx.sheets_metadata().iter().filter(|sheet| sheet.typ == calamine::SheetType::WorkSheet);
     for name in sheets.map(|sheet| sheet.name.clone()).collect::<Vec<_>>() {
         let head = book.rows(&name, |rows| rows.len() > HEAD_ROWS, 1)?.pop().unwrap_or_default();
-        match Header::find(&head, options) {
+        match find(&head, options) {
             Ok(header) => {
                 layers.push(name);
                 headers.push(header);

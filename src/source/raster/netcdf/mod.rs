@@ -96,7 +96,8 @@ pub(super) fn open(path: &Path, options: &Options, purpose: Purpose) -> Result<D
         packing,
     };
     let dataset = Dataset::new(path, "NetCDF", size, bands, Store::Chunked(Box::new(slice)));
-    Ok(Dataset { georeference, choices: Some(choices), ..dataset })
+    let labels = super::labels::of_one(text(variable, "long_name").or(Some(name.clone())), text(variable, "units"));
+    Ok(Dataset { georeference, labels, choices: Some(choices), ..dataset })
 }
 
 fn damaged(path: &Path, place: &str, cause: netcdf_reader::Error) -> Error {

@@ -1,0 +1,118 @@
+//! Reads dates as the spans of time that they name, in seconds since 1970. A time without a zone is in UTC.
+
+use std::ops::Range;
+
+use chrono::{DateTime, Months, NaiveDate, NaiveDateTime, NaiveTime};
+
+use super::columns::{text, values};
+use crate::source::vector::is_placeholder;
+use crate::source::{Table, Value};
+use crate::{Error, Result};
+
+pub(super) const DAY: i64 = 86_400;
+
+/// Ways of writing a day that mean one thing everywhere.
+const PLAIN: &[&str] = &["%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d-%b-%Y", "%B %d, %Y", "%d.%m.%Y"];
+const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"];
+const DAY_FIRST: &[&str] = &["%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y"];
+/// Ways of writing a time, and the seconds that each spans.
+const TIMES: [(&str, i64); 4] = [("%H:%M:%S%.f", 1), ("%H:%M", 60), ("%I:%M:%S %p", 1), ("%I:%M %p", 60)];
+
+/// The span of a year, quarter, month, day or time.
+pub(super) fn span(text: &str) -> Option<Range<i64>> {
+    day_or_time(text, PLAIN).or_else(|| months(text))
+}
+
+/// When each row's date begins, if the column holds dates as text, as `20240131`, or as Unix time.
+pub(super) fn instants(table: &Table, column: usize) -> Result<Option<Vec<Option<i64>>>> {
+    let all = |read: &dyn Fn(Value) -> Option<i64>| {
+        let mut last = (Value::Null, None);
+        let instant = |value| {
+            if value != last.0 {
+                let is_missing = text(value).is_none_or(|text| is_placeholder(&text));
+                last = (value, if is_missing { None } else { Some(read(value)?) });
+            }
+            Some(last.1)
+        };
+        let instants: Option<Vec<_>> = values(table, column).map(instant).collect();
+        instants.filter(|instants| instants.iter().any(Option::is_some))
+    };
+    let written = |read: &dyn Fn(&str) -> Option<Range<i64>>| {
+        all(&|value| if let Value::Text(text) = value { Some(read(text.trim())?.start) } else { None })
+    };
+    let within =
+        |value: Value, range: Range<f64>| value.as_number().filter(|at| range.contains(at)).map(|at| at as i64);
+    let packed = |number: i64| {
+        NaiveDate::from_ymd_opt((number / 10_000) as i32, (number / 100 % 100) as u32, (number % 100) as u32)
+    };
+    let found = written(&span)
+        .or_else(|| all(&|value| within(value, 1e7..3e7).and_then(packed).map(midnight)))
+        .or_else(|| all(&|value| within(value, 1e8..5e9)))
+        .or_else(|| all(&|value| Some(within(value, 1e11..5e12)? / 1000)));
+    if found.is_some() {
+        return Ok(found);
+    }
+    match [MONTH_FIRST, DAY_FIRST].map(|formats| written(&|text| day_or_time(text, formats))) {
+        [Some(first), Some(second)] if first != second => {
+            let row = first.iter().zip(&second).position(|(a, b)| a != b).unwrap_or_default();
+            let (name, example) = (table.field(column).name, table.value(row, column));
+            Err(Error::Usage(format!(
+                "the dates in `{name}`, such as {example}, may have the day or the month first; write them as YYYY-MM-DD"
+            )))
+        }
+        [first, second] => Ok(first.or(second)),
+    }
+}
+
+pub(super) fn midnight(day: NaiveDate) -> i64 {
+    day.and_time(NaiveTime::MIN).and_utc().timestamp()
+}
+
+pub(super) fn calendar(instant: i64) -> NaiveDateTime {
+    DateTime::from_timestamp(instant, 0).unwrap_or_default().naive_utc()
+}
+
+fn day_or_time(text: &str, formats: &[&str]) -> Option<Range<i64>> {
+    // `%Y` would read 24 as a year of antiquity.
+    let has_century = text.split(|letter: char| !letter.is_ascii_digit()).take(4).any(|digits| digits.len() == 4);
+    let mut formats = formats.iter().filter(|format| format.contains("%Y") == has_century);
+    let (day, rest) = formats.find_map(|format| NaiveDate::parse_and_remainder(text, format).ok())?;
+    if rest.is_empty() {
+        return Some(midnight(day)..midnight(day) + DAY);
+    }
+    let rest = rest.strip_prefix(['T', ' '])?;
+    TIMES.into_iter().find_map(|(format, length)| {
+        let (time, zone) = NaiveTime::parse_and_remainder(rest, format).ok()?;
+        let start = day.and_time(time).and_utc().timestamp() - offset(zone.trim())?;
+        Some(start..start + length)
+    })
+}
+
+/// The seconds by which a zone such as `+05:30` is ahead of UTC.
+fn offset(zone: &str) -> Option<i64> {
+    if ["", "Z", "UTC", "GMT"].contains(&zone) {
+        return Some(0);
+    }
+    let digits = zone.strip_prefix(['+', '-'])?.replace(':', "");
+    let number = i64::from(digits.parse::<u16>().ok()?) * if digits.len() <= 2 { 100 } else { 1 };
+    Some((number / 100 * 3600 + number % 100 * 60) * if zone.starts_with('-') { -1 } else { 1 })
+}
+
+/// Reads `2024`, `2024-03`, `2024M03`, `March 2024` and `2024-Q1`.
+fn months(text: &str) -> Option<Range<i64>> {
+    let (first, count) = match text.split_at_checked(4).and_then(|(year, rest)| Some((year.parse::<u16>().ok()?, rest)))
+    {
+        Some((year, rest)) => {
+            let part = rest.strip_prefix(['-', '/', ' ']).unwrap_or(rest);
+            let (month, count) = match (part.strip_prefix('Q'), part.strip_prefix('M')) {
+                _ if rest.is_empty() => (1, 12),
+                (Some(quarter), _) => (u32::from(quarter.parse::<u8>().ok()?.checked_sub(1)?) * 3 + 1, 3),
+                (_, Some(month)) => (month.parse().ok()?, 1),
+                _ => (part.parse().ok().filter(|_| part != rest)?, 1),
+            };
+            (NaiveDate::from_ymd_opt(year.into(), month, 1)?, count)
+        }
+        None => (calendar(day_or_time(&format!("1 {text}"), &["%d %B %Y"])?.start).date(), 1),
+    };
+    Some(midnight(first)..midnight(first.checked_add_months(Months::new(count))?))
+}

@@ -1,0 +1,31 @@
+//! Asks questions of attributes: which rows pass a filter, what a column holds, and which rows of another table
+//! belong to which features.
+
+mod columns;
+mod countries;
+mod dates;
+mod filter;
+mod filter_syntax;
+mod flows;
+mod join;
+mod keys;
+mod pairing;
+mod periods;
+#[cfg(test)]
+mod tests;
+
+pub use self::columns::{column, numbers};
+pub use self::filter::Filter;
+pub use self::flows::flows;
+pub use self::join::{Joined, JoinedOverTime, join, join_over_time};
+pub use self::periods::{Periods, periods};
+
+/// Some of a list, for a message.
+fn some_of<T: std::fmt::Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let named: Vec<_> = items.by_ref().take(most).map(|item| format!("`{:.60}`", item.to_string())).collect();
+    match items.count() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}
