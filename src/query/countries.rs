@@ -9,23 +9,29 @@ const OTHER_NAMES: &str = include_str!("country_names.txt");
 /// The columns of `builtin:countries`, and of Natural Earth's own files, that identify a country.
 const COLUMNS: [&str; 4] = ["iso_a3", "name", "iso_a2", "iso_n3"];
 /// Words of an official name that a short name leaves out.
-const FORMS_OF_STATE: [&str; 17] = [
+const FORMS_OF_STATE: [&str; 23] = [
     "arab",
     "bolivarian",
     "commonwealth",
     "democratic",
+    "duchy",
     "federal",
     "federated",
     "federative",
+    "grand",
     "hashemite",
+    "independent",
     "islamic",
     "kingdom",
     "peoples",
     "plurinational",
+    "principality",
     "republic",
     "socialist",
     "state",
     "states",
+    "sultanate",
+    "union",
     "united",
 ];
 

@@ -21,7 +21,12 @@ pub(super) struct Pair {
 }
 
 /// Some of the different values in a column.
-pub(super) struct Sample<'a>(Vec<Cow<'a, str>>);
+pub(super) struct Sample<'a> {
+    keys: Vec<Cow<'a, str>>,
+    /// Whether most are whole numbers. Notes below a table are text in its first column.
+    are_numbers: bool,
+    counts_rows: bool,
+}
 
 /// The columns that `KEY` or `SHAPEKEY=TABLEKEY` names. What it leaves open is found by content.
 pub(super) fn pair(shapes: &Table, table: &Table, on: Option<&str>) -> Result<Pair> {
@@ -63,21 +68,22 @@ fn by_content(shapes: &Table, left: Option<usize>, table: &Table, right: Option<
     let samples: Vec<_> = choices(table, right).into_iter().map(|column| (column, Sample::of(table, column))).collect();
     let (mut best, mut has_countries) = (None, false);
     for own in choices(shapes, left) {
-        let keys = Keys::of(shapes, own);
+        let (keys, is_own_count) = (Keys::of(shapes, own), counts_rows(shapes, own));
         if keys.are_countries && std::mem::replace(&mut has_countries, true) {
             continue;
         }
         for (other, sample) in &samples {
-            let (found, count) = (sample.found_in(&keys), sample.0.len());
+            let (found, count) = (sample.found_in(&keys), sample.keys.len());
             let is_namesake = shapes.field(own).name.eq_ignore_ascii_case(table.field(*other).name);
-            // Numbers often match by chance, and rows that are only counted always do.
-            let are_numbers = sample.0.iter().all(|key| key.parse::<i64>().is_ok());
-            let is_chosen = right.is_some() || is_namesake;
-            let is_enough = match are_numbers && !is_chosen {
-                true => found * 10 >= count * 8 && !counts_rows(table, *other),
+            // Numbers often match by chance, and numbers that only count rows always do.
+            let is_count = is_own_count || sample.counts_rows;
+            let is_named = left.is_some() || right.is_some() || is_namesake;
+            let is_enough = match (is_count || sample.are_numbers) && !is_named {
+                true => found * 10 >= count * 8 && !is_count,
                 false => found * 2 >= count.min(shapes.len()) || right.is_some(),
             };
-            let score = (found * if are_numbers { 2 } else { 3 }, is_namesake);
+            let weight = if is_count { 1 } else { 4 - usize::from(sample.are_numbers) };
+            let score = found * (weight + usize::from(is_namesake));
             if found > 0 && is_enough && best.as_ref().is_none_or(|(best, _)| score > *best) {
                 best = Some((score, Pair { shapes: own, table: *other, is_guessed: true }));
             }
@@ -94,20 +100,24 @@ pub(super) fn may_be_key(table: &Table, column: usize) -> bool {
     values.peek().is_some() && values.all(may_be)
 }
 
+/// Whether most values are the number of their row.
 fn counts_rows(table: &Table, column: usize) -> bool {
-    let counts_from =
-        |first: u32| values(table, column).zip(first..).all(|(at, row)| at.as_number() == Some(row.into()));
-    counts_from(0) || counts_from(1)
+    let numbers = || values(table, column).take(SAMPLE_KEYS).map(|value| text(value)?.parse::<u32>().ok());
+    let counted = |first: u32| numbers().zip(first..).filter(|(number, row)| *number == Some(*row)).count();
+    counted(0).max(counted(1)) * 2 > table.len().min(SAMPLE_KEYS)
 }
 
 impl<'a> Sample<'a> {
     pub fn of(table: &'a Table, column: usize) -> Self {
         let mut seen = FxHashSet::default();
-        Self(values(table, column).filter_map(text).filter(|key| seen.insert(key.clone())).take(SAMPLE_KEYS).collect())
+        let keys: Vec<_> =
+            values(table, column).filter_map(text).filter(|key| seen.insert(key.clone())).take(SAMPLE_KEYS).collect();
+        let are_numbers = keys.iter().filter(|key| key.parse::<i64>().is_ok()).count() * 2 > keys.len();
+        Self { keys, are_numbers, counts_rows: counts_rows(table, column) }
     }
 
     /// How many different features its values find.
     pub fn found_in(&self, keys: &Keys) -> usize {
-        self.0.iter().filter_map(|key| keys.find(key)).collect::<FxHashSet<_>>().len()
+        self.keys.iter().filter_map(|key| keys.find(key)).collect::<FxHashSet<_>>().len()
     }
 }

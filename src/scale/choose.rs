@@ -8,7 +8,7 @@ use super::{Classify, ColorScale, Options, Rule, STEPS, breaks, categories};
 use crate::{Error, Result};
 
 const USUAL_CLASSES: usize = 5;
-/// Values are held within this, so that their differences are finite.
+/// Values are held within this, and beyond its inverse, so that their differences and ratios are sound.
 const LIMIT: f64 = 1e300;
 
 /// Finite values in rising order. There is at least one.
@@ -16,7 +16,8 @@ struct Sorted(Vec<f64>);
 
 pub(super) fn scale(values: &[f64], options: &Options) -> Result<ColorScale> {
     let finite = values.iter().filter(|value| value.is_finite());
-    let mut values: Vec<_> = finite.map(|value| value.clamp(-LIMIT, LIMIT) + 0.0).collect();
+    let mut values: Vec<_> =
+        finite.map(|value| if value.abs() < LIMIT.recip() { 0.0 } else { value.clamp(-LIMIT, LIMIT) }).collect();
     values.par_sort_unstable_by(f64::total_cmp);
     if options.classify == Some(Classify::Categories) {
         return categories::of_numbers(&values, options);
@@ -83,8 +84,9 @@ fn mirrored([low, high]: [f64; 2], classes: Option<usize>) -> Rule {
         let reach = roundest(reach, 1.1 * reach, reach);
         return Rule::Linear([-reach, reach]);
     };
-    let half_width = roundest(reach / count as f64, 1.3 * reach / count as f64, reach / count as f64);
-    Rule::Classes(breaks::even([-half_width, half_width].map(|half| half * count as f64), count))
+    let least = 2.0 * reach / count as f64;
+    let reach = roundest(least, 1.3 * least, least) * count as f64 / 2.0;
+    Rule::Classes(breaks::even([-reach, reach], count))
 }
 
 fn log(values: &Sorted, given: Option<[f64; 2]>, classes: Option<usize>) -> Result<Rule> {

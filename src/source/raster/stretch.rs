@@ -134,7 +134,9 @@ impl Survey {
 
     fn of(members: &[(&Dataset, Shown)], options: &Options) -> Result<Self> {
         let pixels: f64 = members.iter().map(|(dataset, _)| dataset.size.as_dvec2().element_product()).sum();
-        let share = (MOST_SURVEYED_PIXELS as f64 / pixels).min(1.0);
+        // With a range given, all that is left to learn is whether values lie beyond it.
+        let is_settled = options.range.is_some() && options.classify.is_none();
+        let share = ((MOST_SURVEYED_PIXELS / if is_settled { 16 } else { 1 }) as f64 / pixels).min(1.0);
         // A rare category must not fall between the kept pixels.
         let keeps_all = options.classify == Some(Classify::Categories);
         let step = if keeps_all { 1 } else { ((pixels * share) as usize / KEPT_PIXELS) | 1 };
