@@ -19,6 +19,7 @@
 
 mod error;
 pub mod export;
+mod figure;
 pub mod gpu;
 pub mod graphic;
 pub mod map;

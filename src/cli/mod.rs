@@ -52,6 +52,8 @@ enum Command {
     Doctor(doctor::Arguments),
     /// Compare two images, and exit with 1 if they differ
     Diff(diff::Arguments),
+    /// Print the JSON Schema of scene files, for an editor
+    Schema,
 }
 
 pub fn main() -> ExitCode {
@@ -68,6 +70,7 @@ pub fn main() -> ExitCode {
         Some(Command::Info(arguments)) => arguments.run(),
         Some(Command::Doctor(arguments)) => arguments.run(&adapter),
         Some(Command::Diff(arguments)) => arguments.run(),
+        Some(Command::Schema) => print(format_args!("{:#}", terrella::Scene::schema())),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {error}");

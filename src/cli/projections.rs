@@ -73,7 +73,7 @@ fn contact_sheet(path: &Path, quality: Option<u8>, adapter: &AdapterChoice) -> R
     let drawing = map.drawing();
     let count = CATALOGUE.len() as u32;
     let size = CELL * UVec2::new(SHEET_COLUMNS, count.div_ceil(SHEET_COLUMNS));
-    let mut still = Still::create(path, size, &StillOptions { opaque: true, quality, georeference: None })?;
+    let mut still = Still::create(path, size, &StillOptions { opaque: true, quality, ..Default::default() })?;
     let mut sheet = None;
     let progress = ProgressBar::new(count.into()).with_finish(ProgressFinish::AndClear);
     for (index, entry) in (0..).zip(CATALOGUE).progress_with(progress) {

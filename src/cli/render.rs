@@ -3,13 +3,15 @@
 use std::path::PathBuf;
 
 use terrella::export::Still;
+use terrella::graphic::Sheet;
+use terrella::map::Encoding;
 use terrella::{AdapterChoice, Result};
 
 use super::scene_arguments::{SceneArguments, start};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The image: .png, .jpg, .webp or .tif
+    /// The image: .png, .jpg, .webp, .tif, .svg or .pdf
     #[arg(long, short, value_name = "FILE")]
     output: PathBuf,
     /// From 1 to 100, for JPEG and WebP
@@ -21,10 +23,13 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, adapter: &AdapterChoice) -> Result<()> {
-        Still::check(&self.output)?;
+        if !Sheet::suits(&self.output) {
+            Still::check(&self.output)?;
+        }
         let scene = self.scene.scene(Default::default(), Some(&self.output))?;
         let (map, mut renderer) = start(&scene, adapter)?;
-        map.drawing().save(&mut renderer, &map.view()?, &self.output, self.quality)?;
+        let encoding = Encoding { quality: self.quality, dpi: scene.framing.resolution() };
+        map.drawing().save(&mut renderer, &map.view()?, &self.output, encoding)?;
         self.scene.save(&scene)
     }
 }

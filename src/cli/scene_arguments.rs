@@ -56,7 +56,8 @@ impl SceneArguments {
 /// Starts the device while the inputs are read. Neither is taken apart afterwards, as exiting is quicker.
 pub fn start(scene: &Scene, adapter: &AdapterChoice) -> Result<(ManuallyDrop<Map>, ManuallyDrop<Renderer>)> {
     let (map, gpu) = std::thread::scope(|scope| {
-        let map = scope.spawn(|| Map::load(scene));
+        // Making a first drawing builds what styling by field needs.
+        let map = scope.spawn(|| Map::load(scene).inspect(|map| drop(map.drawing())));
         let gpu = Gpu::new(adapter);
         (map.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), gpu)
     });

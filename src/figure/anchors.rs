@@ -35,7 +35,8 @@ pub(crate) fn sites(vector: &Arc<Vector>, edges: Edges) -> Vec<Arc<Site>> {
         let sites = shapes.filter_map(|parts| {
             let first = all.element_offset(&parts[0])?;
             let (Part { feature, shape, .. }, parts) = (parts[0].clone(), first..first + parts.len());
-            let site = Site { feature, shape, size: 0.0, vector: vector.clone(), parts, edges, anchors: OnceLock::new() };
+            let site =
+                Site { feature, shape, size: 0.0, vector: vector.clone(), parts, edges, anchors: OnceLock::new() };
             Some(Site { size: site.measure(), ..site })
         });
         let rank = |site: &Site| (site.shape == Shape::Outer, site.shape == Shape::Line, site.size);

@@ -20,7 +20,8 @@ type Spot = ((usize, i64), DVec2, DVec2);
 impl Figure {
     pub(super) fn graticule_labels(&self, view: &View, em: f32, crowd: &mut Crowd) -> Vec<Mark> {
         let Some(step) = self.words.graticule else { return Vec::new() };
-        let (size, [low, high]) = ((0.72 * em).max(10.0 * self.scale).round(), view.inner().map(|corner| corner.as_dvec2()));
+        let (size, [low, high]) =
+            ((0.72 * em).max(10.0 * self.scale).round(), view.inner().map(|corner| corner.as_dvec2()));
         let outwards = if low == DVec2::ZERO { -1.0 } else { 1.0 };
         let mut spots = crossings(view.mapping(), step, LAT, [low, high.with_x(low.x)], -outwards * DVec2::X);
         spots.extend(crossings(view.mapping(), step, LON, [low.with_y(high.y), high], outwards * DVec2::Y));
@@ -32,13 +33,17 @@ impl Figure {
                 let count = (limit / step + 1e-9) as i64;
                 (-count..=count).map(move |multiple| (axis, multiple))
             });
-            let lines = lines.filter(|&line| !framed.contains(&line) && (line.0, line.1 as f64 * step) != (LON, -180.0));
+            let lines =
+                lines.filter(|&line| !framed.contains(&line) && (line.0, line.1 as f64 * step) != (LON, -180.0));
             let has_pole = [-90.0, 90.0].iter().any(|&lat| shown(view, DVec2::new(0.0, lat)).is_some());
-            spots.extend(lines.filter(|_| is_whole || has_pole).filter_map(|line| on_the_map(view, step, line, size.into())));
+            spots.extend(
+                lines.filter(|_| is_whole || has_pole).filter_map(|line| on_the_map(view, step, line, size.into())),
+            );
         }
 
         // Where they crowd, the roundest numbers stay.
-        let roundness = |degrees: f64| [180.0, 60.0, 30.0, 10.0, 2.0 * step].iter().position(|round| degrees % round == 0.0);
+        let roundness =
+            |degrees: f64| [180.0, 60.0, 30.0, 10.0, 2.0 * step].iter().position(|round| degrees % round == 0.0);
         spots.sort_by_key(|&((axis, multiple), ..)| (axis == LON, roundness(multiple as f64 * step).unwrap_or(9)));
         let written = spots.into_iter().filter_map(|((axis, multiple), pixel, way)| {
             let line = Line::new(&degrees(axis, multiple as f64 * step), Weight::Regular);
@@ -57,7 +62,11 @@ impl Figure {
 fn degrees(axis: usize, value: f64) -> String {
     let value = (value * 1e6).round() / 1e6;
     let value = if axis == LON { wrapped(value) } else { value };
-    let side = if value == 0.0 || value.abs() == 180.0 { "" } else { [["W", "E"], ["S", "N"]][axis][usize::from(value > 0.0)] };
+    let side = if value == 0.0 || value.abs() == 180.0 {
+        ""
+    } else {
+        [["W", "E"], ["S", "N"]][axis][usize::from(value > 0.0)]
+    };
     format!("{}°{side}", (value.abs() * 1e6).round() / 1e6)
 }
 
@@ -75,8 +84,14 @@ fn crossings(mapping: &Mapping, step: f64, axis: usize, [start, end]: [DVec2; 2]
     let crossings = pairs.filter_map(|((a, from), (b, to))| {
         let to = from + wrapped(to - from);
         let line = (from.max(to) / step).floor() * step;
-        let multiple = (if axis == LON && wrapped(line).abs() != 180.0 { wrapped(line) } else { line.abs().copysign(if axis == LON { 1.0 } else { line }) } / step).round();
-        (line > from.min(to) && (to - from).abs() < 20.0).then(|| ((axis, multiple as i64), a.lerp(b, (line - from) / (to - from)), way))
+        let multiple = (if axis == LON && wrapped(line).abs() != 180.0 {
+            wrapped(line)
+        } else {
+            line.abs().copysign(if axis == LON { 1.0 } else { line })
+        } / step)
+            .round();
+        (line > from.min(to) && (to - from).abs() < 20.0)
+            .then(|| ((axis, multiple as i64), a.lerp(b, (line - from) / (to - from)), way))
     });
     crossings.collect()
 }
@@ -97,7 +112,8 @@ fn on_the_map(view: &View, step: f64, line @ (axis, multiple): (usize, i64), siz
         (_, way) => way,
     };
     let is_outline = view.mapping().unproject(end + way * size).is_none();
-    let is_clear = shown(view, place(across + step, along)).is_none_or(|neighbour| neighbour.distance(end) > 0.5 * size);
+    let is_clear =
+        shown(view, place(across + step, along)).is_none_or(|neighbour| neighbour.distance(end) > 0.5 * size);
     if is_outline && (is_clear || axis == LAT) {
         return Some((line, end, way));
     }

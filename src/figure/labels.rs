@@ -7,7 +7,7 @@ use glam::{DVec2, DVec3};
 use super::Site;
 use crate::graphic::{Color, Line, Weight};
 use crate::projection::Mapping;
-use crate::source::{Shape, Table, Value};
+use crate::source::Shape;
 
 const MOST_CHARACTERS: usize = 120;
 /// The name of an area is broken in two if it is wider than this many ems.
@@ -16,10 +16,12 @@ const WIDEST_LINE: f32 = 6.0;
 const COMPASS: [[f64; 2]; 8] =
     [[1.0, -1.0], [1.0, 0.0], [-1.0, -1.0], [-1.0, 0.0], [1.0, 1.0], [-1.0, 1.0], [0.0, -1.0], [0.0, 1.0]];
 
+/// From a feature to its label.
+type TextOf = Box<dyn Fn(u32) -> String + Send + Sync>;
+
 pub(crate) struct Labels {
     pub items: Vec<Label>,
-    pub table: Table,
-    pub column: usize,
+    text_of: TextOf,
     /// Before scaling. By default it suits the image.
     pub size: Option<f32>,
     pub color: Color,
@@ -30,34 +32,27 @@ pub(crate) struct Label {
     pub site: Arc<Site>,
     /// Of its marker, before scaling.
     pub radius: f32,
-    /// In an animation, the only period in which it shows.
-    pub period: Option<u32>,
+    /// In an animation, whether this is its time.
+    pub is_shown: bool,
     /// Shaped only once there may be room for it.
     lines: OnceLock<Vec<Arc<Line>>>,
 }
 
 impl Labels {
-    /// `features` come first to last, each with its marker's radius and its period.
+    /// `features` come first to last, each with its marker's radius and whether it is shown.
     pub fn new(
-        (table, column): (&Table, usize),
-        features: impl Iterator<Item = (Arc<Site>, f32, Option<u32>)>,
+        features: impl Iterator<Item = (Arc<Site>, f32, bool)>,
+        text_of: TextOf,
         size: Option<f32>,
         [color, halo]: [Color; 2],
     ) -> Self {
-        let named = features.filter(|(site, ..)| match table.value(site.feature as usize, column) {
-            Value::Text(text) => !text.trim().is_empty(),
-            value => value != Value::Null,
-        });
-        let items = named.map(|(site, radius, period)| Label { site, radius, period, lines: OnceLock::new() });
-        Self { items: items.collect(), table: table.clone(), column, size, color, halo }
+        let items = features.map(|(site, radius, is_shown)| Label { site, radius, is_shown, lines: OnceLock::new() });
+        Self { items: items.collect(), text_of, size, color, halo }
     }
 
     pub(super) fn lines<'a>(&self, label: &'a Label) -> &'a [Arc<Line>] {
         label.lines.get_or_init(|| {
-            let mut text = match self.table.value(label.site.feature as usize, self.column) {
-                Value::Number(number) => Value::Number(format!("{number:.5e}").parse().unwrap_or(number)).to_string(),
-                value => value.to_string().trim().into(),
-            };
+            let mut text = (self.text_of)(label.site.feature).trim().to_owned();
             if let Some((end, _)) = text.char_indices().nth(MOST_CHARACTERS) {
                 text.replace_range(end.., "…");
             }

@@ -30,7 +30,8 @@ impl Figure {
     pub(super) fn legend(&self, legend: &Legend, em: f32, width: f32) -> Block {
         let size = (SMALL * em).round().max(11.0 * self.scale);
         let mut block = self.paragraph(&legend.title, Weight::Bold, size, self.inks.text, width);
-        let radii = legend.entries.iter().map(|(entry, _)| if let Entry::Disc(_, radius) = entry { *radius } else { 0.0 });
+        let radii =
+            legend.entries.iter().map(|(entry, _)| if let Entry::Disc(_, radius) = entry { *radius } else { 0.0 });
         let height = (2.0 * self.scale * radii.fold(0.0, f32::max)).max(0.85 * size).round();
         let bar = legend.bar.iter().map(|bar| self.bar(bar, size, width.min(30.0 * size)));
         let entries = legend.entries.iter().map(|(entry, name)| self.entry(entry, name, size, height));
@@ -40,7 +41,10 @@ impl Figure {
 
     fn bar(&self, (colours, ticks, is_open): &Bar, size: f32, width: f32) -> Block {
         let mut block = Block::default();
-        let (height, ticks) = ((0.85 * size).round(), Vec::from_iter(ticks.iter().map(|(at, text)| (*at as f32, Line::new(text, Weight::Regular)))));
+        let (height, ticks) = (
+            (0.85 * size).round(),
+            Vec::from_iter(ticks.iter().map(|(at, text)| (*at as f32, Line::new(text, Weight::Regular)))),
+        );
         let tips = is_open.map(|is_open| if is_open { height } else { 0.0 });
         let length = (width - tips[0] - tips[1]).max(size);
         let x_at = |share: f32| (tips[0] + length * share).round();
@@ -49,7 +53,9 @@ impl Figure {
             let step = Mark::rectangle([Vec2::X * left, Vec2::new(right, height)], filled(Color(colour)));
             block.add(step.filter(|_| left < right), Vec2::new(right, height));
         }
-        for (end, colour) in [(0.0, colours.first().filter(|_| is_open[0])), (1.0, colours.last().filter(|_| is_open[1]))] {
+        for (end, colour) in
+            [(0.0, colours.first().filter(|_| is_open[0])), (1.0, colours.last().filter(|_| is_open[1]))]
+        {
             let (base, tip) = (x_at(end), Vec2::new(x_at(end) + height * (2.0 * end - 1.0), 0.5 * height));
             let corners = [Vec2::X * base, tip, Vec2::new(base, height)];
             colour.inspect(|&&colour| block.add(Mark::through(&corners, filled(Color(colour))), tip));
@@ -64,9 +70,17 @@ impl Figure {
         let (stride, hairline) = ((1..=ticks.len()).find(are_apart).unwrap_or(1), self.scale.round().max(1.0));
         for (index, tick) in ticks.iter().enumerate() {
             let top = Vec2::new(x_at(tick.0).min(x_at(1.0) - hairline), height);
-            block.add(Mark::rectangle([top, top + Vec2::new(hairline, (0.25 * size).round())], filled(self.inks.muted)), top);
+            block.add(
+                Mark::rectangle([top, top + Vec2::new(hairline, (0.25 * size).round())], filled(self.inks.muted)),
+                top,
+            );
             if index % stride == 0 {
-                block.add_text(self.text(tick.1.clone(), Vec2::new(left_of(tick), height + 1.25 * size), size, self.inks.text));
+                block.add_text(self.text(
+                    tick.1.clone(),
+                    Vec2::new(left_of(tick), height + 1.25 * size),
+                    size,
+                    self.inks.text,
+                ));
             }
         }
         block
@@ -86,7 +100,10 @@ impl Figure {
             }
             Entry::Disc(brush, radius) => {
                 let radius = radius * self.scale;
-                block.add(Mark::Disc(Vec2::new(radius, middle), radius, brush.scaled(self.scale)), Vec2::new(2.0 * radius, height));
+                block.add(
+                    Mark::Disc(Vec2::new(radius, middle), radius, brush.scaled(self.scale)),
+                    Vec2::new(2.0 * radius, height),
+                );
             }
         }
         let name = name.char_indices().nth(LONGEST_NAME).map_or(name.into(), |(end, _)| format!("{}…", &name[..end]));

@@ -17,8 +17,7 @@ use glam::{DVec2, Vec2};
 pub(crate) use anchors::{Site, sites};
 pub(crate) use labels::Labels;
 pub(crate) use legend::{Entry, Legend};
-pub(crate) use placing::Fade;
-pub use placing::LabelMemory;
+pub use placing::{Fade, LabelMemory};
 
 use self::crowd::Crowd;
 use self::placing::Placed;
@@ -47,7 +46,7 @@ pub(crate) struct Words {
     pub credit: Option<String>,
     /// The date or band that is showing.
     pub caption: Option<String>,
-    pub legends: Vec<Arc<Legend>>,
+    pub legends: Vec<Legend>,
     /// The spacing of the meridians and parallels to label.
     pub graticule: Option<f64>,
     /// `None` draws one where it is true across the map.
@@ -56,8 +55,8 @@ pub(crate) struct Words {
 
 pub(crate) struct Figure {
     pub words: Words,
-    /// In the order in which they choose their places, each with the period that is showing.
-    pub labels: Vec<(Arc<Labels>, Option<u32>)>,
+    /// In the order in which they choose their places.
+    pub labels: Vec<Arc<Labels>>,
     pub dots: Vec<Dot>,
     pub inks: Inks,
     pub scale: f32,
@@ -68,6 +67,7 @@ pub(crate) struct Figure {
 }
 
 /// An area that is shown as a disc wherever it is too small to see.
+#[derive(Clone)]
 pub(crate) struct Dot {
     pub site: Arc<Site>,
     pub brush: Brush,
@@ -107,8 +107,11 @@ impl Figure {
             let radius = radius * (2.0 - area as f32 / (2.0 * radius * radius)).min(1.0);
             let centre = view.mapping().project_direction(*place)?.as_vec2();
             let is_inside = view.whole().0 != view || centre == centre.clamp(low, high);
-            (radius > 0.3 && is_inside && !view.mapping().is_near_horizon(*place))
-                .then_some(Mark::Disc(centre, radius, brush.scaled(self.scale)))
+            (radius > 0.3 && is_inside && !view.mapping().is_near_horizon(*place)).then_some(Mark::Disc(
+                centre,
+                radius,
+                brush.scaled(self.scale),
+            ))
         })
     }
 }

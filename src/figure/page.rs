@@ -78,9 +78,7 @@ impl Figure {
 
 /// Whether the map runs on into the margins.
 fn fills_an_edge(view: &View) -> bool {
-    const STEPS: u32 = 16;
-    let [low, high] = view.inner().map(|corner| corner.as_dvec2());
-    let shares = (0..=STEPS).map(|step| f64::from(step) / f64::from(STEPS));
-    let mut edges = shares.flat_map(|along| [[along, 0.0], [along, 1.0], [0.0, along], [1.0, along]]);
-    edges.any(|share| view.mapping().unproject(low - 1.0 + (high - low + 2.0) * DVec2::from(share)).is_some())
+    let ([low, high], flattening) = (view.inner().map(|corner| corner.as_dvec2()), &view.mapping().flattening);
+    let mut pixels = flattening.lattice(DVec2::splat(0.1)).map(|(chart, lobe)| flattening.pixel(chart, lobe));
+    pixels.any(|pixel| pixel != pixel.clamp(low - 1.0, high + 1.0))
 }

@@ -26,8 +26,10 @@ pub struct LabelMemory(Arc<Mutex<Option<Opacities>>>);
 /// By label and choice of place. One that is below zero is waiting for another to fade out.
 type Opacities = BTreeMap<(Key, usize), (f32, bool)>;
 
+/// How labels come and go in one frame of many.
 #[derive(Clone)]
-pub(crate) struct Fade {
+pub struct Fade {
+    /// The same for every frame.
     pub memory: LabelMemory,
     /// The change of opacity in this frame. From 1, there is no fading.
     pub step: f32,
@@ -89,7 +91,8 @@ impl Layer<'_> {
         } else {
             None
         };
-        let tries = held.map(|held| (held, GAPS[1])).into_iter().chain((0..label.choices()).map(|choice| (choice, GAPS[0])));
+        let tries =
+            held.map(|held| (held, GAPS[1])).into_iter().chain((0..label.choices()).map(|choice| (choice, GAPS[0])));
         for (choice, gap) in tries {
             let anchor = label.anchor(choice);
             let Some(pixel) = marker.map(|(pixel, _)| pixel).or_else(|| shown(anchor)) else { continue };
@@ -110,7 +113,7 @@ impl Figure {
     /// `crowd` holds what labels must keep clear of.
     pub(super) fn place(&self, view: &View, default_size: f32, mut crowd: Crowd) -> Vec<Placed> {
         let layer = |index: usize| {
-            let labels = &*self.labels[index].0;
+            let labels = &*self.labels[index];
             let size = labels.size.map_or(default_size, |size| size * self.scale);
             Layer { labels, view, size: size.into(), scale: self.scale.into() }
         };
@@ -122,9 +125,9 @@ impl Figure {
         let held: FxHashMap<Key, usize> = held.map(|(place, _)| *place).collect();
 
         opacities.values_mut().for_each(|(_, is_wanted)| *is_wanted = false);
-        for (index, (labels, period)) in self.labels.iter().enumerate() {
+        for (index, labels) in self.labels.iter().enumerate() {
             let layer = layer(index);
-            for (item, label) in labels.items.iter().enumerate().filter(|(_, label)| label.period.is_none_or(|own| Some(own) == *period)) {
+            for (item, label) in labels.items.iter().enumerate().filter(|(_, label)| label.is_shown) {
                 if let Some(choice) = layer.claim(label, held.get(&(index, item)).copied(), &mut crowd) {
                     opacities.entry(((index, item), choice)).or_insert((-0.6, true)).1 = true;
                 }
@@ -138,10 +141,16 @@ impl Figure {
 
         let shown = opacities.iter().filter(|(_, (opacity, _))| *opacity > 0.0);
         let placed = shown.filter_map(|(&((index, item), choice), &(opacity, _))| {
-            let (labels, label) = self.labels.get(index).and_then(|(labels, _)| Some((labels, labels.items.get(item)?)))?;
-            let (layer, pixel) = (layer(index), view.mapping().project_direction(label.anchor(choice))?);
+            let (labels, label) = self.labels.get(index).and_then(|labels| Some((labels, labels.items.get(item)?)))?;
+            let anchor = (choice < label.choices()).then(|| label.anchor(choice))?;
+            let (layer, pixel) = (layer(index), view.mapping().project_direction(anchor)?);
             let inks = [labels.color, labels.halo].map(|ink| ink.faded(opacity));
-            Some(Placed { corners: layer.corners(label, choice, pixel), lines: labels.lines(label).into(), size: layer.size as f32, inks })
+            Some(Placed {
+                corners: layer.corners(label, choice, pixel),
+                lines: labels.lines(label).into(),
+                size: layer.size as f32,
+                inks,
+            })
         });
         placed.collect()
     }

@@ -23,7 +23,11 @@ impl Figure {
         let longest = metres * f64::from((0.25 * (high.x - low.x)).min(12.0 * em));
         let (unit, length) = units[usize::from(longest < units[0].1)];
         let decade = 10_f64.powf((longest / length).log10().floor());
-        let count = [5.0, 2.0].map(|first| first * decade).into_iter().find(|count| count * length <= longest).unwrap_or(decade);
+        let count = [5.0, 2.0]
+            .map(|first| first * decade)
+            .into_iter()
+            .find(|count| count * length <= longest)
+            .unwrap_or(decade);
 
         let (size, line) = ((0.75 * em).max(11.0 * self.scale).round(), (1.2 * self.scale).round().max(1.0));
         let end = (high - em).round() + 0.5 * (line % 2.0);

@@ -41,7 +41,8 @@ pub(crate) fn lines(edges: impl IntoIterator<Item = Edge>) -> Vec<Vec<Point>> {
     both_ways.sort_unstable();
     both_ways.dedup();
     let mut graph = Unwalked::new(both_ways);
-    let mut lines: Vec<_> = dots.iter().filter(|dot| graph.leaving(dot[0]).is_empty()).map(|dot| dot.to_vec()).collect();
+    let mut lines: Vec<_> =
+        dots.iter().filter(|dot| graph.leaving(dot[0]).is_empty()).map(|dot| dot.to_vec()).collect();
     lines.sort_unstable();
     // What is left after starting from every junction is rings.
     for starts_anywhere in [false, true] {
@@ -89,7 +90,8 @@ pub(crate) fn rings(edges: Vec<Edge>) -> Vec<Vec<Point>> {
         let arriving = ends.partition_point(|end| *end <= point) - ends.partition_point(|end| *end < point);
         loose.extend(std::iter::repeat_n(point, same.len().saturating_sub(arriving)));
     }
-    let walk = |graph: &mut Unwalked, start| Vec::from_iter(std::iter::successors(Some(start), |&at| graph.walk_from(at)));
+    let walk =
+        |graph: &mut Unwalked, start| Vec::from_iter(std::iter::successors(Some(start), |&at| graph.walk_from(at)));
     let mut open: Vec<_> = loose.into_iter().map(|start| walk(&mut graph, start)).collect();
     let mut rings = Vec::new();
     while let Some(mut ring) = open.pop() {

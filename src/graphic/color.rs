@@ -37,7 +37,9 @@ impl Color {
 
     /// With its alpha multiplied by a share.
     pub fn faded(self, share: f32) -> Self {
-        Some(self.with_alpha((f32::from(self.0[3]) * share).round() as u8)).filter(|color| color.shows()).unwrap_or_default()
+        Some(self.with_alpha((f32::from(self.0[3]) * share).round() as u8))
+            .filter(|color| color.shows())
+            .unwrap_or_default()
     }
 
     pub(crate) fn with_alpha(self, alpha: u8) -> Self {

@@ -34,8 +34,12 @@ impl std::fmt::Debug for Font {
 }
 
 static BUILT_IN: LazyLock<[Font; 3]> = LazyLock::new(|| {
-    [("NotoSans", notosans::REGULAR_TTF), ("NotoSans-Bold", notosans::BOLD_TTF), ("DejaVuSans", dejavu::sans::regular())]
-        .map(|(name, data)| Font::new(name, data, 0).expect("the built-in fonts are sound"))
+    [
+        ("NotoSans", notosans::REGULAR_TTF),
+        ("NotoSans-Bold", notosans::BOLD_TTF),
+        ("DejaVuSans", dejavu::sans::regular()),
+    ]
+    .map(|(name, data)| Font::new(name, data, 0).expect("the built-in fonts are sound"))
 });
 static SYSTEM: LazyLock<Mutex<System>> = LazyLock::new(|| Mutex::new(System::new()));
 

@@ -44,7 +44,8 @@ impl Line {
 
     /// Control characters become spaces.
     pub fn new(text: &str, weight: Weight) -> Arc<Self> {
-        let is_control = |character: char| character.is_control() || "\u{2028}\u{2029}\u{fffe}\u{ffff}".contains(character);
+        let is_control =
+            |character: char| character.is_control() || "\u{2028}\u{2029}\u{fffe}\u{ffff}".contains(character);
         let text = text.replace(is_control, " ");
         let mut line = Self { text: String::new(), glyphs: Vec::new(), width: 0.0 };
         if !text.is_empty() {
@@ -55,7 +56,9 @@ impl Line {
                 if is_reversed {
                     items.reverse();
                 }
-                items.into_iter().for_each(|(font, range)| line.shape(font, &text[range.clone()], range.start, is_reversed));
+                items
+                    .into_iter()
+                    .for_each(|(font, range)| line.shape(font, &text[range.clone()], range.start, is_reversed));
             }
         }
         Arc::new(Self { text, ..line })
@@ -104,7 +107,8 @@ impl Line {
         buffer.set_direction(if is_reversed { Direction::RightToLeft } else { Direction::LeftToRight });
         buffer.guess_segment_properties();
         let plan = font.plan(buffer.script(), buffer.direction());
-        if harfrust::shape(&ShaperFont::new(&font.shaper), &mut buffer, ShapeOptions::new().plan(Some(&plan))).is_err() {
+        if harfrust::shape(&ShaperFont::new(&font.shaper), &mut buffer, ShapeOptions::new().plan(Some(&plan))).is_err()
+        {
             return;
         }
         for (info, position) in buffer.glyph_infos().iter().zip(buffer.glyph_positions()) {

@@ -1,14 +1,16 @@
 //! Reads inputs with the reader that suits them.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::error::InFile;
+use crate::figure::{self, Site};
 use crate::mesh::Mesh;
+use crate::query::{self, Periods};
 use crate::scene::{Builtin, Input, Reading};
 use crate::source::raster::{self, Raster};
-use crate::source::tiles;
 use crate::source::vector::{self, Vector};
+use crate::source::{Features, Table, tiles};
 use crate::sphere::{Edges, Region};
 use crate::{Error, Result};
 
@@ -29,13 +31,109 @@ pub enum Data {
 
 /// Features as they were read, and as they are drawn.
 pub struct VectorData {
-    /// As read.
-    pub vector: Vector,
+    /// As read, joined and filtered.
+    pub vector: Arc<Vector>,
     /// How its edges were taken to run.
     pub edges: Edges,
     /// As drawn.
     pub mesh: Arc<Mesh>,
+    pub(super) time: Time,
     region: Option<Region>,
+    notes: Vec<String>,
+    styled_meshes: OnceLock<Vec<Arc<Mesh>>>,
+    sites: OnceLock<Vec<Arc<Site>>>,
+}
+
+/// What a file holds, before anything is selected from it.
+#[derive(Clone)]
+pub(super) enum Source {
+    /// With notes on how it was read.
+    Vector(Arc<Vector>, Vec<String>),
+    /// With its steps, if it is animated.
+    Raster(Arc<dyn Raster>, Vec<(String, Arc<dyn Raster>)>),
+}
+
+/// How features change in an animation.
+pub(super) enum Time {
+    None,
+    /// Each shows in one period.
+    Rows(Periods),
+    /// Each step has a caption, attributes, and perhaps the rows that pass a filter.
+    Tables(Vec<(String, Table, Option<Vec<bool>>)>),
+}
+
+impl Time {
+    pub fn captions(&self) -> Vec<&str> {
+        match self {
+            Self::None => Vec::new(),
+            Self::Rows(periods) => periods.captions.iter().map(String::as_str).collect(),
+            Self::Tables(steps) => steps.iter().map(|(caption, ..)| caption.as_str()).collect(),
+        }
+    }
+
+    pub fn shows(&self, step: Option<usize>, row: u32) -> bool {
+        step.is_some_and(|step| match self {
+            Self::None => true,
+            Self::Rows(periods) => periods.of_row[row as usize] == Some(step as u32),
+            Self::Tables(steps) => steps[step].2.as_ref().is_none_or(|passing| passing[row as usize]),
+        })
+    }
+}
+
+impl VectorData {
+    pub(super) fn new(vector: Arc<Vector>, edges: Option<Edges>, time: Time, notes: Vec<String>) -> Self {
+        let edges = edges.unwrap_or(vector.features.edges);
+        let mesh = Arc::new(Mesh::new(&vector.features, edges));
+        Self {
+            vector,
+            edges,
+            region: mesh.region(),
+            mesh,
+            time,
+            notes,
+            styled_meshes: OnceLock::new(),
+            sites: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn styled_meshes(&self) -> &[Arc<Mesh>] {
+        self.styled_meshes
+            .get_or_init(|| Mesh::styled(&self.vector.features, self.edges).into_iter().map(Arc::new).collect())
+    }
+
+    pub(super) fn sites(&self) -> &[Arc<Site>] {
+        self.sites.get_or_init(|| figure::sites(&self.vector, self.edges))
+    }
+
+    /// The attributes at a step, and which of its tables they are.
+    pub(super) fn table_at(&self, step: Option<usize>) -> (usize, &Table) {
+        match (&self.time, step) {
+            (Time::Tables(steps), Some(step)) => (step, &steps[step].1),
+            _ => (0, &self.vector.features.table),
+        }
+    }
+
+    /// Its tables, each with the rows that are drawn.
+    pub(super) fn tables(&self) -> Vec<(&Table, Vec<u32>)> {
+        let rows = || self.vector.features.parts.chunk_by(|a, b| a.feature == b.feature).map(|parts| parts[0].feature);
+        let Time::Tables(steps) = &self.time else { return vec![(&self.vector.features.table, rows().collect())] };
+        let shown = |step| rows().filter(move |&row| self.time.shows(Some(step), row)).collect();
+        steps.iter().enumerate().map(|(step, (_, table, _))| (table, shown(step))).collect()
+    }
+
+    pub(super) fn notes(&self) -> Vec<String> {
+        let rejected = &self.vector.rejected;
+        let mut notes: Vec<_> = rejected.iter().take(MOST_NAMED).map(|record| format!("set aside {record}")).collect();
+        if rejected.len() > MOST_NAMED {
+            notes.push(format!("set aside {} damaged records in all", rejected.len()));
+        }
+        if self.mesh.ambiguous_boxes > 0 {
+            let reading = if self.vector.features.winding.is_some() { "by its winding" } else { "the short way round" };
+            notes.push(format!("a box over 180° wide could run either way round the globe, and was read {reading}; --edges planar takes it as written"));
+        }
+        notes.extend(self.notes.iter().cloned());
+        notes
+    }
 }
 
 impl Data {
@@ -48,20 +146,6 @@ impl Data {
                 Some(Region { west, south, east, north })
             }
         }
-    }
-
-    pub(super) fn notes(&self) -> Vec<String> {
-        let Self::Vector(data) = self else { return Vec::new() };
-        let rejected = &data.vector.rejected;
-        let mut notes: Vec<_> = rejected.iter().take(MOST_NAMED).map(|record| format!("set aside {record}")).collect();
-        if rejected.len() > MOST_NAMED {
-            notes.push(format!("set aside {} damaged records in all", rejected.len()));
-        }
-        if data.mesh.ambiguous_boxes > 0 {
-            let reading = if data.vector.features.winding.is_some() { "by its winding" } else { "the short way round" };
-            notes.push(format!("a box over 180° wide could run either way round the globe, and was read {reading}; --edges planar takes it as written"));
-        }
-        notes
     }
 }
 
@@ -129,21 +213,10 @@ impl Input {
     }
 
     fn raster_options(&self, reading: &Reading) -> raster::Options {
-        let Reading { crs, band, bands, time, nodata, range, palette, resample, .. } = reading.clone();
+        let Reading { crs, band, bands, time, nodata, range, palette, classify, classes, resample, .. } =
+            reading.clone();
         let layer = if let Self::File { layer, .. } = self { layer.clone() } else { None };
-        raster::Options {
-            layer,
-            crs,
-            band,
-            bands,
-            time,
-            nodata,
-            range,
-            palette,
-            resample,
-            classify: None,
-            classes: None,
-        }
+        raster::Options { layer, crs, band, bands, time, nodata, range, palette, classify, classes, resample }
     }
 }
 
@@ -155,22 +228,44 @@ pub(super) fn are_one_mosaic(a: &Input, b: &Input) -> bool {
 }
 
 /// Reads one input, or the rasters of one mosaic.
-pub(super) fn read(inputs: &[&Input], reading: &Reading) -> Result<Vec<Data>> {
+pub(super) fn read(inputs: &[&Input], reading: &Reading) -> Result<Vec<Source>> {
     let first = inputs[0];
     if !first.is_raster()? {
-        let vector = first.read_vector(reading)?;
-        let edges = reading.edges.unwrap_or(vector.features.edges);
-        let mesh = Mesh::new(&vector.features, edges);
-        return Ok(vec![Data::Vector(Arc::new(VectorData {
-            vector,
-            edges,
-            region: mesh.region(),
-            mesh: Arc::new(mesh),
-        }))]);
+        return Ok(vec![read_features(first, reading)?]);
     }
-    let rasters = match inputs.iter().map(|input| input.path()).collect::<Option<Vec<_>>>() {
-        Some(paths) => raster::open(&paths, &first.raster_options(reading))?,
-        None => vec![raster::world_image(first.to_string().as_ref(), EARTH)?],
+    let Some(paths) = inputs.iter().map(|input| input.path()).collect::<Option<Vec<_>>>() else {
+        return Ok(vec![Source::Raster(raster::world_image(first.to_string().as_ref(), EARTH)?, Vec::new())]);
     };
-    Ok(rasters.into_iter().map(Data::Raster).collect())
+    let options = first.raster_options(reading);
+    let rasters = raster::open(&paths, &options);
+    let is_picture = rasters.as_ref().is_ok_and(|rasters| rasters[0].ramp().is_none());
+    let steps = match (reading.animate_by.as_deref(), &paths[..], &rasters) {
+        (Some("band" | "time"), [path], _) if !is_picture => raster::open_stack(path, &options)?,
+        (Some("file"), [_, _, ..], Ok(rasters)) => {
+            let names = paths.iter().map(|path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
+            names.zip(rasters.iter().cloned()).collect()
+        }
+        _ => return Ok(rasters?.into_iter().map(|raster| Source::Raster(raster, Vec::new())).collect()),
+    };
+    // The first file of a series shows them all in turn, so the rest have one step each that is never drawn.
+    let own = |index: usize| if index == 0 { steps.clone() } else { vec![steps[index].clone()] };
+    Ok((0..inputs.len()).map(|index| Source::Raster(steps[index].1.clone(), own(index))).collect())
+}
+
+/// With `places`, a table that has no coordinates of its own is one of flows between those.
+fn read_features(input: &Input, reading: &Reading) -> Result<Source> {
+    match (input.read_vector(reading), input.path().zip(reading.places.as_ref())) {
+        (Err(_), Some((path, places))) => {
+            let places = Input::from_argument(places)?.read_vector(reading)?.features;
+            let columns = reading.on.as_ref().and_then(|on| on.split_once(',')).map(<[&str; 2]>::from);
+            let (flows, notes) = query::flows(path, &places, columns)?;
+            Ok(Source::Vector(Arc::new(made(flows, "flows")), notes))
+        }
+        (vector, _) => Ok(Source::Vector(Arc::new(vector?), Vec::new())),
+    }
+}
+
+/// Features that no file holds.
+pub(super) fn made(features: Features, format: &'static str) -> Vector {
+    Vector { features, format, crs: "EPSG:4326".into(), layers: Vec::new(), empty: 0, rejected: Vec::new() }
 }

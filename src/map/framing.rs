@@ -2,10 +2,11 @@
 
 use glam::{DVec2, UVec2};
 
-use super::{Data, Map};
-use crate::projection::{Extent, Frame, Projection, View};
+use super::{Data, Map, Moment};
+use crate::export::SCREEN_DPI;
+use crate::projection::{Extent, Frame, Margins, Projection, View};
 use crate::render::LONGEST_SIDE;
-use crate::scene::{Fit, Framing, Size};
+use crate::scene::{Fit, Framing, PrintSize, Size};
 use crate::sphere::Region;
 use crate::{Error, Result};
 
@@ -16,19 +17,49 @@ const DATA_MARGIN: f64 = 0.05;
 pub const STILL_SIDE: u32 = 2048;
 /// A frame chosen for the data is no thinner than this, so that one road does not make a sliver of an image.
 const THINNEST: f64 = 0.25;
+const PRINT_DPI: f64 = 300.0;
 
 impl Framing {
     pub(super) fn check(&self) -> Result<()> {
         if self.frames_given() > 1 {
             return Err(Error::Usage("give only one of bbox, fit, extent and zoom".into()));
         }
+        if self.size.is_some() && self.print_size.is_some() {
+            return Err(Error::Usage("give either size or print-size".into()));
+        }
         self.zoom.map_or(Ok(()), check_zoom)
+    }
+
+    /// The pixels to an inch, if the map is meant for paper.
+    pub fn resolution(&self) -> Option<f64> {
+        self.unscaled_dpi().map(|dpi| dpi * self.scale.unwrap_or(1.0))
+    }
+
+    fn unscaled_dpi(&self) -> Option<f64> {
+        self.dpi.or(self.print_size.map(|_| PRINT_DPI))
+    }
+
+    /// What strokes, markers and text are multiplied by.
+    pub fn ink_scale(&self) -> f64 {
+        self.resolution().map_or(self.scale.unwrap_or(1.0), |dpi| dpi / SCREEN_DPI)
+    }
+
+    fn given_size(&self) -> Option<Size> {
+        let pixels = |millimetres: f64| (millimetres / 25.4 * self.unscaled_dpi().unwrap_or(PRINT_DPI)).round() as u32;
+        self.size.or(self
+            .print_size
+            .map(|PrintSize { width, height }| Size { width: pixels(width), height: height.map(pixels) }))
+    }
+
+    /// The same at exactly this many pixels.
+    pub(crate) fn at_pixels(&self, size: UVec2) -> Self {
+        Self { size: Some(Size { width: size.x, height: Some(size.y) }), print_size: None, scale: None, ..self.clone() }
     }
 
     /// The size for a map whose width is `aspect` times its height, with a margin.
     pub(super) fn pixels(&self, aspect: f64, margin: f64, default_side: u32) -> Result<UVec2> {
         let shape = DVec2::new(aspect, 1.0) + 2.0 * margin * aspect.min(1.0) / (1.0 - 2.0 * margin);
-        let size = match self.size {
+        let size = match self.given_size() {
             Some(Size { width, height: Some(height) }) => UVec2::new(width, height).as_dvec2(),
             Some(Size { width, height: None }) => shape * f64::from(width) / shape.x,
             None => shape * f64::from(default_side) / shape.max_element(),
@@ -63,10 +94,34 @@ pub(super) fn roomy(region: Region) -> Region {
 impl Map {
     /// The view that the scene means.
     pub fn view(&self) -> Result<View> {
-        self.view_with(&self.scene.framing, STILL_SIDE)
+        let framing = &self.scene.framing;
+        let view = self.view_with(framing, STILL_SIDE)?;
+        let (inner, margins) = self.page(view.size());
+        Ok(if inner == view.size() {
+            view
+        } else {
+            self.view_with(&framing.at_pixels(inner), STILL_SIDE)?.padded(margins)
+        })
     }
 
-    /// The view of this map's data that another framing means. With no size in it, the longer side is `default_side`.
+    /// Shares out an image between the map and the margins that its title and legends need. Unless the scene gives a
+    /// height, the image grows by them. Where it gives the image's edges, or leaves too little room, there are none.
+    pub(super) fn page(&self, size: UVec2) -> (UVec2, Margins) {
+        let (framing, figure) = (&self.scene.framing, self.figure(&Moment::default(), &[]));
+        let has_height = framing.given_size().is_some_and(|size| size.height.is_some());
+        // Lettering suits the whole image, which may in turn grow with it.
+        let (inner, margins) = (0..3).fold((size, Margins::default()), |(inner, [start, end]), _| {
+            let margins @ [start, end] = figure.margins(inner + start + end);
+            let inner = size.saturating_sub(start + end);
+            let in_proportion = (f64::from(size.y) * f64::from(inner.x) / f64::from(size.x)).round() as u32;
+            (if has_height { inner } else { inner.with_y(in_proportion) }, margins)
+        });
+        let has_room = (2 * inner).cmpgt(size).all() && framing.extent.is_none();
+        if has_room { (inner, margins) } else { (size, Margins::default()) }
+    }
+
+    /// The view of this map's data that another framing means, with no margins for a title or legends. With no size
+    /// in it, the longer side is `default_side`.
     pub fn view_with(&self, framing: &Framing, default_side: u32) -> Result<View> {
         framing.check()?;
         let (projection, center) = (framing.projection.clone().unwrap_or_default(), framing.center.unwrap_or_default());
@@ -111,7 +166,7 @@ impl Map {
     /// Places that reach as far as the data does.
     fn extremities(&self, region: &Region) -> Vec<DVec2> {
         let mut places = Vec::new();
-        for loaded in self.loaded.iter().filter(|loaded| loaded.input.path().is_some() || self.region.is_none()) {
+        for loaded in self.loaded.iter().filter(|loaded| loaded.read.input.path().is_some() || self.region.is_none()) {
             match &loaded.data {
                 Data::Vector(data) => {
                     places.extend(data.mesh.extremities(region.size().min_element().to_radians() * 1e-4))

@@ -1,24 +1,36 @@
 //! A scene with its data loaded: from there to a drawing, a view, a file.
 
 mod data;
+mod defaults;
+mod drawing;
+mod dress;
+mod fields;
 mod framing;
 mod output;
 mod pick;
+mod select;
+mod shared;
 mod theme;
 mod timeline;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 pub use data::{Data, VectorData};
+pub use drawing::Moment;
 pub use framing::{MARGIN, STILL_SIDE};
+pub use output::Encoding;
 pub use pick::Picked;
 pub use timeline::Timeline;
 
-use crate::Result;
+use self::data::Source;
+use self::dress::Dress;
+pub use crate::figure::{Fade, LabelMemory};
 use crate::scene::{Base, Builtin, Input, Layer, Reading, Scene};
 use crate::sphere::Region;
+use crate::{Error, Result, graphic};
 
 /// A [`Scene`] whose inputs have been read. Clones share the data.
 #[derive(Clone)]
@@ -26,19 +38,38 @@ pub struct Map {
     scene: Scene,
     /// One for each layer.
     loaded: Vec<Loaded>,
+    dresses: Vec<Option<Arc<Dress>>>,
     base: Option<Loaded>,
     /// What the user's own inputs span.
     region: Option<Region>,
-    guides: Arc<theme::Guides>,
+    guides: Arc<drawing::Guides>,
+}
+
+/// What an input holds.
+#[derive(Clone)]
+struct Read {
+    input: Input,
+    reading: Reading,
+    source: Source,
+    /// It is a raster in one mosaic with the layer before.
+    joins_mosaic: bool,
 }
 
 #[derive(Clone)]
 struct Loaded {
-    input: Input,
-    reading: Reading,
+    read: Read,
     data: Data,
-    /// It is a raster in one mosaic with the layer before.
-    joins_mosaic: bool,
+    /// Its own, or a raster's contours.
+    features: Option<Arc<VectorData>>,
+}
+
+impl Loaded {
+    fn captions(&self) -> Vec<&str> {
+        match (&self.read.source, &self.features) {
+            (Source::Raster(_, steps), _) => steps.iter().map(|(caption, _)| caption.as_str()).collect(),
+            (_, features) => features.iter().flat_map(|data| data.time.captions()).collect(),
+        }
+    }
 }
 
 impl Map {
@@ -52,27 +83,39 @@ impl Map {
         Self::load_reusing(scene, &self.loaded.iter().chain(&self.base).collect::<Vec<_>>(), self.guides.clone())
     }
 
-    fn load_reusing(scene: &Scene, known: &[&Loaded], guides: Arc<theme::Guides>) -> Result<Self> {
-        theme::check(scene)?;
+    fn load_reusing(scene: &Scene, known: &[&Loaded], guides: Arc<drawing::Guides>) -> Result<Self> {
+        scene.check()?;
+        scene.framing.check()?;
         let mut scene = scene.clone();
         if scene.layers.is_empty() {
             scene.layers.push(Layer::from(Input::Builtin(Builtin::Countries)));
         }
-        let wanted: Vec<_> = scene.layers.iter().map(|layer| (&layer.input, scene.reading_of(layer))).collect();
-        let groups: Vec<_> = wanted.chunk_by(|a, b| a.1 == b.1 && data::are_one_mosaic(a.0, b.0)).collect();
-        let loaded: Vec<Result<_>> = groups.par_iter().map(|group| load(group, known)).collect();
-        let loaded: Vec<Loaded> = loaded.into_iter().collect::<Result<Vec<_>>>()?.concat();
-
-        let own = loaded.iter().filter(|loaded| loaded.input.path().is_some());
+        let loaded = load(&scene, known)?;
+        let own = loaded.iter().filter(|loaded| loaded.read.input.path().is_some());
         let region = Region::around(own.filter_map(|loaded| loaded.data.region()).map(|region| region.corners()));
-        let mut map = Self { scene, loaded, base: None, region, guides };
+        let mut map = Self { scene, loaded, dresses: Vec::new(), base: None, region, guides };
         let base = match map.chosen_base() {
-            Base::Land => Builtin::Land,
-            Base::Earth => Builtin::Earth,
-            Base::None => return Ok(map),
+            Base::Land => Some(Builtin::Land),
+            Base::Earth => Some(Builtin::Earth),
+            Base::None => None,
         };
-        map.base = load(&[(&Input::Builtin(base), Reading::default())], known)?.pop();
-        Ok(map)
+        if let Some(base) = base {
+            map.base = load(&Scene { layers: vec![Input::Builtin(base).into()], ..Scene::default() }, known)?.pop();
+        }
+        map.dresses = map.dress()?;
+        let steps = map.steps();
+        let is_astray = |own: Vec<&str>| !own.is_empty() && !own.iter().any(|caption| steps.contains(caption));
+        match map.loaded.iter().find(|loaded| is_astray(loaded.captions())) {
+            Some(astray) => {
+                Err(Error::Usage(format!("{} has none of the times of the layer beneath it", astray.read.input)))
+            }
+            None => Ok(map),
+        }
+    }
+
+    /// The dates, years or bands that `animate-by` steps through: those of the lowest layer that has any.
+    pub fn steps(&self) -> Vec<&str> {
+        self.loaded.iter().map(Loaded::captions).find(|captions| !captions.is_empty()).unwrap_or_default()
     }
 
     /// Its scene, with the built-in countries added if it had no layers.
@@ -92,29 +135,56 @@ impl Map {
 
     /// What the user should be told about how the inputs were read, a line each.
     pub fn notes(&self) -> Vec<String> {
-        self.loaded
-            .iter()
-            .flat_map(|loaded| loaded.data.notes().into_iter().map(|note| format!("{}: {note}", loaded.input)))
-            .collect()
+        let features = self.loaded.iter().filter_map(|loaded| Some((&loaded.read.input, loaded.features.as_ref()?)));
+        let notes =
+            features.flat_map(|(input, data)| data.notes().into_iter().map(move |note| format!("{input}: {note}")));
+        let written =
+            self.scene.words().flat_map(str::chars).filter(|letter| !letter.is_ascii() && graphic::lacks(*letter));
+        let unwritable: BTreeSet<char> =
+            self.dresses.iter().flatten().flat_map(|dress| dress.unwritable()).chain(written).collect();
+        let some = String::from_iter(unwritable.iter().take(12));
+        let fonts = format!(
+            "no font has letters such as {some}, so they show as boxes; install one for their script, such as Noto"
+        );
+        notes.chain((!some.is_empty()).then_some(fonts)).collect()
     }
 }
 
-/// Loads one input, or the rasters of one mosaic.
-fn load(group: &[(&Input, Reading)], known: &[&Loaded]) -> Result<Vec<Loaded>> {
-    let find = |(input, reading): &(&Input, Reading)| {
-        known.iter().find(|known| (&known.input, &known.reading) == (input, reading))
+/// Loads a scene's layers. What is known is not read again.
+fn load(scene: &Scene, known: &[&Loaded]) -> Result<Vec<Loaded>> {
+    let wanted: Vec<_> = scene.layers.iter().map(|layer| (&layer.input, scene.reading_of(layer))).collect();
+    let find = |input: &Input, reading: &Reading| {
+        known.iter().find(|known| (&known.read.input, &known.read.reading) == (input, reading))
     };
-    let data = match group.iter().map(|wanted| Some(find(wanted)?.data.clone())).collect() {
-        Some(data) => data,
-        None => data::read(&group.iter().map(|(input, _)| *input).collect::<Vec<_>>(), &group[0].1)?,
+    let unchanged = wanted
+        .iter()
+        .zip(known)
+        .filter(|((input, reading), known)| (*input, reading) == (&known.read.input, &known.read.reading));
+    let unchanged: Vec<_> = unchanged.map(|(_, &known)| known.clone()).collect();
+    if unchanged.len() == wanted.len() {
+        return Ok(unchanged);
+    }
+    let groups: Vec<_> = wanted.chunk_by(|a, b| a.1 == b.1 && data::are_one_mosaic(a.0, b.0)).collect();
+    let read: Vec<Result<_>> = groups.par_iter().map(|group| read(group, known)).collect();
+    let read: Vec<Read> = read.into_iter().collect::<Result<Vec<_>>>()?.concat();
+    let selected = select::select(scene, &read, |read| Some(find(&read.input, &read.reading)?.data.clone()))?;
+    Ok(read.into_iter().zip(selected).map(|(read, (data, features))| Loaded { read, data, features }).collect())
+}
+
+/// Reads one input, or the rasters of one mosaic.
+fn read(group: &[(&Input, Reading)], known: &[&Loaded]) -> Result<Vec<Read>> {
+    let reading = group[0].1.for_the_file();
+    let find =
+        |input| known.iter().find(|known| (&known.read.input, &known.read.reading.for_the_file()) == (input, &reading));
+    let sources = match group.iter().map(|(input, _)| Some(find(*input)?.read.source.clone())).collect() {
+        Some(sources) => sources,
+        None => data::read(&group.iter().map(|(input, _)| *input).collect::<Vec<_>>(), &reading)?,
     };
-    let loaded = group.iter().zip(data).enumerate();
-    Ok(loaded
-        .map(|(index, ((input, reading), data))| Loaded {
-            input: (*input).clone(),
-            reading: reading.clone(),
-            data,
-            joins_mosaic: index > 0,
-        })
-        .collect())
+    let read = group.iter().zip(sources).enumerate().map(|(index, ((input, reading), source))| Read {
+        input: (*input).clone(),
+        reading: reading.clone(),
+        source,
+        joins_mosaic: index > 0,
+    });
+    Ok(read.collect())
 }

@@ -3,21 +3,32 @@
 use std::path::Path;
 use std::sync::mpsc::sync_channel;
 
-use super::{Map, Timeline};
+use super::{Fade, LabelMemory, Map, Moment, Timeline};
 use crate::Result;
 use crate::export::{Georeference, Movie, MovieFormat, MovieOptions, Still, StillOptions};
+use crate::graphic::Sheet;
 use crate::projection::View;
 use crate::render::{Drawing, Renderer};
 
+const SECONDS_A_FADE: f64 = 0.2;
+
+/// How a file is written.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Encoding {
+    /// From 1 to 100, for JPEG and WebP.
+    pub quality: Option<u8>,
+    /// Pixels to the inch.
+    pub dpi: Option<f64>,
+}
+
 impl Drawing {
-    /// Writes an image whose format is its extension, whole or not at all, in memory that does not grow with its height.
-    pub fn save(
-        &self,
-        renderer: &mut Renderer,
-        view: &View,
-        path: impl AsRef<Path>,
-        quality: Option<u8>,
-    ) -> Result<()> {
+    /// Writes a file whose format is its extension, whole or not at all. Pixels take memory that does not grow with
+    /// their height.
+    pub fn save(&self, renderer: &mut Renderer, view: &View, path: impl AsRef<Path>, encoding: Encoding) -> Result<()> {
+        let Encoding { quality, dpi } = encoding;
+        if Sheet::suits(path.as_ref()) {
+            return renderer.sheet(self, view)?.save(path.as_ref(), dpi);
+        }
         let frame = view.frame();
         let extent = [frame.extent.min.x, frame.extent.min.y, frame.extent.max.x, frame.extent.max.y];
         let georeference =
@@ -25,7 +36,7 @@ impl Drawing {
         let mut still = Still::create(
             path.as_ref(),
             view.size(),
-            &StillOptions { opaque: self.background.is_opaque(), quality, georeference },
+            &StillOptions { opaque: self.background.is_opaque(), quality, dpi, georeference },
         )?;
         renderer.rows(self, view, |rows| still.write_rows(rows))?;
         still.finish()
@@ -33,10 +44,15 @@ impl Drawing {
 }
 
 impl Map {
-    /// Writes the scene's still: `.png`, `.jpg`, `.webp` or `.tif`.
+    /// Writes the scene's still: `.png`, `.jpg`, `.webp`, `.tif`, `.svg` or `.pdf`.
     pub fn save(&self, renderer: &mut Renderer, path: impl AsRef<Path>) -> Result<()> {
         self.scene.refuse_to_overwrite(path.as_ref())?;
-        self.drawing().save(renderer, &self.view()?, path, None)
+        self.drawing().save(
+            renderer,
+            &self.view()?,
+            path,
+            Encoding { dpi: self.scene.framing.resolution(), quality: None },
+        )
     }
 
     /// The scene's animation as it would be for a target such as `spin.gif`.
@@ -66,7 +82,9 @@ impl Map {
         };
         let mut movie = Movie::create(target, timeline.view(0).size(), &options)?;
         for sample in 0..samples {
-            movie.sample(&renderer.pixels(&drawing, &timeline.view(sample * timeline.frames / samples))?)?;
+            let frame = sample * timeline.frames / samples;
+            let drawing = self.drawing_at(&Moment { step: timeline.step(frame), ..Moment::default() });
+            movie.sample(&renderer.pixels(&drawing, &timeline.view(frame))?)?;
         }
 
         // One frame is encoded while the next is drawn. Their buffers go round, as fresh memory is slow to touch.
@@ -80,7 +98,16 @@ impl Map {
                 }
                 Ok(movie)
             });
+            let (memory, step) = (LabelMemory::default(), 1.0 / (SECONDS_A_FADE * timeline.fps) as f32);
             for frame in 0..timeline.frames {
+                // Labels end where they are in the still, which also closes a loop.
+                let to_go = (timeline.frames - 1 - frame) as f32;
+                let fade = Fade {
+                    memory: memory.clone(),
+                    step: if to_go > 0.0 { step } else { 1.0 },
+                    settles: to_go * step <= 1.6,
+                };
+                let drawing = self.drawing_at(&Moment { scale: None, step: timeline.step(frame), fade: Some(fade) });
                 let mut pixels: Vec<u8> = spare.try_recv().unwrap_or_default();
                 pixels.clear();
                 renderer.append_pixels(&drawing, &timeline.view(frame), &mut pixels)?;

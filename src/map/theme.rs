@@ -1,233 +1,117 @@
-//! Turns a map into a drawing, with a default for everything that the scene leaves open.
+//! The colours that a scene does not choose.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use crate::figure::Inks;
+use crate::render::{Brush, Color};
+use crate::scene::Theme;
 
-use glam::DVec2;
+pub(super) struct Colors {
+    pub paper: Color,
+    pub sea: Color,
+    /// Beneath data that has colours of its own.
+    pub quiet_sea: Color,
+    /// Where there is no base map to tell land from sea.
+    pub no_context: Color,
+    pub outline: Color,
+    pub land: Brush,
+    pub quiet_land: Brush,
+    pub over_picture: Brush,
+    pub over_measurements: Brush,
+    pub graticule_beneath: Brush,
+    pub graticule_above: Brush,
+    /// Its fill is that of no data.
+    pub choropleth: Brush,
+    /// The user's layers of each kind take these in turn.
+    pub areas: [Brush; 3],
+    pub lines: [Brush; 3],
+    pub points: [Brush; 3],
+    pub inks: Inks,
+}
 
-use super::{Data, Loaded, Map};
-use crate::mesh::Mesh;
-use crate::render::{Brush, Coat, Color, Drawing, WIDEST_STROKE};
-use crate::scene::{Base, Fit, Graticule, Input, Layer, Scene, Style};
-use crate::{Error, Result};
-
-const PAPER: Color = Color::hex(0xffffffff);
-const SEA: Color = Color::hex(0xcfe2eeff);
-const NO_CONTEXT: Color = Color::hex(0xf6f5f1ff);
-const OUTLINE: Color = Color::hex(0x4f6472ff);
-const LAND: Brush = brush(0xf5f1e6ff, 0x8e9a9cff, 0.7);
-const QUIET_LAND: Brush = brush(0xf4f3efff, 0xb3c2caff, 0.6);
-const OVER_RASTER: Brush = brush(0, 0xffffffb0, 0.7);
-const GRATICULE_BENEATH: Brush = brush(0, 0xffffff99, 0.8);
-const GRATICULE_ABOVE: Brush = brush(0, 0x7d8b9680, 0.7);
-const INDICATRIX: Brush = brush(0xe0662c66, 0xa8431aff, 0.8);
-/// The user's layers of each kind take these in turn.
-const AREAS: [Brush; 3] =
-    [brush(0xe6d5a8ff, 0x6f6650ff, 0.7), brush(0x7fb3a3d0, 0x2f6657ff, 0.7), brush(0xc9a0c4d0, 0x74476fff, 0.7)];
-const LINES: [Brush; 3] = [brush(0, 0x1f63a8ff, 1.3), brush(0, 0xc2452dff, 1.3), brush(0, 0x2f7d4fff, 1.3)];
-const POINTS: [Brush; 3] =
-    [brush(0xd1432be0, 0xffffffe0, 0.6), brush(0x1f63a8e0, 0xffffffe0, 0.6), brush(0x2f7d4fe0, 0xffffffe0, 0.6)];
-
-/// Below this many degrees, the built-in coast is too coarse to tell land from sea.
-const SMALLEST_WITH_BASE: f64 = 1.0;
-/// Places far from any coast. Areas that hold most of them stand in for the land.
-const INLAND: [[f64; 2]; 10] = [
-    [-110.0, 57.0],
-    [-101.0, 41.0],
-    [-55.0, -10.0],
-    [-65.0, -33.0],
-    [4.0, 26.0],
-    [23.0, -3.0],
-    [44.0, 55.0],
-    [106.0, 33.0],
-    [78.0, 22.0],
-    [134.0, -25.0],
-];
+pub(super) const INDICATRIX: Brush = brush(0xe0662c66, 0xa8431aff, 0.8);
 
 const fn brush(fill: u32, stroke: u32, stroke_width: f32) -> Brush {
     Brush { fill: Color::hex(fill), stroke: Color::hex(stroke), stroke_width }
 }
 
-/// Kept, so that restyling a map neither rebuilds nor uploads them.
-#[derive(Default)]
-pub(super) struct Guides {
-    graticule: Guide,
-    indicatrices: Guide,
+const fn inks([text, muted, halo, frame]: [u32; 4]) -> Inks {
+    Inks { text: Color::hex(text), muted: Color::hex(muted), halo: Color::hex(halo), frame: Color::hex(frame) }
 }
 
-/// The last one made, with its spacing.
-#[derive(Default)]
-struct Guide(Mutex<Option<(f64, Arc<Mesh>)>>);
+const LIGHT: Colors = Colors {
+    paper: Color::hex(0xffffffff),
+    sea: Color::hex(0xcfe2eeff),
+    quiet_sea: Color::hex(0xe9f0f5ff),
+    no_context: Color::hex(0xf6f5f1ff),
+    outline: Color::hex(0x4f6472ff),
+    land: brush(0xf5f1e6ff, 0x8e9a9cff, 0.7),
+    quiet_land: brush(0xf9f8f4ff, 0xb3c2caff, 0.6),
+    over_picture: brush(0, 0xffffffb0, 0.7),
+    over_measurements: brush(0, 0x161a1ec8, 0.7),
+    graticule_beneath: brush(0, 0xffffff99, 0.8),
+    graticule_above: brush(0, 0x7d8b9680, 0.7),
+    choropleth: brush(0xd4d4d2ff, 0x22282e78, 0.5),
+    areas: [brush(0xe6d5a8ff, 0x6f6650ff, 0.7), brush(0x7fb3a3d0, 0x2f6657ff, 0.7), brush(0xc9a0c4d0, 0x74476fff, 0.7)],
+    lines: [brush(0, 0x1f63a8ff, 1.3), brush(0, 0xc2452dff, 1.3), brush(0, 0x2f7d4fff, 1.3)],
+    points: [
+        brush(0xd1432be0, 0xffffffe0, 0.6),
+        brush(0x1f63a8e0, 0xffffffe0, 0.6),
+        brush(0x2f7d4fe0, 0xffffffe0, 0.6),
+    ],
+    inks: inks([0x1d2329ff, 0x56616bff, 0xffffffdc, 0x4f6472ff]),
+};
 
-impl Guide {
-    fn at(&self, step: f64, make: fn(f64) -> Mesh) -> Arc<Mesh> {
-        let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        last.take_if(|(spacing, _)| *spacing != step);
-        last.get_or_insert_with(|| (step, Arc::new(make(step)))).1.clone()
-    }
-}
+const DARK: Colors = Colors {
+    paper: Color::hex(0x0e1217ff),
+    sea: Color::hex(0x151d27ff),
+    quiet_sea: Color::hex(0x151d27ff),
+    no_context: Color::hex(0x1b2129ff),
+    outline: Color::hex(0x56677aff),
+    land: brush(0x2a333eff, 0x566374ff, 0.7),
+    quiet_land: brush(0x262e38ff, 0x3a4654ff, 0.6),
+    over_measurements: brush(0, 0x0e1217c8, 0.7),
+    graticule_beneath: brush(0, 0x8fa6c020, 0.8),
+    graticule_above: brush(0, 0x9db0c450, 0.7),
+    choropleth: brush(0x3a414aff, 0x0e1217b0, 0.5),
+    areas: [brush(0x5b5340ff, 0xb5a883ff, 0.7), brush(0x3d7566d0, 0x8fd0bdff, 0.7), brush(0x7c5078d0, 0xd9b0d4ff, 0.7)],
+    lines: [brush(0, 0x62b6ffff, 1.3), brush(0, 0xff9066ff, 1.3), brush(0, 0x6fd69aff, 1.3)],
+    points: [
+        brush(0xffa94de0, 0x0e1217c0, 0.6),
+        brush(0x62b6ffe0, 0x0e1217c0, 0.6),
+        brush(0x6fd69ae0, 0x0e1217c0, 0.6),
+    ],
+    inks: inks([0xeef2f6ff, 0xa3b0beff, 0x0e1217dc, 0x56677aff]),
+    ..LIGHT
+};
 
-pub(super) fn check(scene: &Scene) -> Result<()> {
-    let scale = scene.framing.scale.unwrap_or(1.0);
-    if !(0.01..=100.0).contains(&scale) {
-        return Err(Error::Usage(format!("scale must be from 0.01 to 100, not {scale}")));
-    }
-    for style in scene.layers.iter().map(|layer| &layer.style).chain([&scene.style]) {
-        for (name, pixels) in [("stroke-width", style.stroke_width), ("radius", style.radius)] {
-            if let Some(pixels) = pixels.filter(|pixels| !(0.0..=f64::from(WIDEST_STROKE)).contains(&(pixels * scale)))
-            {
-                return Err(Error::Usage(format!(
-                    "{name} must be from 0 to {WIDEST_STROKE} pixels once scaled, not {pixels}"
-                )));
-            }
+/// Black on white, with no tint for a press to spoil.
+const PRINT: Colors = Colors {
+    sea: Color::hex(0xffffffff),
+    quiet_sea: Color::hex(0xffffffff),
+    no_context: Color::hex(0xffffffff),
+    outline: Color::hex(0x000000ff),
+    land: brush(0xe8e8e8ff, 0x4d4d4dff, 0.5),
+    quiet_land: brush(0xeeeeeeff, 0x8c8c8cff, 0.5),
+    over_measurements: brush(0, 0x000000ff, 0.5),
+    graticule_beneath: brush(0, 0xbfbfbfff, 0.4),
+    graticule_above: brush(0, 0x00000066, 0.4),
+    choropleth: brush(0xdcdcdcff, 0x000000a0, 0.4),
+    areas: [brush(0xd0d0d0ff, 0x000000ff, 0.5), brush(0x909090d0, 0x000000ff, 0.5), brush(0x505050d0, 0x000000ff, 0.5)],
+    lines: [brush(0, 0x000000ff, 1.1), brush(0, 0x707070ff, 1.1), brush(0, 0xa0a0a0ff, 1.1)],
+    points: [
+        brush(0x000000e0, 0xffffffff, 0.6),
+        brush(0xffffffff, 0x000000ff, 0.6),
+        brush(0x808080e0, 0x000000ff, 0.6),
+    ],
+    inks: inks([0x000000ff, 0x333333ff, 0xfffffff0, 0x000000ff]),
+    ..LIGHT
+};
+
+impl Theme {
+    pub(super) fn colors(self) -> &'static Colors {
+        match self {
+            Self::Light => &LIGHT,
+            Self::Dark => &DARK,
+            Self::Print => &PRINT,
         }
     }
-    scene.framing.check()
-}
-
-impl Map {
-    /// What to hand to the renderer.
-    pub fn drawing(&self) -> Drawing {
-        self.drawing_at_scale(self.scene.framing.scale.unwrap_or(1.0))
-    }
-
-    /// The same with strokes and markers multiplied by `scale`, in place of the scene's own.
-    pub fn drawing_at_scale(&self, scale: f64) -> Drawing {
-        let setting = &self.scene.setting;
-        let scaled = |brush: Brush| Brush { stroke_width: brush.stroke_width * scale as f32, ..brush };
-        let unless_bare = |color| if self.is_bare() { Color::NONE } else { color };
-        let sea = if self.is_close_up() && self.base.is_none() { NO_CONTEXT } else { SEA };
-
-        let mut coats =
-            vec![Coat::Sphere(Brush { fill: setting.sphere.unwrap_or(unless_bare(sea)), ..Brush::default() })];
-        let mut shown =
-            self.layers_loaded().filter(|(layer, _)| !layer.hidden).map(|(_, loaded)| loaded).chain(&self.base);
-        if setting.graticule.is_none() && !self.is_bare() && !shown.any(is_world_image) {
-            coats.extend(
-                self.default_graticule().map(|step| {
-                    Coat::Edges(self.guides.graticule.at(step, Mesh::graticule), scaled(GRATICULE_BENEATH))
-                }),
-            );
-        }
-        match self.base.as_ref().map(|base| &base.data) {
-            Some(Data::Raster(earth)) => coats.push(Coat::Rasters(vec![earth.clone()])),
-            Some(Data::Vector(land)) => coats.push(Coat::Edges(land.mesh.clone(), scaled(QUIET_LAND))),
-            None => {}
-        }
-        for (index, (_, loaded)) in self.layers_loaded().enumerate().filter(|(_, (layer, _))| !layer.hidden) {
-            match (&loaded.data, coats.last_mut()) {
-                (Data::Raster(raster), Some(Coat::Rasters(mosaic))) if loaded.joins_mosaic => {
-                    mosaic.push(raster.clone())
-                }
-                (Data::Raster(raster), _) => coats.push(Coat::Rasters(vec![raster.clone()])),
-                (Data::Vector(data), _) => {
-                    let mesh = &data.mesh;
-                    if !mesh.cells.is_empty() {
-                        coats.push(Coat::Edges(mesh.clone(), scaled(self.brush(index, mesh, false))));
-                    }
-                    if !mesh.points.is_empty() {
-                        let radius = self.radius(index, mesh) * scale;
-                        coats.push(Coat::Markers(mesh.clone(), scaled(self.brush(index, mesh, true)), radius as f32));
-                    }
-                }
-            }
-        }
-        if let Some(Graticule::Every(step)) = setting.graticule {
-            coats.push(Coat::Edges(self.guides.graticule.at(step, Mesh::graticule), scaled(GRATICULE_ABOVE)));
-        }
-        if setting.tissot == Some(true) {
-            let step = 2.0 * self.default_graticule().unwrap_or(2.5);
-            coats.push(Coat::Edges(self.guides.indicatrices.at(step, Mesh::indicatrices), scaled(INDICATRIX)));
-        }
-        let outline = setting.outline.unwrap_or(unless_bare(OUTLINE));
-        coats.push(Coat::Sphere(scaled(Brush { fill: Color::NONE, stroke: outline, stroke_width: 1.0 })));
-        Drawing { background: setting.background.unwrap_or(unless_bare(PAPER)), coats }
-    }
-
-    /// The style that a vector layer is drawn in, with every default filled in.
-    pub fn style(&self, index: usize) -> Option<Style> {
-        let Data::Vector(data) = &self.loaded.get(index)?.data else { return None };
-        let brush = self.brush(index, &data.mesh, data.mesh.cells.is_empty());
-        let radius = (!data.mesh.points.is_empty()).then(|| self.radius(index, &data.mesh));
-        Some(Style {
-            fill: Some(brush.fill),
-            stroke: Some(brush.stroke),
-            stroke_width: Some(brush.stroke_width.into()),
-            radius,
-        })
-    }
-
-    fn layers_loaded(&self) -> impl Iterator<Item = (&Layer, &Loaded)> {
-        self.scene.layers.iter().zip(&self.loaded)
-    }
-
-    fn brush(&self, index: usize, mesh: &Mesh, is_for_points: bool) -> Brush {
-        let beneath = || self.layers_loaded().take(index);
-        let nth = |brushes: [Brush; 3], is_alike: fn(&Mesh) -> bool| {
-            let own = beneath().filter(|(layer, _)| layer.input.path().is_some());
-            brushes[own
-                .filter(|(_, loaded)| matches!(&loaded.data, Data::Vector(data) if is_alike(&data.mesh)))
-                .count()
-                % brushes.len()]
-        };
-        let mut shown_beneath =
-            beneath().filter(|(layer, _)| !layer.hidden).map(|(_, loaded)| loaded).chain(&self.base);
-        let default = match self.scene.layers[index].input {
-            _ if is_for_points && self.radius(index, mesh) < 2.0 => {
-                Brush { stroke: Color::NONE, ..nth(POINTS, |mesh| !mesh.points.is_empty()) }
-            }
-            _ if is_for_points => nth(POINTS, |mesh| !mesh.points.is_empty()),
-            _ if !mesh.has_areas => nth(LINES, |mesh| mesh.has_lines && !mesh.has_areas),
-            _ if shown_beneath.any(|loaded| matches!(loaded.data, Data::Raster(_))) => OVER_RASTER,
-            Input::Builtin(_) => LAND,
-            Input::File { .. } => nth(AREAS, |mesh| mesh.has_areas),
-        };
-        let style = self.scene.style_of(&self.scene.layers[index]);
-        Brush {
-            fill: style.fill.unwrap_or(default.fill),
-            stroke: style.stroke.unwrap_or(default.stroke),
-            stroke_width: style.stroke_width.map_or(default.stroke_width, |width| width as f32),
-        }
-    }
-
-    /// The more points there are, the smaller they are by default.
-    fn radius(&self, index: usize, mesh: &Mesh) -> f64 {
-        let default = || (16.0 * (mesh.points.len() as f64).powf(-0.23)).clamp(0.8, 6.0);
-        self.scene.style_of(&self.scene.layers[index]).radius.unwrap_or_else(default)
-    }
-
-    pub(super) fn is_bare(&self) -> bool {
-        self.scene.setting.bare == Some(true)
-    }
-
-    /// The degrees across the region that is framed, unless that is the world or is not known yet.
-    fn framed_span(&self) -> Option<f64> {
-        let framing = &self.scene.framing;
-        let frames_data = framing.fit == Some(Fit::Data) || (framing.frames_given() == 0 && framing.center.is_none());
-        let region = framing.bbox.or(self.region.filter(|_| frames_data).map(super::framing::roomy));
-        region.map(|region| region.size().max_element())
-    }
-
-    fn is_close_up(&self) -> bool {
-        self.framed_span().is_some_and(|span| span < SMALLEST_WITH_BASE)
-    }
-
-    fn default_graticule(&self) -> Option<f64> {
-        let span = self.framed_span().unwrap_or(360.0);
-        [(150.0, 15.0), (50.0, 10.0), (15.0, 5.0)].into_iter().find(|(least, _)| span >= *least).map(|(_, step)| step)
-    }
-
-    pub(super) fn chosen_base(&self) -> Base {
-        let covers_land = |loaded: &Loaded| match &loaded.data {
-            Data::Raster(_) => is_world_image(loaded),
-            Data::Vector(data) => INLAND.iter().filter(|&&place| data.mesh.covers(DVec2::from(place))).count() >= 8,
-        };
-        let is_needed = || !self.is_bare() && !self.is_close_up() && !self.loaded.iter().any(covers_land);
-        self.scene.setting.base.unwrap_or_else(|| if is_needed() { Base::Land } else { Base::None })
-    }
-}
-
-/// A picture of the world covers the land; a grid of measurements may have gaps, as one of the sea does.
-fn is_world_image(loaded: &Loaded) -> bool {
-    let is_picture = matches!(&loaded.data, Data::Raster(raster) if raster.ramp().is_none());
-    is_picture && loaded.data.region().is_some_and(|region| region.size().cmpge(DVec2::new(359.0, 179.0)).all())
 }

@@ -4,8 +4,9 @@ use std::f64::consts::{PI, SQRT_2};
 
 use super::Map;
 use super::framing::{MARGIN, check_zoom};
-use crate::projection::{Frame, Projection, View};
-use crate::scene::{Animation, Ease, Fit, Framing, Size};
+use crate::projection::{Frame, Margins, Projection, View};
+use crate::scene::limits::within;
+use crate::scene::{Animation, Ease, Fit, Framing};
 use crate::sphere::{Center, arc, direction_of};
 use crate::{Error, Result};
 
@@ -14,6 +15,9 @@ const SIDE: u32 = 960;
 const SECONDS_A_MORPH: f64 = 2.5;
 const SECONDS_A_FLIGHT: f64 = 3.0;
 const SECONDS_A_TURN: f64 = 6.0;
+/// A step of a series lasts this long, or less if they would take longer than a series should.
+const SECONDS_A_STEP: f64 = 0.6;
+const SECONDS_A_SERIES: f64 = 20.0;
 const MOST_FRAMES: u32 = 1_000_000;
 
 /// An animation's frames.
@@ -30,6 +34,8 @@ pub struct Timeline {
     ease: Ease,
     spin: f64,
     margin: f64,
+    margins: Margins,
+    steps: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -53,9 +59,10 @@ impl Map {
         check(animation)?;
         let (is_looped, fps) = (animation.r#loop.unwrap_or(loops), animation.fps.unwrap_or(fps));
         let margin = if self.is_bare() { 0.0 } else { MARGIN };
-        let is_still = animation.morph.is_none() && self.scene.keyframes.is_empty();
+        let steps = self.steps().len();
+        let is_still = animation.morph.is_none() && self.scene.keyframes.is_empty() && steps == 0;
         let spin = animation.spin.unwrap_or(if is_still { 360.0 } else { 0.0 });
-        let mut stops = match (&animation.morph, self.scene.keyframes.is_empty()) {
+        let (mut stops, margins) = match (&animation.morph, self.scene.keyframes.is_empty()) {
             (Some(_), false) => return invalid("give either morph or keyframes; a keyframe can change the projection"),
             (morph, true) => self.morph_stops(morph.as_deref().unwrap_or_default(), spin != 0.0)?,
             (None, false) => self.keyframe_stops(margin)?,
@@ -70,6 +77,14 @@ impl Map {
         let held = hold * (stops.len() - usize::from(is_looped && stops.len() > 1)) as f64;
         let moving: f64 = stops[1..].iter().map(|stop| stop.seconds).sum();
         let natural = held + if stops.len() > 1 { moving } else { SECONDS_A_TURN * (spin.abs() / 360.0).max(0.25) };
+        let series = steps as f64 * (SECONDS_A_STEP.min(SECONDS_A_SERIES / steps as f64) * fps).round().max(1.0) / fps;
+        let natural = if steps == 0 {
+            natural
+        } else if stops.len() > 1 || spin != 0.0 {
+            natural.max(series)
+        } else {
+            series
+        };
         let frames = animation.frames.map_or((animation.duration.unwrap_or(natural) * fps).round().max(1.0), f64::from);
         if frames > f64::from(MOST_FRAMES) {
             return invalid(format!("that makes {frames} frames, and an animation may have up to {MOST_FRAMES}"));
@@ -92,11 +107,13 @@ impl Map {
             ease: animation.ease.unwrap_or_default(),
             spin,
             margin,
+            margins,
+            steps,
         })
     }
 
     /// The still of each projection, all at one size.
-    fn morph_stops(&self, morph: &[Projection], spins: bool) -> Result<Vec<Stop>> {
+    fn morph_stops(&self, morph: &[Projection], spins: bool) -> Result<(Vec<Stop>, Margins)> {
         let mut framing = self.scene.framing.clone();
         if spins && framing.frames_given() == 0 {
             framing.fit = Some(Fit::World);
@@ -111,13 +128,17 @@ impl Map {
             projections.iter().map(view).collect()
         };
         // The widest shape sets the size, and the others fit into it.
-        let unscaled = views(&Framing { scale: None, ..framing.clone() })?;
-        let size = unscaled.iter().map(View::size).max_by_key(|size| (size.x, u32::MAX - size.y)).unwrap_or_default();
-        framing.size = Some(Size { width: size.x, height: Some(size.y) });
-        Ok(views(&framing)?.into_iter().map(|view| Stop { view, camera: None, seconds: SECONDS_A_MORPH }).collect())
+        let size = views(&framing)?.iter().map(View::size).max_by_key(|size| (size.x, u32::MAX - size.y));
+        let (inner, margins) = self.page(size.unwrap_or_default());
+        let stops = views(&framing.at_pixels(inner))?.into_iter().map(|view| Stop {
+            view,
+            camera: None,
+            seconds: SECONDS_A_MORPH,
+        });
+        Ok((stops.collect(), margins))
     }
 
-    fn keyframe_stops(&self, margin: f64) -> Result<Vec<Stop>> {
+    fn keyframe_stops(&self, margin: f64) -> Result<(Vec<Stop>, Margins)> {
         let framing = &self.scene.framing;
         let mut camera = (
             framing.projection.clone().unwrap_or_default(),
@@ -126,7 +147,7 @@ impl Map {
         );
         let first = self.scene.keyframes[0].projection.as_ref().unwrap_or(&camera.0);
         let shape = Frame::whole(first.clone(), camera.1).extent.size();
-        let size = framing.pixels((shape.x / shape.y).max(16.0 / 9.0), margin, SIDE)?;
+        let (size, margins) = self.page(framing.pixels((shape.x / shape.y).max(16.0 / 9.0), margin, SIDE)?);
         let mut last_time = None;
         let stops = self.scene.keyframes.iter().enumerate().map(|(index, keyframe)| {
             let time = keyframe.time.unwrap_or(last_time.map_or(0.0, |last| last + SECONDS_A_FLIGHT));
@@ -146,7 +167,7 @@ impl Map {
                 seconds,
             })
         });
-        stops.collect()
+        Ok((stops.collect::<Result<_>>()?, margins))
     }
 }
 
@@ -154,19 +175,13 @@ fn check(animation: &Animation) -> Result<()> {
     if animation.frames.is_some() && animation.duration.is_some() {
         return invalid("give either frames or duration");
     }
-    let limits = [
+    within([
         ("frames", animation.frames.map(f64::from), 1.0..=f64::from(MOST_FRAMES)),
         ("duration", animation.duration, 0.001..=86_400.0),
         ("fps", animation.fps, 0.01..=1000.0),
         ("hold", animation.hold, 0.0..=86_400.0),
         ("spin", animation.spin, -1e6..=1e6),
-    ];
-    limits.into_iter().try_for_each(|(name, value, range)| match value {
-        Some(value) if !range.contains(&value) => {
-            invalid(format!("{name} must be from {} to {}, not {value}", range.start(), range.end()))
-        }
-        _ => Ok(()),
-    })
+    ])
 }
 
 impl Timeline {
@@ -181,7 +196,12 @@ impl Timeline {
             }
             _ => stop.view.clone(),
         };
-        view.spun(self.spin * time)
+        view.spun(self.spin * time).padded(self.margins)
+    }
+
+    /// Which of [`Map::steps`] a frame shows. Each has an equal share of the time.
+    pub fn step(&self, frame: u32) -> usize {
+        frame as usize * self.steps / self.frames as usize
     }
 
     fn between(&self, start: &Stop, end: &Stop, share: f64) -> View {

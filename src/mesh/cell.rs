@@ -75,7 +75,8 @@ pub(super) fn build(octants: Vec<Vec<Run>>, is_styled: bool) -> (Vec<Cell>, Stor
         let middle = DVec2::new((octant % 4) as f64 + 0.5, if octant < 4 { -0.4 } else { 0.4 }) * FRAC_PI_2;
         let first = 1 + counts[..octant].iter().sum::<usize>();
         let runs = runs.into_par_iter().enumerate();
-        let mut pieces: Vec<_> = runs.flat_map_iter(|(index, run)| pieces(run, is_styled.then_some(first + index))).collect();
+        let mut pieces: Vec<_> =
+            runs.flat_map_iter(|(index, run)| pieces(run, is_styled.then_some(first + index))).collect();
         cells(&mut pieces, direction(middle))
     });
     let mut cells: Vec<_> = cells.collect();
@@ -166,7 +167,9 @@ fn cell(pieces: &[Piece], cap: Cap, octant: DVec3) -> (Cell, Stored) {
     }
     let skeleton = store(pieces, &mut stored, |piece, index| {
         let positions = &piece.run.positions;
-        piece.run.sides.weight != 0 && positions.first() != positions.last() && (index == 0 || index + 1 == positions.len())
+        piece.run.sides.weight != 0
+            && positions.first() != positions.last()
+            && (index == 0 || index + 1 == positions.len())
     });
     let in_degrees = |position| fixed::to_radians(position).map(f64::to_degrees);
     let run_boxes = pieces.iter().map(|piece| [piece.low, piece.high].map(in_degrees)).collect();

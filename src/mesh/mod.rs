@@ -142,7 +142,9 @@ fn polygons(features: &Features, edges: Edges) -> (Vec<Owned<Vec<Vec<Position>>>
 
 fn lines(features: &Features, edges: Edges) -> impl ParallelIterator<Item = Run> {
     let lines = features.parts.par_iter().filter(|part| part.shape == Shape::Line);
-    lines.filter_map(move |part| Run::line(rings::line(&features.coordinates[part.range.clone()], edges), part.feature + 1))
+    lines.filter_map(move |part| {
+        Run::line(rings::line(&features.coordinates[part.range.clone()], edges), part.feature + 1)
+    })
 }
 
 fn batches<T>(items: Vec<T>, positions: impl Fn(&T) -> usize) -> Vec<Vec<T>> {

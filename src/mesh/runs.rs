@@ -30,7 +30,11 @@ impl Run {
     pub fn line(positions: Vec<Position>, owner: u32) -> Option<Self> {
         // A line of no length is a dot.
         let positions = if let [only] = positions[..] { vec![only; 2] } else { positions };
-        (!positions.is_empty()).then_some(Self { positions, sides: Sides { owners: [owner, 0], weight: 0 }, is_stroked: true })
+        (!positions.is_empty()).then_some(Self {
+            positions,
+            sides: Sides { owners: [owner, 0], weight: 0 },
+            is_stroked: true,
+        })
     }
 
     /// The same kind of run through other positions.

@@ -64,7 +64,8 @@ fn spans(rings: &[Vec<Position>], parallels: &[i64]) -> Vec<(usize, [i64; 2])> {
         let below = |lat: i64| parallels.partition_point(|&parallel| parallel < lat);
         let mut from = ring.first().map_or(0, |first| below(first[1]));
         for (start, end) in edges(ring) {
-            let stays = parallels.get(from).is_none_or(|&next| end[1] <= next) && (from == 0 || parallels[from - 1] < end[1]);
+            let stays =
+                parallels.get(from).is_none_or(|&next| end[1] <= next) && (from == 0 || parallels[from - 1] < end[1]);
             if !stays {
                 let to = below(end[1]);
                 let crossing = |index: usize| (index, super::octants::crossing(start, end, 1, parallels[index])[0]);

@@ -84,6 +84,11 @@ impl Frame {
         Some(Self { extent, ..Self::unbounded(projection, center) })
     }
 
+    /// The longitude that runs down the middle of the map, unless the globe is rolled.
+    pub(crate) fn central_meridian(&self) -> f64 {
+        self.center.lon + self.projection.value("lon_0").unwrap_or(0.0)
+    }
+
     /// The projection's EPSG code, unless it has none or the globe is turned.
     pub fn epsg(&self) -> Option<u16> {
         let registered = self.projection.registered.as_ref().filter(|_| self.center == Center::default())?;

@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_PI_2, PI};
 use std::sync::OnceLock;
 
-use glam::{DMat3, DQuat, DVec2, DVec3};
+use glam::{DMat2, DMat3, DQuat, DVec2, DVec3};
 
 use super::datum::Shift;
 use super::domain::{Domain, Hemisphere};
@@ -101,6 +101,24 @@ impl Mapping {
         let chart = angles(self.chart_from_earth * direction);
         let position = self.flattening.pixel(chart, self.flattening.domain.lobe_of(chart)?);
         Some(self.shift.as_ref().map_or(position, |shift| shift.reduced(position)))
+    }
+
+    /// How a place moves on the plane for a radian's step on the ground, in each of two directions at right angles.
+    pub(crate) fn stretch_at(&self, direction: DVec3) -> Option<DMat2> {
+        let chart = angles(self.chart_from_earth * direction);
+        let chart = chart.with_y(chart.y.clamp(1e-3 - FRAC_PI_2, FRAC_PI_2 - 1e-3));
+        let lobe = self.flattening.domain.lobe_of(chart)?;
+        let [low, high] = self.flattening.domain.corners(lobe);
+        let (nudge, here) = ((low.midpoint(high) - chart).signum() * 1e-6, self.flattening.pixel(chart, lobe));
+        let slope = |axis: DVec2| (self.flattening.pixel(chart + nudge * axis, lobe) - here) / nudge.dot(axis);
+        Some(DMat2::from_cols(slope(DVec2::X) / chart.y.cos(), slope(DVec2::Y)))
+    }
+
+    /// Whether a place is so near to going out of sight, as at the edge of a globe, that it cannot be made out.
+    pub(crate) fn is_near_horizon(&self, direction: DVec3) -> bool {
+        let DVec2 { x: horizon, y: centre } = self.flattening.domain.limits;
+        let has_horizon = horizon > -1.0 && centre >= FRAC_PI_2;
+        has_horizon && (self.chart_from_earth * direction).z < (horizon + 0.12 * (centre - horizon)).sin()
     }
 
     /// The longitude and latitude at a position, unless it is off the map.

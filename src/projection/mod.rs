@@ -32,7 +32,7 @@ use figure::Figure;
 use formula::{Formula, Parameters};
 pub use frame::{Extent, Frame};
 pub use mapping::Mapping;
-pub use view::View;
+pub use view::{Margins, View};
 
 use crate::source::crs::{Crs, Registered};
 use crate::sphere::RADIUS;

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use glam::{DVec2, UVec2};
+use glam::{DMat2, DVec2, UVec2};
 
 use super::mapping::Placement;
 use super::{Extent, Frame, Mapping, Projection, adaptive};
-use crate::sphere::Center;
+use crate::sphere::{Center, direction_of};
+
+/// The pixels round a map: at the left and top, and at the right and bottom.
+pub type Margins = [UVec2; 2];
 
 /// A frame at a size in pixels, or a moment in a morph between two frames.
 ///
@@ -24,6 +27,7 @@ pub struct View {
     /// The other frame of a morph, and its weight.
     other: Option<(Frame, f64)>,
     mapping: Mapping,
+    margins: Margins,
     /// The larger view that this is a window on, and where in that its top left corner is.
     whole: Option<(Arc<Self>, UVec2)>,
 }
@@ -37,7 +41,14 @@ impl PartialEq for View {
 impl View {
     /// Stretches a frame's extent over an image.
     pub fn new(frame: Frame, size: UVec2) -> Self {
-        Self { size, mapping: Mapping::still(placement(&frame, size)), frame, other: None, whole: None }
+        Self {
+            size,
+            mapping: Mapping::still(placement(&frame, size)),
+            frame,
+            other: None,
+            margins: Margins::default(),
+            whole: None,
+        }
     }
 
     /// The whole map at `zoom` 1, with `margin` of the image's shorter side free; beyond 1, it closes in on the centre.
@@ -64,7 +75,7 @@ impl View {
 
     fn between(frame: Frame, other: Frame, share: f64, size: UVec2) -> Self {
         let mapping = Mapping::morph([placement(&frame, size), placement(&other, size)], share);
-        Self { size, frame, other: Some((other, share)), mapping, whole: None }
+        Self { size, frame, other: Some((other, share)), mapping, margins: Margins::default(), whole: None }
     }
 
     /// The same view with the globe turned eastwards, the way the Earth turns, by some degrees.
@@ -73,10 +84,7 @@ impl View {
             center: Center { lon: frame.center.lon - degrees, ..frame.center },
             ..frame.clone()
         };
-        match &self.other {
-            Some((other, share)) => Self::between(spun(&self.frame), spun(other), *share, self.size),
-            None => Self::new(spun(&self.frame), self.size),
-        }
+        self.remade(spun, self.size)
     }
 
     /// A part of this view, which may itself be too large to draw. Labels are placed for the whole, so they run on
@@ -88,6 +96,37 @@ impl View {
             .map(|pixel| DVec2::new(whole.min.x, whole.max.y) + pixel * step);
         let extent = Extent { min: top_left.min(bottom_right), max: top_left.max(bottom_right) };
         Self { whole: Some((self.clone(), corner)), ..Self::new(Frame { extent, ..frame.clone() }, size) }
+    }
+
+    /// The same map on a larger image, whose margins are for a title and legends.
+    pub fn padded(self, margins @ [start, end]: Margins) -> Self {
+        if margins == Margins::default() {
+            return self;
+        }
+        let grown = |frame: &Frame| {
+            let step = frame.extent.size() / self.size.as_dvec2();
+            let [min, max] = [start.with_y(end.y), end.with_y(start.y)].map(|sides| step * sides.as_dvec2());
+            Frame { extent: Extent { min: frame.extent.min - min, max: frame.extent.max + max }, ..frame.clone() }
+        };
+        Self { margins, ..self.remade(grown, self.size + start + end) }
+    }
+
+    fn remade(&self, changed: impl Fn(&Frame) -> Frame, size: UVec2) -> Self {
+        let view = match &self.other {
+            Some((other, share)) => Self::between(changed(&self.frame), changed(other), *share, size),
+            None => Self::new(changed(&self.frame), size),
+        };
+        Self { margins: self.margins, ..view }
+    }
+
+    /// The top left and bottom right corners of what is within its margins.
+    pub fn inner(&self) -> [UVec2; 2] {
+        [self.margins[0], self.size - self.margins[1]]
+    }
+
+    /// See [`Mapping::stretch_at`].
+    pub(crate) fn middle_stretch(&self) -> Option<DMat2> {
+        self.mapping.stretch_at(direction_of(self.mapping.unproject(0.5 * self.size.as_dvec2())?))
     }
 
     /// The view that this is a window on, or itself, and where in that its top left corner is.

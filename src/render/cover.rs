@@ -30,7 +30,8 @@ pub(super) struct Target {
 impl Target {
     /// A dash's share of its period, and that period in pixels.
     pub fn dash(&self) -> [f32; 2] {
-        let dash = self.styled.and_then(|Strokes { scale, dash }| dash.map(|[on, off]| [on / (on + off), (on + off) * scale]));
+        let dash =
+            self.styled.and_then(|Strokes { scale, dash }| dash.map(|[on, off]| [on / (on + off), (on + off) * scale]));
         dash.unwrap_or([1.0; 2])
     }
 
@@ -108,7 +109,8 @@ impl Planes {
         });
         let bands = ((LONGEST_SEGMENT + 2.0 * target.reach()) / BAND).ceil() as u32;
         let is_styled = target.styled.is_some();
-        let pipeline = self.pipelines[usize::from(is_styled)].get_or_init(|| gpu.compute_pipeline(&shaders::cover(is_styled)));
+        let pipeline =
+            self.pipelines[usize::from(is_styled)].get_or_init(|| gpu.compute_pipeline(&shaders::cover(is_styled)));
         let buffers = [&uniform, segments, &self.coverage.buffer, &self.summary.buffer].map(Buffer::as_entire_binding);
         gpu.submit(|encoder| gpu.dispatch(encoder, pipeline, &buffers, UVec2::new(count.div_ceil(64).max(1), bands)));
     }

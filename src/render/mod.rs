@@ -157,7 +157,11 @@ impl Renderer {
                         let (stamper, overlay) = (&mut stamper, &mut overlay);
                         let corners = [block.origin, block.origin + block.size];
                         scope.spawn(move |_| {
-                            stamper.ink(overlay.get_or_insert_with(|| drawing.overlay(view)), drawing.background, corners);
+                            stamper.ink(
+                                overlay.get_or_insert_with(|| drawing.overlay(view)),
+                                drawing.background,
+                                corners,
+                            );
                         });
                     }
                     self.compose(&stage, &block, (&passes, &pages), drawing.background, straightens)

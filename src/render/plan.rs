@@ -37,7 +37,9 @@ pub(super) fn passes(drawing: &Drawing) -> Vec<Pass<'_>> {
     let (mut passes, mut pass) = (Vec::new(), Pass::default());
     for coat in &drawing.coats {
         let planes = if matches!(coat, Coat::Styled(..)) { CHANNELS + 1 } else { 2 };
-        if pass.planes + planes > MOST_PLANES || pass.pictures.len() == MOST_PICTURES || pass.paints.len() + 2 > MOST_PAINTS
+        if pass.planes + planes > MOST_PLANES
+            || pass.pictures.len() == MOST_PICTURES
+            || pass.paints.len() + 2 > MOST_PAINTS
         {
             let next = Pass { paints: vec![(Paint::Canvas, Color::hex(u32::MAX))], ..Pass::default() };
             passes.push(std::mem::replace(&mut pass, next));
@@ -86,7 +88,11 @@ impl<'a> Pass<'a> {
             self.paints.push((Paint::Fill(plane), brush.fill));
         }
         let outline = self.add_stroke(brush, None);
-        match self.shapes.iter_mut().find(|(shape, target)| matches!(shape, Shape::Sphere) && target.stroke_plane.is_none()) {
+        match self
+            .shapes
+            .iter_mut()
+            .find(|(shape, target)| matches!(shape, Shape::Sphere) && target.stroke_plane.is_none())
+        {
             _ if outline.stroke_plane.is_none() => {}
             Some((_, filled)) => *filled = Target { fill_plane: filled.fill_plane, ..outline },
             None => self.shapes.push((Shape::Sphere, outline)),

@@ -52,17 +52,25 @@ impl Renderer {
         for coat in &drawing.coats {
             layers.push(match coat {
                 Coat::Sphere(brush) => self.plain(&stage, &block, Shape::Sphere, brush)?.marks(view, Ends::Round),
-                Coat::Edges(mesh, brush) => self.plain(&stage, &block, Shape::Plain(mesh), brush)?.marks(view, Ends::Round),
+                Coat::Edges(mesh, brush) => {
+                    self.plain(&stage, &block, Shape::Plain(mesh), brush)?.marks(view, Ends::Round)
+                }
                 Coat::Styled(_, _, strokes) => {
                     self.styled(&stage, &block, coat)?.marks(view, strokes.dash.map_or(Ends::Round, |_| Ends::Flat))
                 }
                 Coat::Markers(mesh, brush, radius) => discs(view, mesh.points.iter().map(|&at| (at, *brush, *radius))),
                 Coat::Symbols(symbols, brush, scale) => {
                     let symbols = symbols.0.iter();
-                    discs(view, symbols.map(|own| (own.position, Brush { fill: Color(own.fill), ..*brush }, own.radius * scale)))
+                    discs(
+                        view,
+                        symbols
+                            .map(|own| (own.position, Brush { fill: Color(own.fill), ..*brush }, own.radius * scale)),
+                    )
                 }
                 Coat::Rasters(..) if view.size().as_u64vec2().element_product() > MOST_EMBEDDED_PIXELS => {
-                    return Err(Error::Usage("an SVG or PDF holds a raster of up to 268 megapixels; lower the size or dpi".into()));
+                    return Err(Error::Usage(
+                        "an SVG or PDF holds a raster of up to 268 megapixels; lower the size or dpi".into(),
+                    ));
                 }
                 Coat::Rasters(..) => {
                     let alone = Drawing { background: Color::NONE, coats: vec![coat.clone()] };
@@ -71,7 +79,12 @@ impl Renderer {
                 Coat::Annotation(_) => continue,
             });
         }
-        Ok(Sheet { size: view.size().as_vec2(), background: drawing.background, layers, overlay: drawing.overlay(view) })
+        Ok(Sheet {
+            size: view.size().as_vec2(),
+            background: drawing.background,
+            layers,
+            overlay: drawing.overlay(view),
+        })
     }
 
     fn read_back<T: Pod>(&mut self, trace: impl FnOnce(&mut Tracer, Sink) -> Result<()>) -> Result<Vec<T>> {
@@ -93,7 +106,12 @@ impl Renderer {
         let mut traced = Traced::default();
         traced.fills.insert(brush.fill.0, chains::net(segments.clone().map(|(edge, paint)| (edge, paint >> 8))));
         for (edge, paint) in segments {
-            traced.stroke(paint as u32 & 255, brush.stroke.faded(f32::from(paint as u8) / 255.0), brush.stroke_width, edge);
+            traced.stroke(
+                paint as u32 & 255,
+                brush.stroke.faded(f32::from(paint as u8) / 255.0),
+                brush.stroke_width,
+                edge,
+            );
         }
         Ok(traced)
     }
@@ -107,8 +125,10 @@ impl Renderer {
         let fills = Vec::from_iter(BTreeSet::from_iter(fills.filter(|fill| fill.shows()).map(|fill| fill.0)));
         let alone = Target { stroke_width: coat.widest(), styled: Some(*strokes), ..Target::default() };
         for four in fills.chunks(CHANNELS as usize) {
-            let channels = |fill: Color| IVec4::from_array([0, 1, 2, 3].map(|at| (four.get(at) == Some(&fill.0)).into()));
-            let (looks, target) = (looks::with_channels(mesh, brushes, channels), Target { fill_plane: Some(0), ..alone });
+            let channels =
+                |fill: Color| IVec4::from_array([0, 1, 2, 3].map(|at| (four.get(at) == Some(&fill.0)).into()));
+            let (looks, target) =
+                (looks::with_channels(mesh, brushes, channels), Target { fill_plane: Some(0), ..alone });
             let segments: Vec<Segment> =
                 self.read_back(|tracer, sink| tracer.trace_looks(stage, block, (mesh, &looks), target, sink))?;
             for (channel, &fill) in four.iter().enumerate() {
@@ -132,7 +152,8 @@ fn dashes(segment: &Segment, share: f32) -> Vec<Edge> {
         return vec![segment.ends];
     }
     let [a, b] = segment.ends.map(IVec2::from);
-    let at = |phase: f32| (a + ((b - a).as_vec2() * ((phase - start) / length).clamp(0.0, 1.0)).round().as_ivec2()).into();
+    let at =
+        |phase: f32| (a + ((b - a).as_vec2() * ((phase - start) / length).clamp(0.0, 1.0)).round().as_ivec2()).into();
     let periods = (0..=(start + length) as u32).map(|period| [period as f32, period as f32 + share].map(at));
     periods.filter(|[a, b]| a != b).collect()
 }

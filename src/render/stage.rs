@@ -55,8 +55,12 @@ impl Stage {
     /// What rotation does not change is kept from `last`.
     pub fn new(view: &View, drawing: &Drawing, last: Option<&Self>) -> Self {
         let (size, reach) = (view.size(), drawing.reach());
-        let has_dashes = drawing.coats.iter().any(|coat| matches!(coat, Coat::Styled(_, _, strokes) if strokes.dash.is_some()));
-        let middle_scale = has_dashes.then(|| view.whole().0.middle_stretch()).flatten().map(|stretch| stretch.determinant().abs().sqrt());
+        let has_dashes =
+            drawing.coats.iter().any(|coat| matches!(coat, Coat::Styled(_, _, strokes) if strokes.dash.is_some()));
+        let middle_scale = has_dashes
+            .then(|| view.whole().0.middle_stretch())
+            .flatten()
+            .map(|stretch| stretch.determinant().abs().sqrt());
         let dash_scale = middle_scale.unwrap_or(view.mapping().flattening.pixels_per_radian);
         let (mapping, origin) = view.mapping().for_shaders(size, reach);
         let (patches, projecting) = match last {

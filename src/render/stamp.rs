@@ -54,6 +54,9 @@ pub(super) struct Stamper {
 impl Stamper {
     /// Inks the part of an overlay that lies between two corners.
     pub fn ink(&mut self, overlay: &Overlay, background: Color, [origin, end]: [UVec2; 2]) {
+        if overlay.window.is_none() && overlay.marks.is_empty() {
+            return;
+        }
         self.size = (end - origin).as_ivec2();
         let count = self.size.element_product() as usize;
         if self.pixels.len() < count {
@@ -79,7 +82,8 @@ impl Stamper {
             match mark {
                 Mark::Shape(path, brush, ends) => self.shape(path, brush, *ends, origin),
                 Mark::Disc(centre, radius, brush) => {
-                    PathBuilder::from_circle(centre.x, centre.y, *radius).inspect(|disc| self.shape(disc, brush, Ends::Round, origin));
+                    PathBuilder::from_circle(centre.x, centre.y, *radius)
+                        .inspect(|disc| self.shape(disc, brush, Ends::Round, origin));
                 }
                 Mark::Text(text) => self.text(text, origin),
                 Mark::Image(image, corner) => {
@@ -105,7 +109,8 @@ impl Stamper {
                 padding: 0,
             });
             let pipeline = self.pipeline.get_or_insert_with(|| gpu.compute_pipeline(shaders::STAMP));
-            let (groups, dots) = (UVec2::new(dots.len().div_ceil(64) as u32, 1), gpu.upload(dots, BufferUsages::STORAGE));
+            let (groups, dots) =
+                (UVec2::new(dots.len().div_ceil(64) as u32, 1), gpu.upload(dots, BufferUsages::STORAGE));
             let buffers = [&uniform, &dots, canvas].map(Buffer::as_entire_binding);
             gpu.submit(|encoder| gpu.dispatch(encoder, pipeline, &buffers, groups));
         }
@@ -116,7 +121,8 @@ impl Stamper {
     fn gather(&mut self, corners: [IVec2; 2], is_margin: bool) {
         for row in rows(corners, self.size) {
             let first = (((row.start / self.size.x as usize) << 16) + row.start % self.size.x as usize) as u32;
-            let dots = (first..).zip(&mut self.pixels[row]).map(|(at, pixel)| [at, u32::from_le_bytes(std::mem::take(pixel))]);
+            let dots =
+                (first..).zip(&mut self.pixels[row]).map(|(at, pixel)| [at, u32::from_le_bytes(std::mem::take(pixel))]);
             self.dots.extend(dots.filter(|dot| is_margin || dot[1] != 0));
         }
     }
@@ -132,7 +138,8 @@ impl Stamper {
 
     fn shape(&mut self, path: &Path, brush: &Brush, ends: Ends, origin: UVec2) {
         let (bounds, origin, reach) = (path.bounds(), origin.as_vec2(), 0.5 * brush.stroke_width + 2.0);
-        let corners = [Vec2::new(bounds.left(), bounds.top()) - reach, Vec2::new(bounds.right(), bounds.bottom()) + reach];
+        let corners =
+            [Vec2::new(bounds.left(), bounds.top()) - reach, Vec2::new(bounds.right(), bounds.bottom()) + reach];
         let corners = corners.map(|corner| (corner - origin).as_ivec2());
         let pixels = bytemuck::cast_slice_mut(&mut self.pixels[..self.size.element_product() as usize]);
         let canvas = PixmapMut::from_bytes(pixels, self.size.x as u32, self.size.y as u32);
@@ -162,13 +169,20 @@ impl Stamper {
         for glyph in &text.line.glyphs {
             let at = ((text.origin + glyph.offset * text.size) * PHASES as f32).round().as_ivec2();
             let phase = at.rem_euclid(IVec2::splat(PHASES));
-            let key = (std::ptr::from_ref(glyph.font).addr(), glyph.id, text.size.to_bits(), text.halo_reach().to_bits(), phase);
+            let key = (
+                std::ptr::from_ref(glyph.font).addr(),
+                glyph.id,
+                text.size.to_bits(),
+                text.halo_reach().to_bits(),
+                phase,
+            );
             self.sprites.entry(key).or_insert_with(|| {
                 Sprite::new(glyph, text, phase).inspect(|sprite| self.sprite_bytes += 2 * sprite.coverage.len())
             });
             placed.push((key, (at - phase) / PHASES - origin.as_ivec2()));
         }
-        let sprites = placed.iter().filter_map(|(key, at)| self.sprites[key].as_ref().map(|sprite| (sprite, at + sprite.corner)));
+        let sprites =
+            placed.iter().filter_map(|(key, at)| self.sprites[key].as_ref().map(|sprite| (sprite, at + sprite.corner)));
         let bounds = sprites.clone().map(|(sprite, corner)| [corner, corner + sprite.size]);
         let Some([low, high]) = bounds.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]) else { return };
         let [low, high] = [low, high].map(|corner| corner.clamp(IVec2::ZERO, self.size));

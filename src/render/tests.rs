@@ -7,13 +7,13 @@ use glam::UVec2;
 use super::compose::ComposeUniform;
 use super::cover::{CoverUniform, Layout};
 use super::looks::Look;
-use super::sheet::Segment;
-use super::stamp::StampUniform;
 use super::markers::MarkerUniform;
 use super::present::PresentUniform;
 use super::raster::PageUniform;
 use super::shaders::{self, Lookup, Paint, Traced};
+use super::sheet::Segment;
 use super::stage::{EndUniform, ViewUniform};
+use super::stamp::StampUniform;
 use super::trace::{CROSSING_BYTES, Job, SEGMENT_BYTES};
 use crate::mesh::Vertex;
 use crate::projection::CATALOGUE;
@@ -32,7 +32,8 @@ fn projecting(view: &View) -> String {
 fn shaders_of(view: &View) -> Vec<String> {
     let projecting = projecting(view);
     let variants = [false, true].map(|is_styled| {
-        let traces = [Traced::Lines, Traced::Areas, Traced::Rim].map(|traced| shaders::trace(&projecting, traced, is_styled));
+        let traces =
+            [Traced::Lines, Traced::Areas, Traced::Rim].map(|traced| shaders::trace(&projecting, traced, is_styled));
         traces.into_iter().chain([shaders::markers(&projecting, is_styled)])
     });
     let rasters = [Lookup::WholeWorld, Lookup::Affine, Lookup::Grid].map(|lookup| shaders::raster(&projecting, lookup));
@@ -103,7 +104,10 @@ fn rust_structs_match_their_shaders() {
     assert_eq!(members("Lens"), "centre east north east_east east_north north_north reach padding");
     assert_eq!((members("Vertex").as_str(), offset_of!(Vertex, link)), ("lon lat link", 8));
     let sizes = |name| [&plain, &trace].map(|wgsl| wgsl_layout(wgsl, name).0 as u64);
-    assert_eq!(["Vertex", "Segment", "Crossing"].map(sizes), [[size_of::<Vertex>() as u64; 2], SEGMENT_BYTES, CROSSING_BYTES]);
+    assert_eq!(
+        ["Vertex", "Segment", "Crossing"].map(sizes),
+        [[size_of::<Vertex>() as u64; 2], SEGMENT_BYTES, CROSSING_BYTES]
+    );
 }
 
 #[test]

@@ -7,13 +7,13 @@ use bytemuck::{Pod, Zeroable};
 use glam::UVec2;
 use wgpu::{Buffer, BufferUsages};
 
+use super::Brushes;
 use super::cover::Target;
 use super::looks::{self, Look};
 use super::plan::{CHANNELS, Shape};
 use super::shaders::{self, Traced};
 use super::stage::{Block, Stage};
 use super::uploads::Uploads;
-use super::Brushes;
 use crate::Result;
 use crate::gpu::{Gpu, Scratch};
 use crate::mesh::{GROUP, Mesh};
@@ -140,7 +140,14 @@ impl Tracer {
     }
 
     /// How many segments there will be is known only afterwards, so a batch that does not fit is traced again.
-    fn batch(&mut self, stage: &Stage, block: &Block, target: Target, edges: (Source, &[u32]), sink: Sink) -> Result<()> {
+    fn batch(
+        &mut self,
+        stage: &Stage,
+        block: &Block,
+        target: Target,
+        edges: (Source, &[u32]),
+        sink: Sink,
+    ) -> Result<()> {
         let most = UVec2::new(MOST_SEGMENTS, MOST_CROSSINGS);
         loop {
             let counts = self.dispatch(stage, block, target, edges)?;
@@ -188,13 +195,14 @@ impl Tracer {
         let dispatches = [(edges, groups.len() as u32), (Traced::Rim, stretches.div_ceil(GROUP as u32))];
         let job = gpu.uniform(&job);
         let buffers = [&block.view_uniform, &job, vertices, &group_list, tally, crossings, segments];
-        let buffers: Vec<_> = buffers.into_iter().chain(styling.into_iter().flatten()).map(Buffer::as_entire_binding).collect();
+        let buffers: Vec<_> =
+            buffers.into_iter().chain(styling.into_iter().flatten()).map(Buffer::as_entire_binding).collect();
         gpu.submit(|encoder| {
             encoder.clear_buffer(tally, 0, None);
             for (traced, workgroups) in dispatches.into_iter().filter(|(_, workgroups)| *workgroups > 0) {
                 let pipeline = self.pipelines.entry((stage.projecting.clone(), traced, is_styled));
-                let pipeline =
-                    pipeline.or_insert_with(|| gpu.compute_pipeline(&shaders::trace(&stage.projecting, traced, is_styled)));
+                let pipeline = pipeline
+                    .or_insert_with(|| gpu.compute_pipeline(&shaders::trace(&stage.projecting, traced, is_styled)));
                 gpu.dispatch(encoder, pipeline, &buffers, UVec2::new(workgroups, 1));
             }
         });

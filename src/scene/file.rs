@@ -47,20 +47,34 @@ impl Scene {
         self.refuse_to_overwrite(path)?;
         let folder = real_folder(path).in_file(path)?;
         let mut scene = self.clone();
-        for layer in &mut scene.layers {
-            if let Input::File { path: input, .. } = &mut layer.input
-                && input != Path::new("-")
-            {
-                let real = real_folder(input).in_file(&*input)?.join(input.file_name().unwrap_or_default());
-                *input = pathdiff::diff_paths(&real, &folder).unwrap_or(real);
-            }
+        for input in scene.paths().filter(|input| *input != Path::new("-")) {
+            let real = real_folder(input).in_file(&*input)?.join(input.file_name().unwrap_or_default());
+            *input = pathdiff::diff_paths(&real, &folder).unwrap_or(real);
         }
         write_whole(path, format!("version = {VERSION}\n{}", toml::to_string(&scene).in_file(path)?).as_bytes())
     }
 
     /// An error if `output` is one of the inputs.
     pub fn refuse_to_overwrite(&self, output: &Path) -> Result<()> {
-        crate::export::refuse_to_overwrite(output, self.layers.iter().filter_map(|layer| layer.input.path()))
+        let inputs: Vec<_> = self.clone().paths().filter_map(|path| Input::from_argument(path).ok()).collect();
+        crate::export::refuse_to_overwrite(output, inputs.iter().filter_map(Input::path))
+    }
+
+    /// Every file that it names.
+    fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let layers = self.layers.iter_mut().flat_map(|Layer { input, reading, .. }| {
+            reading.paths().chain(if let Input::File { path, .. } = input { Some(path) } else { None })
+        });
+        layers.chain(self.reading.paths())
+    }
+
+    /// The JSON Schema of scene files, by which editors complete and check them.
+    pub fn schema() -> serde_json::Value {
+        let mut schema =
+            schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Self>().to_value();
+        schema["properties"]["version"] = serde_json::json!({ "description": "Of the format.", "const": VERSION });
+        schema["definitions"]["Keyframe"]["additionalProperties"] = false.into();
+        schema
     }
 
     /// The arguments of a `render` command for this scene, or `None` if it styles layers apart, as only a file can.
@@ -139,6 +153,11 @@ fn parse(text: &str, folder: &Path) -> Result<Scene, Fault> {
     let own_keys = ["version", "layer", "keyframe"].map(String::from);
     root.check(Framing::keys().chain(Setting::keys()).chain(layer_keys()).chain(Animation::keys()).chain(own_keys))?;
 
+    let reading = |table: &Table| {
+        let mut reading: Reading = table.group()?;
+        reading.paths().for_each(|path| *path = folder.join(&*path));
+        Ok::<_, Fault>(reading)
+    };
     let layer = |table: &Table| {
         table.check(layer_keys().chain(["input", "hidden"].map(String::from)))?;
         let input: Spanned<PathBuf> =
@@ -147,7 +166,7 @@ fn parse(text: &str, folder: &Path) -> Result<Scene, Fault> {
             input: Input::in_folder(folder, input.get_ref()).map_err(|cause| (input.span(), cause.to_string()))?,
             hidden: table.value("hidden")?.unwrap_or(false),
             style: table.group()?,
-            reading: table.group()?,
+            reading: reading(table)?,
         })
     };
     let keyframe = |table: &Table| table.check(Keyframe::keys()).and_then(|()| table.group());
@@ -155,7 +174,7 @@ fn parse(text: &str, folder: &Path) -> Result<Scene, Fault> {
         framing: root.group()?,
         setting: root.group()?,
         style: root.group()?,
-        reading: root.group()?,
+        reading: reading(&root)?,
         animation: root.group()?,
         layers: root.tables("layer")?.iter().map(layer).collect::<Result<_, Fault>>()?,
         keyframes: root.tables("keyframe")?.iter().map(keyframe).collect::<Result<_, _>>()?,

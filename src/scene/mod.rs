@@ -2,22 +2,25 @@
 
 mod file;
 mod input;
+pub(crate) mod limits;
 mod options;
 mod values;
 
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use input::{Builtin, Input};
-pub use options::{Animation, Base, Ease, Fit, Framing, Keyframe, Reading, Setting, Style};
-pub use values::{Graticule, Size};
+pub use options::{Animation, Base, Ease, Fit, Framing, Keyframe, Reading, ScaleBar, Setting, Style, Theme};
+pub use values::{Graticule, PrintSize, Size};
 
 use self::options::Group;
 use crate::Result;
 
 /// A map: its inputs, its frame and its style. Whatever is `None` is chosen to suit the data.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[schemars(deny_unknown_fields, title = "Terrella scene")]
 pub struct Scene {
     /// The projection, the part of the world and the size.
     #[serde(flatten)]
@@ -35,20 +38,22 @@ pub struct Scene {
     #[serde(flatten)]
     pub animation: Animation,
     /// Bottom first. With none, the built-in countries are drawn.
-    #[serde(rename = "layer", skip_serializing_if = "Vec::is_empty")]
+    #[serde(rename = "layer", default, skip_serializing_if = "Vec::is_empty")]
     pub layers: Vec<Layer>,
     /// The stops of a tour.
-    #[serde(rename = "keyframe", skip_serializing_if = "Vec::is_empty")]
+    #[serde(rename = "keyframe", default, skip_serializing_if = "Vec::is_empty")]
     pub keyframes: Vec<Keyframe>,
 }
 
 /// One input, and how it differs from the rest of its scene.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
 pub struct Layer {
     /// Where the data is.
+    #[schemars(with = "String")]
     pub input: Input,
     /// Loaded, but not drawn.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub hidden: bool,
     /// Its own style.
     #[serde(flatten)]
@@ -83,9 +88,12 @@ impl Scene {
 
     /// This scene with another's layers on top, and whatever the other sets in place of its own.
     pub fn overlaid(mut self, top: Self) -> Self {
-        // The ways of giving a frame, or a length, exclude each other.
+        // The ways of giving a frame, a size or a length exclude each other.
         if top.framing.frames_given() > 0 {
             self.framing = Framing { bbox: None, fit: None, extent: None, zoom: None, ..self.framing };
+        }
+        if top.framing.size.is_some() || top.framing.print_size.is_some() {
+            self.framing = Framing { size: None, print_size: None, ..self.framing };
         }
         if top.animation.frames.is_some() || top.animation.duration.is_some() {
             self.animation = Animation { frames: None, duration: None, ..self.animation };

@@ -1,18 +1,23 @@
 //! The options. Each is declared once, for the command line, scene files and the library.
 
+use std::path::PathBuf;
+
 use clap::{Args, ValueEnum};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::values::{Graticule, Size, list};
+use super::values::{Graticule, PrintSize, Size, list};
 use crate::projection::{Extent, Projection};
+use crate::query::Filter;
 use crate::render::Color;
-use crate::source::raster::Resample;
+use crate::scale::Classify;
+use crate::source::raster::{Levels, Resample};
 use crate::sphere::{Center, Edges, Region};
 
 /// Declares a group of options, all optional, with its keys.
 macro_rules! group {
     ($(#[$outer:meta])* $name:ident { $($(#[$inner:meta])* $field:ident: $ty:ty,)+ }) => {
-        #[derive(Args, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+        #[derive(Args, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
         #[serde(default, rename_all = "kebab-case")]
         #[command(about = None, long_about = None)]
         $(#[$outer])*
@@ -66,9 +71,15 @@ group! {
         /// Pixels. With a width alone, the height suits the frame
         #[arg(long, value_name = "W[xH]")]
         size: Size,
-        /// Multiply pixels, strokes and markers, as for a dense screen
+        /// Multiply pixels, strokes and text, as for a dense screen
         #[arg(long, value_name = "FACTOR", allow_negative_numbers = true)]
         scale: f64,
+        /// The size on paper, in place of pixels: 180mm, 18x12cm or 7in
+        #[arg(long, value_name = "W[xH]UNIT")]
+        print_size: PrintSize,
+        /// Pixels to the inch, for print: 300 with --print-size. Strokes and text keep their size on paper
+        #[arg(long, allow_negative_numbers = true)]
+        dpi: f64,
     }
 }
 
@@ -82,8 +93,16 @@ impl Framing {
     }
 }
 
+impl Reading {
+    /// The files that it names.
+    pub(super) fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let paths = [&mut self.join, &mut self.places].into_iter().flatten();
+        paths.filter(|path| !matches!(super::Input::from_argument(&**path), Ok(super::Input::Builtin(_))))
+    }
+}
+
 /// What to frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Fit {
     /// The inputs
@@ -108,13 +127,67 @@ group! {
         /// Of points
         #[arg(long, value_name = "PX", allow_negative_numbers = true)]
         radius: f64,
+        /// From 0 to 1, also for rasters
+        #[arg(long, value_name = "SHARE", allow_negative_numbers = true)]
+        opacity: f64,
+        /// Draw lines and outlines in dashes, with these lengths in pixels
+        #[arg(long, value_name = "DASH,GAP", value_parser = list::<f64, 2>)]
+        dash: [f64; 2],
+        /// Colour areas, lines and points by a field
+        #[arg(long, value_name = "FIELD")]
+        color_by: String,
+        /// The colour of features that have no value in that field
+        #[arg(long, value_name = "COLOR")]
+        missing: Color,
+        /// Give points an area in proportion to a field. --radius is that of the greatest
+        #[arg(long, value_name = "FIELD")]
+        size_by: String,
+        /// Give lines a width in proportion to a field. --stroke-width is that of the greatest
+        #[arg(long, value_name = "FIELD")]
+        width_by: String,
+        /// The legend's title, or none for no legend
+        #[arg(long, value_name = "TEXT|none", allow_hyphen_values = true)]
+        legend: String,
+        /// Write a field beside points and on areas and lines, where there is room
+        #[arg(long, value_name = "FIELD")]
+        label: String,
+        /// Label the features with the greatest values of a field first
+        #[arg(long, value_name = "FIELD")]
+        label_priority: String,
+        /// The size of labels
+        #[arg(long, value_name = "PX", allow_negative_numbers = true)]
+        label_size: f64,
+        /// The colour of labels
+        #[arg(long, value_name = "COLOR")]
+        label_color: Color,
+        /// The colour round the letters of labels
+        #[arg(long, value_name = "COLOR")]
+        halo: Color,
     }
 }
 
 group! {
     /// What is drawn round and beneath the inputs.
-    #[command(next_help_heading = "Style")]
+    #[command(next_help_heading = "Setting")]
     Setting {
+        /// The colours that nothing else chooses
+        #[arg(long)]
+        theme: Theme,
+        /// Above the map
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        title: String,
+        /// Beneath the title
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        subtitle: String,
+        /// Beneath the map and its legends, in small print
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        credit: String,
+        /// The size of ordinary lettering. By default it suits the image
+        #[arg(long, value_name = "PX", allow_negative_numbers = true)]
+        font_size: f64,
+        /// By default there is one, in kilometres, if it is true across the map
+        #[arg(long, value_name = "UNIT")]
+        scale_bar: ScaleBar,
         /// The colour of the map where nothing else is: the sea
         #[arg(long, value_name = "COLOR")]
         sphere: Color,
@@ -127,20 +200,48 @@ group! {
         /// Draw meridians and parallels this far apart, over the data
         #[arg(long, value_name = "DEGREES|none", allow_negative_numbers = true)]
         graticule: Graticule,
+        /// Write the degrees of meridians and parallels
+        #[arg(long, num_args = 0, default_missing_value = "true")]
+        graticule_labels: bool,
         /// Draw Tissot's indicatrices: equal circles whose shapes show the distortion
         #[arg(long, num_args = 0, default_missing_value = "true")]
         tissot: bool,
         /// The context beneath the inputs. By default it is land, unless they cover it
         #[arg(long)]
         base: Base,
-        /// Draw the inputs alone, on a transparent background and with no margin
+        /// Draw the inputs and their labels alone, on a transparent background and with no margin
         #[arg(long, num_args = 0, default_missing_value = "true")]
         bare: bool,
     }
 }
 
+/// The colours that nothing else chooses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Theme {
+    /// Pale land and sea on white
+    #[default]
+    Light,
+    /// For dark pages and slides
+    Dark,
+    /// Black and greys on white
+    Print,
+}
+
+/// The unit of a scale bar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum ScaleBar {
+    /// Kilometres or metres
+    Km,
+    /// Miles or feet
+    Mi,
+    /// No bar
+    None,
+}
+
 /// The context beneath the inputs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Base {
     /// Quiet land
@@ -152,7 +253,7 @@ pub enum Base {
 }
 
 group! {
-    /// What a file does not say about itself.
+    /// What a file does not say about itself, and what is drawn from it.
     #[command(next_help_heading = "Reading")]
     Reading {
         /// How edges run between coordinates, if not as the file says
@@ -182,12 +283,36 @@ group! {
         /// A value of a raster to leave transparent
         #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
         nodata: f64,
-        /// The values at the ends of a raster's colour ramp
+        /// The values at the ends of a colour scale
         #[arg(long, value_name = "LOW,HIGH", allow_hyphen_values = true, value_parser = list::<f64, 2>)]
         range: [f64; 2],
-        /// The colour ramp of a raster of measurements, such as viridis
+        /// The colours of a scale: a name such as viridis or blues-r, or CSS colours with commas between
         #[arg(long, value_name = "NAME")]
         palette: String,
+        /// How values become colours: continuous, log, diverging, quantile, equal, natural, categories, or breaks such as 10,20,50
+        #[arg(long, value_name = "HOW", allow_hyphen_values = true)]
+        classify: Classify,
+        /// The number of classes
+        #[arg(long, value_name = "N")]
+        classes: usize,
+        /// Draw only the features that pass a condition, such as "mag >= 5"
+        #[arg(long = "where", id = "where", value_name = "EXPR", allow_hyphen_values = true)]
+        r#where: Filter,
+        /// Give features the columns of a table
+        #[arg(long, value_name = "FILE")]
+        join: PathBuf,
+        /// The key of a join, as KEY or SHAPEKEY=TABLEKEY; or the columns of flows, as FROM,TO
+        #[arg(long, value_name = "KEY[=KEY]")]
+        on: String,
+        /// The points that a table of origins and destinations names
+        #[arg(long, value_name = "FILE")]
+        places: PathBuf,
+        /// Draw a raster's contours: auto, an interval, or levels with commas between. --fill none draws them alone
+        #[arg(long, value_name = "LEVELS", allow_hyphen_values = true)]
+        contours: Levels,
+        /// Step through the dates or years of a field; or through a raster's `band` or `time`, or each `file`
+        #[arg(long, value_name = "FIELD")]
+        animate_by: String,
         /// Whether a raster's pixels blend. Those with a palette do not
         #[arg(long)]
         resample: Resample,
@@ -226,7 +351,7 @@ group! {
 }
 
 /// How a movement starts and stops.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Ease {
     /// Gently at both ends

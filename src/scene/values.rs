@@ -8,7 +8,10 @@ use serde::de::{self, Deserialize, Deserializer};
 use serde::{Serialize, Serializer};
 
 use crate::projection::{Extent, Projection};
+use crate::query::Filter;
 use crate::render::{Color, LONGEST_SIDE};
+use crate::scale::Classify;
+use crate::source::raster::Levels;
 use crate::sphere::{Center, Region};
 use crate::{Error, Result};
 
@@ -18,6 +21,14 @@ use crate::{Error, Result};
 pub struct Size {
     pub width: u32,
     pub height: Option<u32>,
+}
+
+/// A width on paper in millimetres, and a height unless that is to suit the frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub struct PrintSize {
+    pub width: f64,
+    pub height: Option<f64>,
 }
 
 /// The spacing of meridians and parallels.
@@ -115,6 +126,24 @@ impl Display for Size {
     }
 }
 
+impl FromStr for PrintSize {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim().to_lowercase();
+        let sides = [("mm", 1.0), ("cm", 10.0), ("in", 25.4)].into_iter().find_map(|(unit, millimetres)| {
+            let sides: Vec<f64> =
+                numbers(&text.strip_suffix(unit)?.replace(unit, "").replace(',', ".").replace(['x', '×'], ","))?;
+            Some(Vec::from_iter(sides.iter().map(|side| side * millimetres)))
+        });
+        match sides.filter(|sides| sides.iter().all(|side| (5.0..=1e4).contains(side))).as_deref() {
+            Some(&[width]) => Ok(Self { width, height: None }),
+            Some(&[width, height]) => Ok(Self { width, height: Some(height) }),
+            _ => invalid("give a width, or WIDTHxHEIGHT, and a unit, such as 180mm, 18x12cm or 7in, from 5 mm to 10 m"),
+        }
+    }
+}
+
 impl FromStr for Graticule {
     type Err = Error;
 
@@ -127,9 +156,20 @@ impl FromStr for Graticule {
     }
 }
 
-/// Lets a file give what the command line takes, or the same numbers bare or in an array.
+/// Lets a file give what the command line takes, or the same numbers bare or in an array. Each type comes with
+/// the kinds of JSON that its schema allows.
 macro_rules! stored {
-    ($($ty:ty: |$value:ident| $form:expr;)+) => {$(
+    ($($ty:ty, $kinds:tt: |$value:ident| $form:expr;)+) => {$(
+        impl schemars::JsonSchema for $ty {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($ty).into()
+            }
+
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                schemars::json_schema!({ "type": $kinds })
+            }
+        }
+
         impl Serialize for $ty {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 let $value = self;
@@ -139,20 +179,27 @@ macro_rules! stored {
 
         impl<'de> Deserialize<'de> for $ty {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                typed(&toml::Value::deserialize(deserializer)?).parse().map_err(de::Error::custom)
+                let value = toml::Value::deserialize(deserializer)?;
+                // A list of one level is not an interval.
+                let is_one_level = stringify!($ty) == "Levels" && value.as_array().is_some_and(|levels| levels.len() == 1);
+                (typed(&value) + if is_one_level { "," } else { "" }).parse().map_err(de::Error::custom)
             }
         }
     )+};
 }
 
 stored! {
-    Projection: |projection| projection.to_string();
-    Color: |color| color.to_string();
-    Size: |size| size.to_string();
-    Center: |center| [center.lon, center.lat, center.roll][..if center.roll == 0.0 { 2 } else { 3 }];
-    Region: |region| [region.west, region.south, region.east, region.north];
-    Extent: |extent| [extent.min.x, extent.min.y, extent.max.x, extent.max.y];
-    Graticule: |graticule| if let Graticule::Every(step) = *graticule { toml::Value::from(step) } else { "none".into() };
+    Projection, ["string"]: |projection| projection.to_string();
+    Color, ["string"]: |color| color.to_string();
+    Filter, ["string"]: |filter| filter.to_string();
+    Classify, ["string", "number", "array"]: |classify| classify.to_string();
+    Levels, ["string", "number", "array"]: |levels| levels.to_string();
+    Size, ["string", "integer", "array"]: |size| size.to_string();
+    PrintSize, ["string"]: |size| format!("{}{}mm", size.width, size.height.map(|height| format!("x{height}")).unwrap_or_default());
+    Center, ["string", "number", "array"]: |center| [center.lon, center.lat, center.roll][..if center.roll == 0.0 { 2 } else { 3 }];
+    Region, ["string", "array"]: |region| [region.west, region.south, region.east, region.north];
+    Extent, ["string", "array"]: |extent| [extent.min.x, extent.min.y, extent.max.x, extent.max.y];
+    Graticule, ["string", "number"]: |graticule| if let Graticule::Every(step) = *graticule { toml::Value::from(step) } else { "none".into() };
 }
 
 /// A value as it would be typed on the command line.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// How an edge runs from one coordinate to the next.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Edges {
     /// Straight in longitude and latitude, the short way round.

@@ -27,8 +27,8 @@ impl Drop for Overlay {
 pub struct Painter {
     renderer: Renderer,
     egui: egui_wgpu::Renderer,
-    /// Of a view, a revision of the map and a scale.
-    map: Kept<(View, u64, f64)>,
+    /// Of a view, a revision of the map, a scale and a step.
+    map: Kept<(View, u64, f64, usize)>,
     /// Of meshes with their clipping rectangles.
     panel: Kept<Vec<(Rect, Mesh)>>,
 }
@@ -70,7 +70,7 @@ impl Painter {
             if !can_copy || session.navigator.is_moving() || session.navigator.is_dragging() {
                 return draw(target);
             }
-            let subject = (view.clone(), session.revision(), session.scale());
+            let subject = (view.clone(), session.revision(), session.scale(), session.step);
             self.map.show(&gpu, target, [UVec2::ZERO, map_size], subject, draw)
         });
         match outcome {

@@ -12,12 +12,13 @@ use super::sources::{self, Opened, Sources, file_name};
 use super::task::Task;
 use super::watch::Watch;
 use crate::export::refuse_to_overwrite;
-use crate::map::{MARGIN, Picked};
+use crate::map::{Fade, LabelMemory, MARGIN, Moment, Picked};
 use crate::scene::{Framing, Input};
 use crate::{AdapterChoice, Center, Color, Drawing, Error, Gpu, Map, Renderer, Result, Scene};
 
 /// How near a click must be to a line or a point, in points.
 const PICK_REACH: f64 = 6.0;
+const FADE_A_FRAME: f32 = 0.2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -69,6 +70,9 @@ pub struct Session {
     pub messages: Vec<Message>,
     /// The screen's pixels for each point.
     pub density: f64,
+    /// Which of the map's steps is showing.
+    pub step: usize,
+    labels: LabelMemory,
 }
 
 impl Session {
@@ -91,6 +95,8 @@ impl Session {
             selection: None,
             messages: Vec::new(),
             density: 1.0,
+            step: 0,
+            labels: LabelMemory::default(),
         }
     }
 
@@ -113,7 +119,10 @@ impl Session {
 
     /// What to draw in the window, which has white behind whatever is transparent.
     pub fn drawing(&self) -> Option<Drawing> {
-        let drawing = self.map()?.drawing_at_scale(self.scale());
+        let is_moving = self.navigator.is_moving() || self.navigator.is_dragging();
+        let fade =
+            Fade { memory: self.labels.clone(), step: if is_moving { FADE_A_FRAME } else { 1.0 }, settles: false };
+        let drawing = self.map()?.drawing_at(&Moment { scale: Some(self.scale()), step: self.step, fade: Some(fade) });
         let [red, green, blue, alpha] = drawing.background.0;
         let over_white = |value: u8| 255 - (u16::from(255 - value) * u16::from(alpha) / 255) as u8;
         Some(Drawing { background: Color([over_white(red), over_white(green), over_white(blue), 255]), ..drawing })
@@ -268,6 +277,7 @@ impl Session {
     }
 
     fn set_map(&mut self, map: Map) {
+        (self.step, self.labels) = (self.step.min(map.steps().len().saturating_sub(1)), LabelMemory::default());
         self.map = Some(map);
         self.revision += 1;
     }
@@ -309,12 +319,13 @@ impl Session {
     pub fn export(&mut self, path: PathBuf, size: UVec2) -> Result<()> {
         self.check_output(&path)?;
         let growth = (size.as_dvec2() / self.navigator.size().as_dvec2()).min_element();
-        let drawing = self.ready()?.drawing_at_scale(self.scale() * growth);
+        let drawing =
+            self.ready()?.drawing_at(&Moment { scale: Some(self.scale() * growth), step: self.step, fade: None });
         let view = self.navigator.camera().resized(size).view();
         let adapter = self.adapter.clone();
         // A device of its own lets the window go on drawing, and live if the image is too much for the GPU.
         self.exports.push(Task::start(format!("Writing {}", file_name(&path)), move || {
-            drawing.save(&mut Renderer::new(&Gpu::new(&adapter)?), &view, &path, None).map(|()| path)
+            drawing.save(&mut Renderer::new(&Gpu::new(&adapter)?), &view, &path, Default::default()).map(|()| path)
         }));
         Ok(())
     }

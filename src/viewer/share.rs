@@ -53,8 +53,10 @@ fn is_option(word: &str) -> bool {
 
 fn are_alike(a: &Drawing, b: &Drawing) -> bool {
     let look = |coat: &Coat| match coat {
-        Coat::Sphere(brush) | Coat::Edges(_, brush) | Coat::Markers(_, brush, _) => Some(*brush),
-        Coat::Rasters(_) => None,
+        Coat::Sphere(brush) | Coat::Edges(_, brush) | Coat::Markers(_, brush, _) | Coat::Symbols(_, brush, _) => {
+            Some(*brush)
+        }
+        Coat::Rasters(..) | Coat::Styled(..) | Coat::Annotation(_) => None,
     };
     a.coats.iter().map(look).eq(b.coats.iter().map(look))
 }

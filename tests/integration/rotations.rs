@@ -43,7 +43,7 @@ fn picture() -> Coat {
     });
     let mut png = std::io::Cursor::new(Vec::new());
     image.write_to(&mut png, image::ImageFormat::Png).unwrap();
-    Coat::Rasters(vec![world_image("boxes.png".as_ref(), png.get_ref()).unwrap()])
+    Coat::Rasters(vec![world_image("boxes.png".as_ref(), png.get_ref()).unwrap()], 1.0)
 }
 
 fn sweep<'a>(projections: impl Iterator<Item = &'a str>, centers: impl Fn(u64) -> Vec<Center>) {

@@ -68,7 +68,8 @@ impl Page {
         match mark {
             Mark::Shape(path, brush, ends) => self.shape(path, brush, *ends),
             Mark::Disc(centre, radius, brush) => {
-                PathBuilder::from_circle(centre.x, centre.y, *radius).inspect(|disc| self.shape(disc, brush, Ends::Round));
+                PathBuilder::from_circle(centre.x, centre.y, *radius)
+                    .inspect(|disc| self.shape(disc, brush, Ends::Round));
             }
             Mark::Text(text) => self.text(text),
             Mark::Image(image, corner) => self.image(image, *corner)?,
@@ -86,7 +87,10 @@ impl Page {
         self.content.set_parameters(Name(alpha_name(alphas).as_bytes())).set_fill_rgb(fill[0], fill[1], fill[2]);
         if brush.strokes() {
             let cap = if ends == Ends::Round { LineCapStyle::RoundCap } else { LineCapStyle::ButtCap };
-            self.content.set_stroke_rgb(stroke[0], stroke[1], stroke[2]).set_line_width(brush.stroke_width).set_line_cap(cap);
+            self.content
+                .set_stroke_rgb(stroke[0], stroke[1], stroke[2])
+                .set_line_width(brush.stroke_width)
+                .set_line_cap(cap);
         }
     }
 
@@ -129,7 +133,10 @@ impl Page {
         // A halo is shapes, so that the words are found once.
         let mut halo = PathBuilder::new();
         for glyph in text.line.glyphs.iter().filter(|_| text.halo.shows()) {
-            glyph.font.outline(glyph.id, text.origin + glyph.offset * text.size, text.size).inspect(|path| halo.push_path(path));
+            glyph
+                .font
+                .outline(glyph.id, text.origin + glyph.offset * text.size, text.size)
+                .inspect(|path| halo.push_path(path));
         }
         if let Some(halo) = halo.finish() {
             let brush = Brush { fill: Color::NONE, stroke: text.halo, stroke_width: 2.0 * text.halo_reach() };
@@ -148,10 +155,21 @@ impl Page {
         for (own_id, samples) in [(id, colours?), (mask_id, alphas?)] {
             let mut object = self.objects.pdf.image_xobject(own_id, &samples);
             object.width(width).height(height).bits_per_component(8).filter(Filter::FlateDecode);
-            if own_id == id { object.s_mask(mask_id).color_space().device_rgb() } else { object.color_space().device_gray() }
+            if own_id == id {
+                object.s_mask(mask_id).color_space().device_rgb()
+            } else {
+                object.color_space().device_gray()
+            }
         }
         self.take_up(&Brush::default(), Ends::Flat);
-        self.content.save_state().transform([width as f32, 0.0, 0.0, -height as f32, corner.x, corner.y + height as f32]);
+        self.content.save_state().transform([
+            width as f32,
+            0.0,
+            0.0,
+            -height as f32,
+            corner.x,
+            corner.y + height as f32,
+        ]);
         self.content.x_object(Name(format!("I{}", id.get()).as_bytes())).restore_state();
         self.images.push(id);
         Ok(())

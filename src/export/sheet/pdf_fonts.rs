@@ -31,10 +31,13 @@ struct Subset {
 impl Fonts {
     pub fn show(&mut self, content: &mut Content, text: &Text) {
         let line = &text.line;
-        let numbered: Vec<_> = line.glyphs.iter().map(|glyph| (self.number(glyph, line.text_of(glyph)), glyph)).collect();
+        let numbered: Vec<_> =
+            line.glyphs.iter().map(|glyph| (self.number(glyph, line.text_of(glyph)), glyph)).collect();
         // Where glyphs and characters do not pair off, a reader needs telling what the line says.
         let is_spelled = line.glyphs.is_sorted_by(|a, b| a.cluster != b.cluster)
-            && numbered.iter().all(|&((font, id), glyph)| self.0[font].meanings.get(&id).is_some_and(|known| known == line.text_of(glyph)));
+            && numbered.iter().all(|&((font, id), glyph)| {
+                self.0[font].meanings.get(&id).is_some_and(|known| known == line.text_of(glyph))
+            });
         if !is_spelled {
             content.begin_marked_content_with_properties(Name(b"Span")).properties().actual_text(TextStr(line.text()));
         }
@@ -91,7 +94,11 @@ impl Subset {
         let (name, is_true_type) = (Name(name.as_bytes()), font.face.glyf().is_ok());
         let [id, descendant, descriptor_id, program_id, meanings_id] = [(); 5].map(|()| next.bump());
 
-        pdf.type0_font(id).base_font(name).encoding_predefined(Name(b"Identity-H")).descendant_font(descendant).to_unicode(meanings_id);
+        pdf.type0_font(id)
+            .base_font(name)
+            .encoding_predefined(Name(b"Identity-H"))
+            .descendant_font(descendant)
+            .to_unicode(meanings_id);
         let mut glyphs = pdf.cid_font(descendant);
         glyphs.subtype(if is_true_type { CidFontType::Type2 } else { CidFontType::Type0 });
         glyphs.base_font(name).system_info(IDENTITY).font_descriptor(descriptor_id);
@@ -106,8 +113,15 @@ impl Subset {
         let mut descriptor = pdf.font_descriptor(descriptor_id);
         descriptor.name(name).flags(FontFlags::SYMBOLIC).italic_angle(0.0).stem_v(80.0);
         descriptor.bbox(Rect::new(bounds.x_min, bounds.y_min, bounds.x_max, bounds.y_max));
-        descriptor.ascent(metrics.ascent).descent(metrics.descent).cap_height(metrics.cap_height.unwrap_or(metrics.ascent));
-        if is_true_type { descriptor.font_file2(program_id) } else { descriptor.font_file3(program_id) };
+        descriptor
+            .ascent(metrics.ascent)
+            .descent(metrics.descent)
+            .cap_height(metrics.cap_height.unwrap_or(metrics.ascent));
+        if is_true_type {
+            descriptor.font_file2(program_id)
+        } else {
+            descriptor.font_file3(program_id)
+        };
         descriptor.finish();
 
         let packed = deflated(&program)?;

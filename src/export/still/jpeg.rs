@@ -23,12 +23,18 @@ const START_OF_SCAN: u8 = 0xda;
 pub(super) struct Jpeg {
     size: UVec2,
     quality: u8,
+    dpi: Option<u16>,
     strips_written: usize,
 }
 
 impl Jpeg {
     pub fn new(size: UVec2, options: &StillOptions) -> Self {
-        Self { size, quality: options.quality.unwrap_or(DEFAULT_QUALITY), strips_written: 0 }
+        Self {
+            size,
+            quality: options.quality.unwrap_or(DEFAULT_QUALITY),
+            dpi: options.dpi.map(|dpi| dpi.round() as u16),
+            strips_written: 0,
+        }
     }
 
     fn encode_strip(&self, rgba: &[u8]) -> io::Result<Vec<u8>> {
@@ -37,6 +43,9 @@ impl Jpeg {
             if self.quality >= DEFAULT_QUALITY { (SamplingFactor::F_1_1, 8) } else { (SamplingFactor::F_2_2, 16) };
         let mut image = Vec::new();
         let mut encoder = jpeg_encoder::Encoder::new(&mut image, self.quality);
+        if let Some(dpi) = self.dpi {
+            encoder.set_density(jpeg_encoder::Density::Inch { x: dpi, y: dpi });
+        }
         encoder.set_sampling_factor(sampling);
         encoder.set_restart_interval((width.div_ceil(block_side) * STRIP_ROWS / block_side) as u16);
         let rows = rgba.len() / 4 / width;

@@ -23,6 +23,8 @@ pub struct StillOptions {
     pub opaque: bool,
     /// From 1 to 100. JPEG defaults to 90; WebP is lossless without it; other formats are always lossless.
     pub quality: Option<u8>,
+    /// Pixels to the inch, for formats that can say so.
+    pub dpi: Option<f64>,
     /// Where the image lies, for formats that can say so.
     pub georeference: Option<Georeference>,
 }
@@ -60,7 +62,8 @@ impl Format {
         let extension = extension(path);
         let found = Self::EXTENSIONS.iter().find(|(known, _)| *known == extension);
         found.map(|&(_, format)| format).ok_or_else(|| {
-            let known = Vec::from_iter(Self::EXTENSIONS.iter().map(|&(known, _)| known));
+            let known =
+                Vec::from_iter(Self::EXTENSIONS.iter().map(|&(known, _)| known).chain(super::sheet::EXTENSIONS));
             let (list, hint) = (known.join(", ."), suggestion(&extension, known));
             Error::Usage(format!("{}: the name of an image must end in one of .{list}{hint}", path.display()))
         })

@@ -17,6 +17,11 @@ impl Png {
     pub fn start(size: UVec2, options: &StillOptions, output: &mut Output) -> io::Result<Self> {
         let layout = Layout { size, opaque: options.opaque };
         layout.write_header(output)?;
+        if let Some(dpi) = options.dpi {
+            const METRE: u8 = 1;
+            let to_a_metre = ((dpi / 0.0254).round() as u32).to_be_bytes();
+            write_chunk(output, b"pHYs", &[&to_a_metre, &to_a_metre, &[METRE]])?;
+        }
         Ok(Self { layout, stream: ZlibStream::default() })
     }
 }

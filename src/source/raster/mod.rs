@@ -76,7 +76,7 @@ pub struct Options {
 }
 
 /// How a raster is resampled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Resample {
     /// Pixels keep their colours, as classes must.

@@ -53,8 +53,7 @@ impl Pose {
 
     /// What a map's scene frames, at a size in pixels.
     pub fn of(map: &Map, size: UVec2) -> Result<Self> {
-        let pixels = Some(Size { width: size.x, height: Some(size.y) });
-        let framing = Framing { size: pixels, scale: None, ..map.scene().framing.clone() };
+        let framing = map.scene().framing.at_pixels(size);
         let view = map.view_with(&framing, STILL_SIDE)?;
         let margin = if map.scene().setting.bare == Some(true) { 0.0 } else { MARGIN };
         let (projection, center) = (framing.projection.unwrap_or_default(), framing.center.unwrap_or_default());

@@ -1,9 +1,11 @@
 //! The list of layers: visibility, order and style.
 
-use egui::{Align, Button, Grid, Layout, Slider, Ui};
+use egui::{Align, Button, ComboBox, Grid, Layout, Slider, Ui};
 
 use super::theme;
+use crate::map::Data;
 use crate::scene::{Input, Layer, Style};
+use crate::source::Table;
 use crate::viewer::session::Session;
 use crate::viewer::sources::file_name;
 use crate::{Color, Map};
@@ -52,6 +54,9 @@ impl List {
             None => {}
         }
         session.edit(&scene);
+        if let Some(last) = session.map().and_then(|map| map.steps().len().checked_sub(1)) {
+            ui.add(Slider::new(&mut session.step, 0..=last).show_value(false).text("Time"));
+        }
     }
 
     fn row(&mut self, ui: &mut Ui, index: usize, layer: &mut Layer, count: usize) -> Option<Change> {
@@ -97,6 +102,12 @@ fn details(ui: &mut Ui, map: &Map, index: usize, layer: &mut Layer) -> Option<Ch
             own.stroke = color(ui, "Stroke", shown.stroke).or(own.stroke);
             own.stroke_width = pixels(ui, "Width", shown.stroke_width, 8.0).or(own.stroke_width);
             own.radius = pixels(ui, "Radius", shown.radius, 20.0).or(own.radius);
+            own.opacity = pixels(ui, "Opacity", shown.opacity, 1.0).or(own.opacity);
+            if let Some((_, Data::Vector(data))) = map.layers().nth(index) {
+                let table = &data.vector.features.table;
+                field(ui, "Colour by", table, shown.color_by.as_deref(), &mut own.color_by);
+                field(ui, "Label", table, shown.label.as_deref(), &mut own.label);
+            }
         });
     }
     let buttons = ui.horizontal(|ui| {
@@ -117,6 +128,17 @@ fn color(ui: &mut Ui, label: &str, shown: Option<Color>) -> Option<Color> {
     let changed = ui.horizontal(|ui| super::color::edit(ui, shown)).inner;
     ui.end_row();
     changed
+}
+
+/// A row for choosing a field.
+fn field(ui: &mut Ui, label: &str, table: &Table, shown: Option<&str>, own: &mut Option<String>) {
+    ui.label(label);
+    let shown = shown.filter(|name| table.column(name).is_some());
+    ComboBox::from_id_salt(label).selected_text(shown.unwrap_or("None")).show_ui(ui, |ui| {
+        ui.selectable_value(own, None, "None");
+        table.names().for_each(|name| _ = ui.selectable_value(own, Some(name.into()), name));
+    });
+    ui.end_row();
 }
 
 /// A row for a size. Gives the new one if it is changed.

@@ -28,6 +28,10 @@ impl Field {
         Self::new(tag, 4, values, u32::to_le_bytes)
     }
 
+    pub fn rational(tag: u16, fraction: [u32; 2]) -> Self {
+        Self { count: 1, ..Self::new(tag, 5, &fraction, u32::to_le_bytes) }
+    }
+
     pub fn doubles(tag: u16, values: &[f64]) -> Self {
         Self::new(tag, 12, values, f64::to_le_bytes)
     }

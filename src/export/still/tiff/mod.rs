@@ -19,6 +19,7 @@ const TILE_SIDE: usize = 256;
 pub(super) struct Tiff {
     size: UVec2,
     opaque: bool,
+    dpi: Option<f64>,
     georeference: Option<Georeference>,
     tile_offsets: Vec<u64>,
     tile_lengths: Vec<u32>,
@@ -31,6 +32,7 @@ impl Tiff {
         Ok(Self {
             size,
             opaque: options.opaque,
+            dpi: options.dpi,
             georeference: options.georeference.clone(),
             tile_offsets: Vec::new(),
             tile_lengths: Vec::new(),
@@ -80,6 +82,10 @@ impl Tiff {
             Field::offsets(324, &self.tile_offsets, variant), // TileOffsets
             Field::longs(325, &self.tile_lengths),            // TileByteCounts
         ];
+        if let Some(dpi) = self.dpi {
+            // XResolution and YResolution, to the inch unless a unit is given.
+            fields.splice(6..6, [282, 283].map(|tag| Field::rational(tag, [(100.0 * dpi).round() as u32, 100])));
+        }
         if !self.opaque {
             fields.push(Field::shorts(338, &[2])); // ExtraSamples: straight alpha
         }

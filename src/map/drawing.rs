@@ -1,0 +1,181 @@
+//! Turns a map into the coats of a drawing.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::data::Source;
+use super::defaults::is_world_image;
+use super::dress::Shown;
+use super::fields::{color_legend, swatch};
+use super::theme::INDICATRIX;
+use super::{Data, Loaded, Map};
+use crate::figure::{Fade, Figure, Legend, Words};
+use crate::mesh::Mesh;
+use crate::render::{Brush, Coat, Color, Drawing};
+use crate::scene::{Graticule, Layer, ScaleBar};
+
+/// What varies between drawings of one map. The default is its still.
+#[derive(Clone, Default)]
+pub struct Moment {
+    /// What strokes, markers and text are multiplied by, in place of the scene's own.
+    pub scale: Option<f64>,
+    /// Which of [`Map::steps`] is showing.
+    pub step: usize,
+    /// Keeps labels steady while the view moves.
+    pub fade: Option<Fade>,
+}
+
+/// Kept, so that restyling a map neither rebuilds nor uploads them.
+#[derive(Default)]
+pub(super) struct Guides {
+    graticule: Guide,
+    indicatrices: Guide,
+}
+
+/// The last one made, with its spacing.
+#[derive(Default)]
+struct Guide(Mutex<Option<(f64, Arc<Mesh>)>>);
+
+impl Guide {
+    fn at(&self, step: f64, make: fn(f64) -> Mesh) -> Arc<Mesh> {
+        let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        last.take_if(|(spacing, _)| *spacing != step);
+        last.get_or_insert_with(|| (step, Arc::new(make(step)))).1.clone()
+    }
+}
+
+impl Map {
+    /// What to hand to the renderer.
+    pub fn drawing(&self) -> Drawing {
+        self.drawing_at(&Moment::default())
+    }
+
+    /// The same for one frame of an animation or a window.
+    pub fn drawing_at(&self, moment: &Moment) -> Drawing {
+        let (setting, colors, scale) = (&self.scene.setting, self.colors(), self.scale_at(moment));
+        let unless_bare = |color| if self.is_bare() { Color::NONE } else { color };
+        let graticule =
+            |step, brush: Brush| Coat::Edges(self.guides.graticule.at(step, Mesh::graticule), brush.scaled(scale));
+        let mut coats =
+            vec![Coat::Sphere(Brush { fill: setting.sphere.unwrap_or(unless_bare(self.sea())), ..Brush::default() })];
+        let mut beneath = self.shown().map(|(_, (_, loaded))| loaded).chain(&self.base);
+        if setting.graticule.is_none() && !self.is_bare() && !beneath.any(is_world_image) {
+            coats.extend(self.default_graticule().map(|step| graticule(step, colors.graticule_beneath)));
+        }
+        match self.base.as_ref().map(|base| &base.data) {
+            Some(Data::Raster(earth)) => coats.push(Coat::Rasters(vec![earth.clone()], 1.0)),
+            Some(Data::Vector(land)) => coats.push(Coat::Edges(land.mesh.clone(), colors.quiet_land.scaled(scale))),
+            None => {}
+        }
+        let mut features = Vec::new();
+        for (index, (layer, loaded)) in self.shown() {
+            let (step, style) = (self.step_of(loaded, moment.step), self.scene.style_of(layer));
+            let raster = match &loaded.read.source {
+                Source::Raster(_, steps) if !steps.is_empty() => {
+                    step.filter(|_| !loaded.read.joins_mosaic).map(|step| &steps[step].1)
+                }
+                Source::Raster(raster, _) => Some(raster),
+                Source::Vector(..) => None,
+            };
+            let (opacity, is_hidden) =
+                (style.opacity.unwrap_or(1.0) as f32, loaded.features.is_some() && style.fill == Some(Color::NONE));
+            match (raster.filter(|_| !is_hidden).cloned(), coats.last_mut()) {
+                (Some(raster), Some(Coat::Rasters(mosaic, own))) if loaded.read.joins_mosaic && *own == opacity => {
+                    mosaic.push(raster)
+                }
+                (raster, _) => coats.extend(raster.map(|raster| Coat::Rasters(vec![raster], opacity))),
+            }
+            if let Some(dress) = &self.dresses[index] {
+                let shown = features.push_mut(dress.shown(step));
+                coats.extend(dress.coats(shown, scale));
+            }
+        }
+        if let Some(Graticule::Every(step)) = setting.graticule {
+            coats.push(graticule(step, colors.graticule_above));
+        }
+        if setting.tissot == Some(true) {
+            let step = 2.0 * self.default_graticule().unwrap_or(2.5);
+            coats.push(Coat::Edges(self.guides.indicatrices.at(step, Mesh::indicatrices), INDICATRIX.scaled(scale)));
+        }
+        let outline = setting.outline.unwrap_or(unless_bare(colors.outline));
+        coats.push(Coat::Sphere(Brush { fill: Color::NONE, stroke: outline, stroke_width: scale }));
+        let figure = self.figure(moment, &features);
+        if !self.is_bare() || !figure.labels.is_empty() || !figure.dots.is_empty() {
+            coats.push(Coat::Annotation(Arc::new(figure)));
+        }
+        Drawing { background: setting.background.unwrap_or(unless_bare(colors.paper)), coats }
+    }
+
+    fn scale_at(&self, moment: &Moment) -> f32 {
+        moment.scale.unwrap_or(self.scene.framing.ink_scale()) as f32
+    }
+
+    fn shown(&self) -> impl Iterator<Item = (usize, (&Layer, &Loaded))> {
+        self.scene.layers.iter().zip(&self.loaded).enumerate().filter(|(_, (layer, _))| !layer.hidden)
+    }
+
+    fn sea(&self) -> Color {
+        let has_colors = |(index, (_, loaded)): (usize, (_, &Loaded))| {
+            matches!(&loaded.data, Data::Raster(raster) if raster.ramp().is_some())
+                || self.dresses[index].as_ref().is_some_and(|dress| dress.coloring.is_some())
+        };
+        match self.colors() {
+            colors if self.is_close_up() && self.base.is_none() => colors.no_context,
+            colors if self.shown().any(has_colors) => colors.quiet_sea,
+            colors => colors.sea,
+        }
+    }
+
+    /// A layer's own step at one of the map's, unless it has nothing for that time.
+    fn step_of(&self, loaded: &Loaded, step: usize) -> Option<usize> {
+        let own = loaded.captions();
+        let shared = self.steps();
+        if own.is_empty() { Some(0) } else { own.iter().position(|caption| Some(caption) == shared.get(step)) }
+    }
+
+    pub(super) fn figure(&self, moment: &Moment, features: &[Arc<Shown>]) -> Figure {
+        let setting = self.scene.setting.clone();
+        let spacing = match setting.graticule {
+            Some(Graticule::Every(step)) => Some(step),
+            _ => self.default_graticule(),
+        };
+        let words = Words {
+            title: setting.title,
+            subtitle: setting.subtitle,
+            credit: setting.credit,
+            caption: self.steps().get(moment.step).map(|&caption| caption.into()),
+            legends: self.shown().flat_map(|(index, (layer, loaded))| self.legends(index, layer, loaded)).collect(),
+            graticule: spacing.filter(|_| setting.graticule_labels == Some(true)),
+            scale_bar: setting.scale_bar,
+        };
+        // Points have few places to choose from and areas many, so the top layer chooses first.
+        let labels = features.iter().rev().filter_map(|shown| shown.labels.clone());
+        Figure {
+            words: if self.is_bare() { Words { scale_bar: Some(ScaleBar::None), ..Words::default() } } else { words },
+            labels: labels.collect(),
+            dots: features.iter().flat_map(|shown| shown.dots.iter().cloned()).collect(),
+            inks: self.colors().inks,
+            scale: self.scale_at(moment),
+            font_size: setting.font_size.map(|size| size as f32),
+            fade: moment.fade.clone(),
+            placed: Mutex::default(),
+        }
+    }
+
+    fn legends(&self, index: usize, layer: &Layer, loaded: &Loaded) -> Vec<Legend> {
+        let style = self.scene.style_of(layer);
+        let is_lines_alone = loaded.features.is_some() && style.fill == Some(Color::NONE);
+        let mut title = match style.legend {
+            Some(word) if word.eq_ignore_ascii_case("none") => return Vec::new(),
+            title => title,
+        };
+        let ramp = if let Data::Raster(raster) = &loaded.data { raster.ramp() } else { None };
+        let ramp = ramp.filter(|_| !loaded.read.joins_mosaic && !is_lines_alone).map(|ramp| {
+            let title = title.take().unwrap_or_else(|| match (&ramp.title, &ramp.units) {
+                (Some(title), Some(units)) => format!("{title} ({units})"),
+                (title, units) => title.clone().or(units.clone()).unwrap_or_default(),
+            });
+            color_legend(&ramp.scale, title, style.opacity.unwrap_or(1.0) as f32, swatch)
+        });
+        ramp.into_iter().chain(self.dresses[index].iter().flat_map(|dress| dress.legends(title.clone()))).collect()
+    }
+}
