@@ -1,12 +1,12 @@
 //! The rectangles that are taken.
 
-use glam::{DVec2, I64Vec2};
+use glam::{DVec2, IVec2};
 use rustc_hash::FxHashMap;
 
 /// Sparse, as a level of a pyramid can be millions of pixels wide.
 pub(super) struct Crowd {
     cell: f64,
-    cells: FxHashMap<I64Vec2, Vec<[DVec2; 2]>>,
+    cells: FxHashMap<IVec2, Vec<[DVec2; 2]>>,
     /// Those that would fill many cells.
     large: Vec<[DVec2; 2]>,
 }
@@ -39,7 +39,7 @@ impl Crowd {
     }
 }
 
-fn cells(corners: [DVec2; 2], side: f64) -> impl Iterator<Item = I64Vec2> {
-    let [first, last] = corners.map(|corner| (corner / side).as_i64vec2());
-    (first.y..=last.y).flat_map(move |y| (first.x..=last.x).map(move |x| I64Vec2::new(x, y)))
+fn cells(corners: [DVec2; 2], side: f64) -> impl Iterator<Item = IVec2> {
+    let [first, last] = corners.map(|corner| (corner / side).as_ivec2());
+    (first.y..=last.y).flat_map(move |y| (first.x..=last.x).map(move |x| IVec2::new(x, y)))
 }

@@ -1,6 +1,6 @@
 //! Joins loose segments into lines and rings, and simplifies them so that shared borders stay shared.
 
-use geo::{LineString, SimplifyIdx};
+use geo::{LineString, Simplify};
 use i_overlay::core::fill_rule::FillRule;
 use i_overlay::core::overlay::{Overlay, ShapeType};
 use i_overlay::core::overlay_rule::OverlayRule;

@@ -166,7 +166,9 @@ mod tests {
     fn wrapping_keeps_every_character_within_the_width() {
         let mut random = fastrand::Rng::with_seed(6);
         for _ in 0..40 {
-            let text: String = (0..random.usize(..60)).filter_map(|_| random.choice("aWé  Яمא\n\t".chars())).collect();
+            let text: String = (0..random.usize(..60))
+                .filter_map(|_| random.choice(['a', 'W', 'é', ' ', ' ', 'Я', 'م', 'א', '\n', '\t']))
+                .collect();
             let lines = Line::wrapped(&text, Weight::Bold, 4.0);
             assert!(lines.iter().all(|line| line.width() <= 4.0), "{text:?}");
             let letters = |text: &str| text.replace(char::is_whitespace, "");

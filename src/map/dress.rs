@@ -7,6 +7,7 @@ use super::data::VectorData;
 use super::fields::{Coloring, Sizing};
 use crate::figure::{Dot, Entry, Labels, Legend, Site};
 use crate::graphic::{self, Brush, Color};
+use crate::mesh::Mesh;
 use crate::query;
 use crate::render::{Brushes, Coat, Strokes, Symbols};
 use crate::source::{Shape, Value};
@@ -65,7 +66,7 @@ impl Dress {
         let mut coats = match &shown.brushes {
             Some(brushes) => {
                 let coat =
-                    |mesh: &Arc<_>| Coat::Styled(mesh.clone(), brushes.clone(), Strokes { scale, dash: self.dash });
+                    |mesh: &Arc<Mesh>| Coat::Styled(mesh.clone(), brushes.clone(), Strokes { scale, dash: self.dash });
                 self.data.styled_meshes().iter().map(coat).collect()
             }
             None => Vec::from_iter((!mesh.cells.is_empty()).then(|| Coat::Edges(mesh.clone(), edges))),

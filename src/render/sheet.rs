@@ -20,7 +20,7 @@ const SUBPIXELS: f32 = 256.0;
 /// How far joining segments may move a line, in pixels.
 const TOLERANCE: f32 = 0.05;
 /// A raster is embedded as one image, which is held in memory.
-const MOST_EMBEDDED_PIXELS: u64 = 1 << 28;
+const MOST_EMBEDDED_PIXELS: f64 = (1 << 28) as f64;
 
 /// As `cut/styled.wgsl` stores it.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -67,7 +67,7 @@ impl Renderer {
                             .map(|own| (own.position, Brush { fill: Color(own.fill), ..*brush }, own.radius * scale)),
                     )
                 }
-                Coat::Rasters(..) if view.size().as_u64vec2().element_product() > MOST_EMBEDDED_PIXELS => {
+                Coat::Rasters(..) if view.size().as_dvec2().element_product() > MOST_EMBEDDED_PIXELS => {
                     return Err(Error::Usage(
                         "an SVG or PDF holds a raster of up to 268 megapixels; lower the size or dpi".into(),
                     ));

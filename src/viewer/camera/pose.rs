@@ -5,7 +5,7 @@ use glam::{DVec2, DVec3, UVec2};
 use super::{direction, wrapped};
 use crate::map::{MARGIN, STILL_SIDE};
 use crate::projection::{Extent, Family, Frame};
-use crate::scene::{Framing, Size};
+use crate::scene::Framing;
 use crate::sphere::{RADIUS, Region};
 use crate::{Center, Map, Mapping, Projection, Result, View};
 
