@@ -48,8 +48,8 @@ struct Job {
 // The parameter at the end of a curve.
 const WHOLE: u32 = 8388608u;
 const LONGEST_PIECE: f32 = 6.0;
-// A piece sags about its length times its turn over eight; this keeps that near a thirtieth of a pixel.
-const MOST_BEND: f32 = 0.3;
+// A piece sags about its length times its turn over eight; this keeps that near a fiftieth of a pixel.
+const MOST_BEND: f32 = 0.15;
 // Beyond this turn, in radians, a piece's ends say too little about its middle.
 const MOST_TURN: f32 = 0.2;
 // How near to the rim, in pixels, an edge is followed.

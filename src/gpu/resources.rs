@@ -2,7 +2,6 @@
 
 use bytemuck::Pod;
 use glam::UVec2;
-use wgpu::util::DeviceExt;
 use wgpu::{BindingResource, Buffer, BufferUsages};
 
 use super::Gpu;
@@ -32,8 +31,17 @@ impl Gpu {
     }
 
     pub(crate) fn upload<T: Pod>(&self, items: &[T], usage: BufferUsages) -> Buffer {
-        let contents = bytemuck::cast_slice(items);
-        self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
+        let contents: &[u8] = bytemuck::cast_slice(items);
+        let descriptor =
+            wgpu::BufferDescriptor { label: None, size: contents.len() as u64, usage, mapped_at_creation: true };
+        let buffer = self.device.create_buffer(&descriptor);
+        // wgpu's own short form panics here once the device is lost.
+        match buffer.get_mapped_range_mut(..) {
+            Ok(mut mapped) => mapped.copy_from_slice(contents),
+            Err(cause) => _ = self.failure.set(cause.to_string()),
+        }
+        buffer.unmap();
+        buffer
     }
 
     pub(crate) fn uniform<T: Pod>(&self, value: &T) -> Buffer {

@@ -75,7 +75,7 @@ impl Mapping {
         let mut limits = DVec2::new(ends[0].limits.x.min(ends[1].limits.x), ends[0].limits.y.max(ends[1].limits.y));
         for index in (0..2).filter(|&index| !is_polar && frames[index].projection.is_azimuthal()) {
             // Aitoff's trick: halving longitudes brings the far side round to the front, and doubling x makes up for it.
-            let squeeze = (0.5 + 0.5 * weights[index].powi(2)).min(0.9995);
+            let squeeze = (0.5 + 0.5 * weights[index].powi(2)).min(0.99995);
             ends[index].tilt_and_squeeze = Some((frames[index].projection.parameters().lat_0, squeeze));
             ends[index].pixels_per_radius.x /= squeeze;
             limits = DVec2::new(-FRAC_PI_2, FRAC_PI_2);

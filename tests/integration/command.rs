@@ -38,7 +38,9 @@ fn both_back_ends_of_the_software_driver_agree() {
 #[test]
 fn the_frame_follows_the_data_across_the_dateline() {
     let folder = Folder::new();
-    folder.write("fiji.geojson", polygon(&[&corners([176.0, -20.0, -178.0, -15.0])]).to_string());
+    // With a fifth corner it is not a box, which could be read either way round.
+    let ring = [&corners([176.0, -20.0, -178.0, -15.0])[..], &[[176.0, -17.0]]].concat();
+    folder.write("fiji.geojson", polygon(&[&ring]).to_string());
     let share = |options: &str| {
         folder.ok(&format!("render {options} --bare --fill black --size 200 -o map.png"));
         let image = folder.image("map.png");

@@ -18,7 +18,8 @@ fn street(projection: &str, center: Center, place: DVec2, pan: DVec2) -> View {
 
 /// How far a box of about ten metres is drawn from where f64 puts it.
 fn error(view: &View, place: DVec2) -> f64 {
-    let sides = [place.x - 5e-5, place.y - 5e-5, place.x + 5e-5, place.y + 5e-5];
+    let half_width = 5e-5 / place.y.to_radians().cos();
+    let sides = [place.x - half_width, place.y - 5e-5, place.x + half_width, place.y + 5e-5];
     let image = draw(Coat::Edges(mesh(&polygon(&[&corners(sides)])), SOLID), view);
     centroid(&image).distance(view.mapping().project(place).unwrap())
 }

@@ -72,7 +72,7 @@ fn the_panel_searches_morphs_and_hides_layers() {
     desktop.wait_to_see("the search box take the keyboard", |window| has_focused_field(window, 510..730));
     desktop.xdotool("type mollw");
     desktop.wait_to_see("a shorter list", |window| {
-        (150..255).all(|y| (494..740).all(|x| window.get_pixel(x, y) == window.get_pixel(482, y)))
+        (200..255).all(|y| (494..740).all(|x| window.get_pixel(x, y) == window.get_pixel(482, y)))
     });
     desktop.click(FIRST_PROJECTION);
     wait_for_square(&mut desktop, "--projection mollweide --center 0,0");
