@@ -156,7 +156,7 @@ impl Map {
         let rasters = self.base.iter().chain(shown).chain([&self.loaded[index]]).map(|loaded| &loaded.data);
         let is_picture = rasters
             .filter_map(|data| if let Data::Raster(raster) = data { Some(raster.ramp().is_none()) } else { None })
-            .last();
+            .next_back();
         let edges = match (&self.scene.layers[index].input, is_picture) {
             _ if matches!(self.loaded[index].data, Data::Raster(_)) => colors.over_measurements,
             _ if !mesh.has_areas => nth(colors.lines, |mesh| mesh.has_lines && !mesh.has_areas),

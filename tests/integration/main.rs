@@ -3,6 +3,7 @@
 mod animation;
 mod command;
 mod deep_zoom;
+mod figures;
 mod formats;
 mod library;
 mod oracle;
@@ -10,6 +11,7 @@ mod projections;
 mod rotations;
 mod scenes;
 mod shapes;
+mod sheets;
 mod strokes;
 mod support;
 mod viewer;

@@ -88,3 +88,14 @@ fn mangled_scenes_are_errors_and_never_panics() {
     });
     assert!(outcomes.filter(|&is_error| is_error).count() > 300);
 }
+
+#[test]
+fn the_published_schema_is_current_and_names_every_key() {
+    let schema: serde_json::Value = serde_json::from_slice(&Folder::new().ok("schema")).unwrap();
+    let published: serde_json::Value = serde_json::from_str(include_str!("../../docs/scene.schema.json")).unwrap();
+    assert!(schema == published, "run `terrella schema > docs/scene.schema.json`");
+    let scene: toml::Table = include_str!("../scenes/version-1.toml").parse().unwrap();
+    assert!(scene.keys().all(|key| schema["properties"][key].is_object()));
+    let layers = scene["layer"].as_array().unwrap().iter().flat_map(|layer| layer.as_table().unwrap().keys());
+    assert!(layers.into_iter().all(|key| schema["definitions"]["Layer"]["properties"][key].is_object()));
+}
