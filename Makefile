@@ -1,4 +1,4 @@
-.PHONY: demo test lint
+.PHONY: demo test lint gallery
 
 # Draws demo/world.png and demo/morph.gif, then opens the viewer if there is a display.
 demo:
@@ -14,6 +14,11 @@ test:
 	scripts/set-up test
 	cargo test --locked --no-fail-fast
 	cargo run --locked --example regression
+
+# The pictures in the README and the gallery.
+gallery:
+	cargo build --release --locked
+	scripts/draw-gallery target/release/terrella docs/images
 
 PYTHON_TOOLS = target/python-tools
 

@@ -2,10 +2,8 @@
 
 use std::path::PathBuf;
 
-use terrella::export::Still;
-use terrella::graphic::Sheet;
 use terrella::map::Encoding;
-use terrella::{AdapterChoice, Result};
+use terrella::{AdapterChoice, Drawing, Result};
 
 use super::scene_arguments::{SceneArguments, start};
 
@@ -23,9 +21,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, adapter: &AdapterChoice) -> Result<()> {
-        if !Sheet::suits(&self.output) {
-            Still::check(&self.output)?;
-        }
+        Drawing::check(&self.output)?;
         let scene = self.scene.scene(Default::default(), Some(&self.output))?;
         let (map, mut renderer) = start(&scene, adapter)?;
         let encoding = Encoding { quality: self.quality, dpi: scene.framing.resolution() };

@@ -22,6 +22,11 @@ pub struct Encoding {
 }
 
 impl Drawing {
+    /// Checks that a file's extension names a format that [`Drawing::save`] writes.
+    pub fn check(path: &Path) -> Result<()> {
+        if Sheet::suits(path) { Ok(()) } else { Still::check(path) }
+    }
+
     /// Writes a file whose format is its extension, whole or not at all. Pixels take memory that does not grow with
     /// their height.
     pub fn save(&self, renderer: &mut Renderer, view: &View, path: impl AsRef<Path>, encoding: Encoding) -> Result<()> {

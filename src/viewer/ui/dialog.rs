@@ -6,10 +6,9 @@ use egui::text::{CCursor, CCursorRange};
 use egui::{Align, Button, Context, Id, Key, Layout, Modal, RichText, TextEdit, Ui};
 
 use super::theme;
-use crate::export::Still;
 use crate::viewer::session::{Session, Severity};
 use crate::viewer::share;
-use crate::{Error, Result, Scene};
+use crate::{Drawing, Error, Result, Scene};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -52,7 +51,7 @@ impl Dialog {
     pub fn show(&mut self, context: &Context, session: &mut Session) -> bool {
         let (title, hint, verb) = match self.purpose {
             Purpose::Open => ("Add a file", "A file, FILE#LAYER, builtin:cities, or a scene to open", "Add"),
-            Purpose::Export => ("Export an image", "A .png, .jpg, .webp or .tif file", "Export"),
+            Purpose::Export => ("Export an image", "A .png, .jpg, .webp, .tif, .svg or .pdf file", "Export"),
             Purpose::Save => ("Save the scene", "A .toml file, for view, render and animate", "Save"),
             Purpose::SaveToCopy => (
                 "Copy a command",
@@ -138,7 +137,7 @@ impl Dialog {
         }
         session.check_output(&path)?;
         if is_image {
-            Still::check(&path)?;
+            Drawing::check(&path)?;
         } else if !Scene::is_file(&path) {
             return Err(Error::Usage("a scene file's name must end in .toml".into()));
         }
