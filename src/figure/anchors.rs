@@ -13,7 +13,8 @@ use crate::sphere::{Edges, arc, direction, direction_of, rings};
 
 /// Cells along the longer side of an area's box.
 const GRID: f64 = 48.0;
-const MOST_ANCHORS: usize = 24;
+const MOST_PARTS: usize = 4;
+const MOST_ANCHORS: usize = 96;
 
 /// The main part of a feature: its largest area, else its longest line, else its first point.
 pub(crate) struct Site {
@@ -24,6 +25,8 @@ pub(crate) struct Site {
     vector: Arc<Vector>,
     parts: Range<usize>,
     edges: Edges,
+    /// Its next largest parts, for when this one is out of sight or crowded.
+    others: Vec<Self>,
     anchors: OnceLock<Vec<DVec3>>,
 }
 
@@ -35,12 +38,25 @@ pub(crate) fn sites(vector: &Arc<Vector>, edges: Edges) -> Vec<Arc<Site>> {
         let sites = shapes.filter_map(|parts| {
             let first = all.element_offset(&parts[0])?;
             let (Part { feature, shape, .. }, parts) = (parts[0].clone(), first..first + parts.len());
-            let site =
-                Site { feature, shape, size: 0.0, vector: vector.clone(), parts, edges, anchors: OnceLock::new() };
+            let site = Site {
+                feature,
+                shape,
+                size: 0.0,
+                vector: vector.clone(),
+                parts,
+                edges,
+                others: Vec::new(),
+                anchors: OnceLock::new(),
+            };
             Some(Site { size: site.measure(), ..site })
         });
         let rank = |site: &Site| (site.shape == Shape::Outer, site.shape == Shape::Line, site.size);
-        sites.reduce(|best, other| if rank(&other) > rank(&best) { other } else { best }).map(Arc::new)
+        let mut others: Vec<_> = sites.collect();
+        others.sort_by(|a, b| rank(b).partial_cmp(&rank(a)).unwrap_or(std::cmp::Ordering::Equal));
+        others.truncate(MOST_PARTS);
+        let main = (!others.is_empty()).then(|| others.remove(0))?;
+        others.retain(|other| other.shape == main.shape && other.size > 0.1 * main.size);
+        Some(Arc::new(Site { others, ..main }))
     });
     features.collect()
 }
@@ -49,13 +65,15 @@ impl Site {
     /// Directions on the Earth, the best first. There is at least one.
     pub fn anchors(&self) -> &[DVec3] {
         self.anchors.get_or_init(|| {
-            let anchors = match self.shape {
+            let mut anchors = match self.shape {
                 Shape::Points => Vec::new(),
                 Shape::Line => self.along(),
                 _ => within(&self.rings(self.parts.len())),
             };
             let first = || direction_of(self.vector.features.coordinates[self.own_parts()[0].range.start].into());
-            if anchors.is_empty() { vec![first()] } else { anchors }
+            anchors.extend(anchors.is_empty().then(first));
+            anchors.extend(self.others.iter().flat_map(Self::anchors));
+            anchors
         })
     }
 
@@ -145,7 +163,7 @@ fn within(rings: &[Vec<Position>]) -> Vec<DVec3> {
     inside.sort_by_cached_key(|&at| (-1000.0 * merit(at)) as i64);
     let mut chosen: Vec<IVec2> = Vec::new();
     for at in inside {
-        let is_apart = || chosen.iter().all(|other| other.distance_squared(at) >= 25);
+        let is_apart = || chosen.iter().all(|other| other.distance_squared(at) >= 9);
         if chosen.is_empty() || (chosen.len() < MOST_ANCHORS && room[index(at)] > 1.5 && is_apart()) {
             chosen.push(at);
         }

@@ -25,7 +25,19 @@ impl Figure {
         let outwards = if low == DVec2::ZERO { -1.0 } else { 1.0 };
         let mut spots = crossings(view.mapping(), step, LAT, [low, high.with_x(low.x)], -outwards * DVec2::X);
         spots.extend(crossings(view.mapping(), step, LON, [low.with_y(high.y), high], outwards * DVec2::Y));
-        // The other sides serve lines that reach neither of those, as round a pole.
+        // The other sides serve meridians that do not reach the bottom, as round a pole.
+        let has_pole = [-90.0, 90.0].iter().any(|&lat| shown(view, DVec2::new(0.0, lat)).is_some());
+        if has_pole && !spots.is_empty() {
+            let sides = [
+                ([low, high.with_y(low.y)], -DVec2::Y),
+                ([low, high.with_x(low.x)], -DVec2::X),
+                ([low.with_x(high.x), high], DVec2::X),
+            ];
+            spots.retain(|spot| spot.0.0 == LON);
+            spots.extend(
+                sides.into_iter().flat_map(|(side, way)| crossings(view.mapping(), step, LON, side, outwards * way)),
+            );
+        }
         let framed: BTreeSet<_> = spots.iter().map(|spot| spot.0).collect();
         if step >= FINEST_ON_A_WORLD_MAP {
             let is_whole = framed.is_empty();
@@ -35,7 +47,6 @@ impl Figure {
             });
             let lines =
                 lines.filter(|&line| !framed.contains(&line) && (line.0, line.1 as f64 * step) != (LON, -180.0));
-            let has_pole = [-90.0, 90.0].iter().any(|&lat| shown(view, DVec2::new(0.0, lat)).is_some());
             spots.extend(
                 lines.filter(|_| is_whole || has_pole).filter_map(|line| on_the_map(view, step, line, size.into())),
             );

@@ -21,17 +21,18 @@ type TextOf = Box<dyn Fn(u32) -> String + Send + Sync>;
 
 pub(crate) struct Labels {
     pub items: Vec<Label>,
-    text_of: TextOf,
+    pub text_of: TextOf,
     /// Before scaling. By default it suits the image.
     pub size: Option<f32>,
-    pub color: Color,
-    pub halo: Color,
+    pub weight: Weight,
 }
 
 pub(crate) struct Label {
     pub site: Arc<Site>,
     /// Of its marker, before scaling.
     pub radius: f32,
+    /// Of its letters and of its halo.
+    pub inks: [Color; 2],
     /// In an animation, whether this is its time.
     pub is_shown: bool,
     /// Shaped only once there may be room for it.
@@ -39,27 +40,16 @@ pub(crate) struct Label {
 }
 
 impl Labels {
-    /// `features` come first to last, each with its marker's radius and whether it is shown.
-    pub fn new(
-        features: impl Iterator<Item = (Arc<Site>, f32, bool)>,
-        text_of: TextOf,
-        size: Option<f32>,
-        [color, halo]: [Color; 2],
-    ) -> Self {
-        let items = features.map(|(site, radius, is_shown)| Label { site, radius, is_shown, lines: OnceLock::new() });
-        Self { items: items.collect(), text_of, size, color, halo }
-    }
-
     pub(super) fn lines<'a>(&self, label: &'a Label) -> &'a [Arc<Line>] {
         label.lines.get_or_init(|| {
             let mut text = (self.text_of)(label.site.feature).trim().to_owned();
             if let Some((end, _)) = text.char_indices().nth(MOST_CHARACTERS) {
                 text.replace_range(end.., "…");
             }
-            let whole = Line::new(&text, Weight::Regular);
+            let whole = Line::new(&text, self.weight);
             let space = text.match_indices(' ').map(|(at, _)| at).min_by_key(|at| at.abs_diff(text.len() / 2));
             match space.filter(|_| whole.width() > WIDEST_LINE * if label.is_area() { 1.0 } else { 2.0 }) {
-                Some(at) => [&text[..at], &text[at + 1..]].map(|half| Line::new(half, Weight::Regular)).into(),
+                Some(at) => [&text[..at], &text[at + 1..]].map(|half| Line::new(half, self.weight)).into(),
                 None => vec![whole],
             }
         })
@@ -74,6 +64,10 @@ impl Labels {
 }
 
 impl Label {
+    pub fn new(site: Arc<Site>, radius: f32, inks: [Color; 2], is_shown: bool) -> Self {
+        Self { site, radius, inks, is_shown, lines: OnceLock::new() }
+    }
+
     pub(super) fn is_area(&self) -> bool {
         self.site.shape == Shape::Outer
     }

@@ -61,6 +61,13 @@ impl Figure {
             colour.inspect(|&&colour| block.add(Mark::through(&corners, filled(Color(colour))), tip));
         }
 
+        let outline =
+            [[0.0, 0.0], [1.0, 0.0], [1.0, 0.5], [1.0, 1.0], [0.0, 1.0], [0.0, 0.5], [0.0, 0.0]].map(|[end, down]| {
+                let tip = if down == 0.5 { tips[end as usize] * (2.0 * end - 1.0) } else { 0.0 };
+                Vec2::new(x_at(end) + tip, down * height)
+            });
+        block.add(Mark::through(&outline, stroked(self.inks.muted.faded(0.6), 0.6 * self.scale)), Vec2::ZERO);
+
         // Where numbers would touch, every second or third is written.
         let left_of = |(share, line): &(f32, std::sync::Arc<Line>)| (x_at(*share) - 0.5 * size * line.width()).max(0.0);
         let are_apart = |stride: &usize| {

@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use glam::{DVec2, Vec2};
 
 pub(crate) use anchors::{Site, sites};
-pub(crate) use labels::Labels;
+pub(crate) use labels::{Label, Labels};
 pub(crate) use legend::{Entry, Legend};
 pub use placing::{Fade, LabelMemory};
 
@@ -77,7 +77,7 @@ impl Figure {
     /// The size of ordinary lettering on an image. A larger image is seen from further away, up to a point.
     fn em(&self, size: Vec2) -> f32 {
         let side = size.x.max(0.8 * size.y) / self.scale;
-        self.scale * self.font_size.unwrap_or((0.0095 * side).clamp(12.0, 20.0).round())
+        self.scale * self.font_size.unwrap_or((0.0105 * side).clamp(12.0, 20.0).round())
     }
 
     fn text(&self, line: Arc<Line>, origin: Vec2, size: f32, color: Color) -> Text {
@@ -130,7 +130,7 @@ impl Annotation for Figure {
         }
 
         let em = self.em(view.size().as_vec2());
-        let label_size = self.font_size.map_or((0.8 * em).max(11.0 * self.scale).round(), |_| em);
+        let label_size = self.font_size.map_or((0.72 * em).max(11.0 * self.scale).round(), |_| em);
         let mut crowd = Crowd::new(label_size);
         let Overlay { window, marks: mut furniture } = self.page(view, em, &mut crowd);
         furniture.extend(self.scale_bar(view, em, &mut crowd));

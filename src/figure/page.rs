@@ -9,27 +9,32 @@ use crate::projection::{Margins, View};
 /// Sizes in ems.
 const TITLE: f32 = 1.7;
 const CREDIT: f32 = 0.72;
-/// Room for a latitude at the left, and for a longitude beneath.
-const DEGREES_ROOM: Vec2 = Vec2::new(2.6, 1.2);
+/// Room for degrees at the sides, and beneath.
+const DEGREES_ROOM: Vec2 = Vec2::new(2.0, 1.2);
 const WIDEST_PLATE: f32 = 26.0;
 
 impl Figure {
     /// What an image of some size must leave free round the map.
     pub(crate) fn margins(&self, size: UVec2) -> Margins {
         let em = self.em(size.as_vec2());
-        let bands = self.bands(em, size.x as f32 - 2.0 * em);
+        let degrees = if self.words.graticule.is_some() { em * DEGREES_ROOM } else { Vec2::ZERO };
+        let bands = self.bands(em, size.x as f32 - 2.0 * (em + degrees.x).ceil());
         if bands.iter().all(|band| band.marks.is_empty()) && self.words.graticule.is_none() {
             return Margins::default();
         }
-        let degrees = if self.words.graticule.is_some() { em * DEGREES_ROOM } else { Vec2::ZERO };
         let [top, bottom] = bands.map(|band| if band.marks.is_empty() { em } else { band.size.y + 1.7 * em });
-        [Vec2::new(em + degrees.x, top), Vec2::new(em, bottom + degrees.y)].map(|sides| sides.ceil().as_uvec2())
+        [Vec2::new(em + degrees.x, top + 0.5 * degrees.y), Vec2::new(em + degrees.x, bottom + degrees.y)]
+            .map(|sides| sides.ceil().as_uvec2())
     }
 
     pub(super) fn page(&self, view: &View, em: f32, crowd: &mut Crowd) -> Overlay {
         let (size, inner) = (view.size().as_vec2(), view.inner().map(|corner| corner.as_vec2()));
         let has_margins = inner != [Vec2::ZERO, size];
-        let width = if has_margins { size.x - 2.0 * em } else { (size.x - 2.0 * em).min(WIDEST_PLATE * em) };
+        let (left, width) = if has_margins {
+            (inner[0].x, inner[1].x - inner[0].x)
+        } else {
+            (em, (size.x - 2.0 * em).min(WIDEST_PLATE * em))
+        };
         let [header, footer] = self.bands(em, width);
         let window = (has_margins && fills_an_edge(view)).then_some(inner);
         let mut page = Block::default();
@@ -38,7 +43,7 @@ impl Figure {
             page.add(Mark::rectangle([low - 0.5 * line, high + 0.5 * line], stroked(self.inks.frame, line)), high);
         }
         for (top, band) in [(em, header), (size.y - em - footer.size.y, footer)] {
-            let corner = Vec2::new(em, top);
+            let corner = Vec2::new(left, top);
             if !has_margins && !band.marks.is_empty() {
                 let plate = [corner - 0.5 * em, corner + band.size + 0.5 * em].map(Vec2::round);
                 page.add(Mark::rectangle(plate, filled(self.inks.halo)), corner);

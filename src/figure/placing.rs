@@ -11,7 +11,8 @@ use super::{Crowd, Figure};
 use crate::graphic::{Color, Line, Mark, Text};
 use crate::projection::View;
 
-/// The gap that a label needs to appear, and the lesser one that it needs to stay, in ems.
+/// The gap that a label needs to appear, and the lesser one that it needs to stay, in ems. Beside it they are
+/// doubled, so that two names do not read as one.
 const GAPS: [f64; 2] = [0.3, 0.1];
 /// No map that is labelled stretches the ground by more than this times its nominal scale.
 const MOST_STRETCH: f64 = 12.0;
@@ -100,7 +101,7 @@ impl Layer<'_> {
             let gap = gap * self.size;
             let is_inside = (start.cmpge(low + gap) & end.cmple(high - gap)).all();
             let fits = || marker.is_some() || label.span(mapping, anchor) >= (end - start).max_element() + 4.0 * gap;
-            if is_inside && crowd.has_room(corners, gap) && fits() {
+            if is_inside && crowd.has_room([start - DVec2::X * gap, end + DVec2::X * gap], gap) && fits() {
                 marker.into_iter().map(|(_, core)| core).chain([corners]).for_each(|taken| crowd.take(taken));
                 return Some(choice);
             }
@@ -144,7 +145,7 @@ impl Figure {
             let (labels, label) = self.labels.get(index).and_then(|labels| Some((labels, labels.items.get(item)?)))?;
             let anchor = (choice < label.choices()).then(|| label.anchor(choice))?;
             let (layer, pixel) = (layer(index), view.mapping().project_direction(anchor)?);
-            let inks = [labels.color, labels.halo].map(|ink| ink.faded(opacity));
+            let inks = label.inks.map(|ink| ink.faded(opacity));
             Some(Placed {
                 corners: layer.corners(label, choice, pixel),
                 lines: labels.lines(label).into(),

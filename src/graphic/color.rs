@@ -42,6 +42,12 @@ impl Color {
             .unwrap_or_default()
     }
 
+    /// Near black or white, whichever reads better on it.
+    pub(crate) fn contrasting(self) -> Self {
+        let [red, green, blue, _] = self.0.map(|channel| (f32::from(channel) / 255.0).powf(2.2));
+        Self::hex(if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.28 { 0x14181cff } else { 0xffffffff })
+    }
+
     pub(crate) fn with_alpha(self, alpha: u8) -> Self {
         Self([self.0[0], self.0[1], self.0[2], alpha])
     }

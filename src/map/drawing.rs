@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::context::is_world_image;
 use super::data::Source;
-use super::defaults::is_world_image;
 use super::dress::Shown;
 use super::fields::{color_legend, swatch};
 use super::theme::INDICATRIX;
@@ -176,6 +176,10 @@ impl Map {
             });
             color_legend(&ramp.scale, title, style.opacity.unwrap_or(1.0) as f32, swatch)
         });
-        ramp.into_iter().chain(self.dresses[index].iter().flat_map(|dress| dress.legends(title.clone()))).collect()
+        ramp.into_iter()
+            .chain(
+                self.dresses[index].iter().flat_map(|dress| dress.legends([title.clone(), style.size_legend.clone()])),
+            )
+            .collect()
     }
 }

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::data::VectorData;
 use super::fields::{Coloring, Sizing};
-use crate::figure::{Dot, Entry, Labels, Legend, Site};
-use crate::graphic::{self, Brush, Color};
+use crate::figure::{Dot, Entry, Label, Labels, Legend, Site};
+use crate::graphic::{self, Brush, Color, Weight};
 use crate::mesh::Mesh;
 use crate::query;
 use crate::render::{Brushes, Coat, Strokes, Symbols};
@@ -14,8 +14,8 @@ use crate::source::{Shape, Value};
 use crate::sphere::place_of;
 
 /// Nothing that has a place is drawn smaller, in pixels.
-const LEAST_RADIUS: f32 = 1.0;
-const LEAST_WIDTH: f32 = 0.25;
+const LEAST_RADIUS: f32 = 1.8;
+const LEAST_WIDTH: f32 = 0.7;
 const POPULATION_FIELDS: [&str; 4] = ["population", "pop_max", "pop_est", "pop"];
 
 /// A layer's style, with nothing left open.
@@ -42,6 +42,9 @@ pub(super) struct Lettering {
     pub size: Option<f32>,
     /// Of letters and of halos.
     pub inks: [Color; 2],
+    pub weight: Weight,
+    /// Whether the inks give way to those that suit an area's own colour.
+    pub suits_fill: bool,
 }
 
 /// What is drawn at one step of an animation. It is kept, so that it is uploaded once.
@@ -88,11 +91,11 @@ impl Dress {
     }
 
     fn radius_of(&self, share: f32) -> f32 {
-        (self.radius * share.sqrt()).max(LEAST_RADIUS.min(self.radius))
+        (self.radius * share.sqrt()).max(LEAST_RADIUS.min(self.radius / 6.0))
     }
 
     fn width_of(&self, share: f32) -> f32 {
-        (self.brushes[0].stroke_width * share).max(LEAST_WIDTH.min(self.brushes[0].stroke_width))
+        (self.brushes[0].stroke_width * share).max(LEAST_WIDTH.min(self.brushes[0].stroke_width / 6.0))
     }
 
     fn show(&self, step: Option<usize>) -> Shown {
@@ -151,14 +154,28 @@ impl Dress {
             let has_marker = |site: &Site| site.shape == Shape::Points || self.has_symbols_on_shapes();
             let sites = self.by_priority(lettering, step).into_iter();
             let items = sites.map(|site| {
-                (site.clone(), if has_marker(site) { radius(site.feature) } else { 0.0 }, shows(site.feature))
+                let fill = color(site.feature).filter(|fill| {
+                    lettering.suits_fill && self.colors_areas() && self.opacity > 0.8 && fill.is_opaque()
+                });
+                let inks = fill.map_or(lettering.inks, |fill| [fill.contrasting(), fill]);
+                Label::new(
+                    site.clone(),
+                    if has_marker(site) { radius(site.feature) } else { 0.0 },
+                    inks,
+                    shows(site.feature),
+                )
             });
             let (data, column) = (data.clone(), lettering.column);
             let text = move |row: u32| match data.table_at(step).1.value(row as usize, column) {
                 Value::Number(number) => format!("{number:.5e}").parse().unwrap_or(number).to_string(),
                 value => value.to_string(),
             };
-            Arc::new(Labels::new(items, Box::new(text), lettering.size, lettering.inks))
+            Arc::new(Labels {
+                items: items.collect(),
+                text_of: Box::new(text),
+                size: lettering.size,
+                weight: lettering.weight,
+            })
         });
         Shown { brushes, symbols: symbols.map(Arc::new), labels, dots }
     }
@@ -176,7 +193,7 @@ impl Dress {
         let people =
             POPULATION_FIELDS.iter().filter(|_| is_points).find_map(|name| query::numbers(table, table.column(name)?));
         let weight = |site: &Site| match (sizing, &people) {
-            (Some(sizing), _) => sizing.share(index, site.feature).into(),
+            (Some(sizing), _) => sizing.value(index, site.feature).max(f64::MIN),
             (None, Some(people)) => people[site.feature as usize].max(0.0),
             (None, None) => site.size,
         };
@@ -184,8 +201,8 @@ impl Dress {
         sites
     }
 
-    /// `title` replaces the field's name in the first of them.
-    pub fn legends(&self, mut title: Option<String>) -> Vec<Legend> {
+    /// Titles for colours and for sizes replace the names of their fields. The first serves sizes if there are no colours.
+    pub fn legends(&self, [mut title, mut size_title]: [Option<String>; 2]) -> Vec<Legend> {
         let (mesh, [edges, points]) = (&self.data.mesh, self.brushes.map(|brush| brush.faded(self.opacity)));
         let mut title = |name: &str| title.take().unwrap_or_else(|| name.into());
         let sample = |color| match () {
@@ -203,7 +220,8 @@ impl Dress {
         let colors = self.coloring.as_ref().map(|own| own.legend(title(&own.name), self.opacity, self.missing, sample));
         // A field that sets both colour and size is named once.
         let is_named = |name: &str| self.coloring.as_ref().is_some_and(|coloring| coloring.name == name);
-        let mut title = |name: &str| if is_named(name) { " ".into() } else { title(name) };
+        let mut title =
+            |name: &str| size_title.take().unwrap_or_else(|| if is_named(name) { " ".into() } else { title(name) });
         let radii = self.radii.as_ref().map(|own| own.legend(title(&own.name), disc));
         let widths = self.widths.as_ref().map(|own| own.legend(title(&own.name), line));
         [colors, radii, widths].into_iter().flatten().collect()

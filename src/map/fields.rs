@@ -25,6 +25,8 @@ pub(super) struct Sizing {
     numbers: Vec<Vec<f64>>,
     least: f64,
     greatest: f64,
+    /// The value that has no size, if the user chose one.
+    zero: Option<f64>,
 }
 
 /// The tables of a layer, each with the rows that are drawn.
@@ -102,37 +104,53 @@ pub(super) fn color_legend(scale: &ColorScale, title: String, opacity: f32, samp
 }
 
 impl Sizing {
-    pub fn new(tables: &Tables, field: &str) -> Result<Self> {
+    pub fn new(tables: &Tables, field: &str, range: Option<[f64; 2]>) -> Result<Self> {
         let column = query::column(tables[0].0, field)?;
         let name = tables[0].0.field(column).name.to_owned();
         let numbers = numbers(tables, column)
             .ok_or_else(|| Error::Usage(format!("`{name}` holds text, and a size needs numbers")))?;
         let sizes = || drawn(tables, &numbers).map(f64::abs).filter(|size| *size > 0.0);
-        let (least, greatest) = (sizes().fold(f64::INFINITY, f64::min), sizes().fold(f64::MIN_POSITIVE, f64::max));
-        Ok(Self { name, numbers, least, greatest })
+        let found = || [sizes().fold(f64::INFINITY, f64::min), sizes().fold(f64::MIN_POSITIVE, f64::max)];
+        let [least, greatest] = range.unwrap_or_else(found);
+        Ok(Self { name, numbers, least, greatest, zero: range.map(|[low, _]| low) })
     }
 
-    /// The size of a row of the nth table, from 0 to 1. A loss is as large as a gain, and no data is 0.
+    /// The value in a row of the nth table, or NaN.
+    pub fn value(&self, step: usize, row: u32) -> f64 {
+        self.numbers[step][row as usize]
+    }
+
+    /// The size of a row of the nth table, from 0 to 1. No data is 0.
     pub fn share(&self, step: usize, row: u32) -> f32 {
-        (self.numbers[step][row as usize].abs() / self.greatest).max(0.0) as f32
+        self.share_of(self.value(step, row))
     }
 
-    /// Up to three round values. `sample` shows a share as the layer would.
+    /// Unless a range says otherwise, a loss is as large as a gain.
+    fn share_of(&self, value: f64) -> f32 {
+        let share = self.zero.map_or(value.abs() / self.greatest, |zero| (value - zero) / (self.greatest - zero));
+        if share.is_nan() { 0.0 } else { share.clamp(0.0, 1.0) as f32 }
+    }
+
+    /// A few round values. `sample` shows a share as the layer would.
     pub fn legend(&self, title: String, sample: impl Fn(f32) -> Entry) -> Legend {
         let round_below = |value: f64| {
             let decade = 10_f64.powf(value.log10().floor());
             [5.0, 3.0, 2.0].map(|first| first * decade).into_iter().find(|round| *round <= value).unwrap_or(decade)
         };
-        let lowest = self.least.clamp(self.greatest / 25.0, self.greatest);
-        let mut values = [lowest * 1.4, (lowest * self.greatest).sqrt() * 1.4, self.greatest]
-            .map(|value| round_below(value.min(self.greatest)))
-            .to_vec();
+        let mut values = match () {
+            () if self.least >= self.greatest => Vec::from_iter(self.least.is_finite().then_some(self.greatest)),
+            () if self.zero.is_some() || self.greatest < 8.0 * self.least => {
+                scale::round_values(self.least, self.greatest, 3)
+            }
+            () => {
+                let lowest = 1.4 * self.least.max(self.greatest / 25.0);
+                [lowest, (1.4 * lowest * self.greatest).sqrt(), self.greatest].map(round_below).to_vec()
+            }
+        };
         values.dedup();
-        let entries = values
-            .iter()
-            .zip(scale::labels(&values))
-            .map(|(value, label)| (sample((value / self.greatest) as f32), label));
-        Legend { title, bar: None, entries: entries.filter(|_| self.least.is_finite()).collect() }
+        let entries =
+            values.iter().zip(scale::labels(&values)).map(|(value, label)| (sample(self.share_of(*value)), label));
+        Legend { title, bar: None, entries: entries.collect() }
     }
 }
 

@@ -1,7 +1,7 @@
 //! A scene with its data loaded: from there to a drawing, a view, a file.
 
+mod context;
 mod data;
-mod defaults;
 mod drawing;
 mod dress;
 mod fields;
@@ -10,6 +10,7 @@ mod output;
 mod pick;
 mod select;
 mod shared;
+mod styling;
 mod theme;
 mod timeline;
 

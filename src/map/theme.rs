@@ -20,6 +20,8 @@ pub(super) struct Colors {
     pub graticule_above: Brush,
     /// Its fill is that of no data.
     pub choropleth: Brush,
+    /// The outline of points that have colours of their own.
+    pub round_colors: Color,
     /// The user's layers of each kind take these in turn.
     pub areas: [Brush; 3],
     pub lines: [Brush; 3],
@@ -49,7 +51,8 @@ const LIGHT: Colors = Colors {
     over_measurements: brush(0, 0x161a1ec8, 0.7),
     graticule_beneath: brush(0, 0xffffff99, 0.8),
     graticule_above: brush(0, 0x7d8b9680, 0.7),
-    choropleth: brush(0xd4d4d2ff, 0x22282e78, 0.5),
+    choropleth: brush(0xd4d4d2ff, 0xa9b0b6ff, 0.6),
+    round_colors: Color::hex(0x22282e90),
     areas: [brush(0xe6d5a8ff, 0x6f6650ff, 0.7), brush(0x7fb3a3d0, 0x2f6657ff, 0.7), brush(0xc9a0c4d0, 0x74476fff, 0.7)],
     lines: [brush(0, 0x1f63a8ff, 1.3), brush(0, 0xc2452dff, 1.3), brush(0, 0x2f7d4fff, 1.3)],
     points: [
@@ -71,7 +74,8 @@ const DARK: Colors = Colors {
     over_measurements: brush(0, 0x0e1217c8, 0.7),
     graticule_beneath: brush(0, 0x8fa6c020, 0.8),
     graticule_above: brush(0, 0x9db0c450, 0.7),
-    choropleth: brush(0x3a414aff, 0x0e1217b0, 0.5),
+    choropleth: brush(0x3a414aff, 0x0e1217d0, 0.6),
+    round_colors: Color::hex(0x0e1217c0),
     areas: [brush(0x5b5340ff, 0xb5a883ff, 0.7), brush(0x3d7566d0, 0x8fd0bdff, 0.7), brush(0x7c5078d0, 0xd9b0d4ff, 0.7)],
     lines: [brush(0, 0x62b6ffff, 1.3), brush(0, 0xff9066ff, 1.3), brush(0, 0x6fd69aff, 1.3)],
     points: [
@@ -94,7 +98,7 @@ const PRINT: Colors = Colors {
     over_measurements: brush(0, 0x000000ff, 0.5),
     graticule_beneath: brush(0, 0xbfbfbfff, 0.4),
     graticule_above: brush(0, 0x00000066, 0.4),
-    choropleth: brush(0xdcdcdcff, 0x000000a0, 0.4),
+    choropleth: brush(0xdcdcdcff, 0x8c8c8cff, 0.5),
     areas: [brush(0xd0d0d0ff, 0x000000ff, 0.5), brush(0x909090d0, 0x000000ff, 0.5), brush(0x505050d0, 0x000000ff, 0.5)],
     lines: [brush(0, 0x000000ff, 1.1), brush(0, 0x707070ff, 1.1), brush(0, 0xa0a0a0ff, 1.1)],
     points: [

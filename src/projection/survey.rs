@@ -4,7 +4,7 @@
 use glam::{DVec2, UVec2};
 
 use super::Extent;
-use super::flattening::Flattening;
+use super::flattening::{Flattening, Shape};
 use crate::sphere::Cap;
 
 /// How far a patch may be from flat, in pixels. It is drawn as 4 by 4 cells, which are a sixteenth as far.
@@ -40,11 +40,15 @@ pub(crate) fn patches(flattening: &Flattening, size: UVec2, margin: f64) -> Vec<
     let domain = &flattening.domain;
     let mut pending: Vec<_> =
         domain.lobes.iter().enumerate().map(|(index, lobe)| (domain.corners(lobe), index)).collect();
+    // A patch would cut the corner where interruptions open, and where one end of a morph reaches its limit.
+    let mut creases = vec![-domain.slit_latitude, domain.slit_latitude];
+    creases.retain(|latitude| *latitude != 0.0);
+    if let Shape::Morph(ends, _) = &flattening.shape {
+        creases.extend(ends.iter().filter(|end| end.tilt_and_squeeze.is_none()).flat_map(|end| end.limits.to_array()));
+    }
     let mut patches = Vec::new();
     while let Some((corners @ [low, high], lobe)) = pending.pop() {
-        // Where interruptions open the map has a corner, which a patch would cut.
-        let crease = domain.slit_latitude.copysign(low.y + high.y);
-        if domain.slit_latitude > 0.0 && low.y < crease && crease < high.y {
+        if let Some(&crease) = creases.iter().find(|&&crease| low.y < crease && crease < high.y) {
             pending.extend([([low, high.with_y(crease)], lobe), ([low.with_y(crease), high], lobe)]);
             continue;
         }

@@ -29,6 +29,9 @@ impl Scene {
         within([("font-size", setting.font_size, 1.0..=largest)])?;
         let styles = || self.layers.iter().map(|layer| &layer.style).chain([&self.style]);
         for style in styles() {
+            if style.size_range.is_some_and(|[low, high]| !(low < high && (high - low).is_finite())) {
+                return Err(Error::Usage("size-range needs a low number and then a higher one".into()));
+            }
             within([
                 ("stroke-width", style.stroke_width, 0.0..=widest),
                 ("radius", style.radius, 0.0..=widest),
@@ -40,7 +43,7 @@ impl Scene {
         }
         match self
             .words()
-            .chain(styles().filter_map(|style| style.legend.as_deref()))
+            .chain(styles().flat_map(|style| [&style.legend, &style.size_legend]).filter_map(Option::as_deref))
             .map(|text| text.chars().count())
             .max()
         {

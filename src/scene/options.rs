@@ -145,6 +145,12 @@ group! {
         /// Give lines a width in proportion to a field. --stroke-width is that of the greatest
         #[arg(long, value_name = "FIELD")]
         width_by: String,
+        /// The values that have no size and the full size, in place of zero and the greatest
+        #[arg(long, value_name = "LOW,HIGH", allow_hyphen_values = true, value_parser = list::<f64, 2>)]
+        size_range: [f64; 2],
+        /// The title of the legend of sizes or widths
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        size_legend: String,
         /// The legend's title, or none for no legend
         #[arg(long, value_name = "TEXT|none", allow_hyphen_values = true)]
         legend: String,

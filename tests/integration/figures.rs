@@ -159,8 +159,8 @@ fn a_series_shows_each_period_on_one_scale_with_its_date() {
         [[[255, 0, 0, 255], [0, 255, 0, 255]], [[0, 255, 0, 255], [0, 0, 255, 255]]]
     );
 
-    folder.write("events.csv", "lon,lat,day\n-90,0,2024-01-01\n90,0,2024-01-03\n");
-    folder.ok(&format!("animate events.csv --animate-by day --frames 3 {}", PLAIN.replace("map.png", "%d.png")));
+    folder.write("events.csv", "lon,lat,day\n-90,0,2024-01-01\n90,0,2024-01-03\n0,0,2024-01-04\n");
+    folder.ok(&format!("animate events.csv --animate-by day --frames 4 {}", PLAIN.replace("map.png", "%d.png")));
     let shown = ["0.png", "1.png", "2.png"].map(|name| [-90, 90].map(|lon| at(&folder.image(name), lon, 0)[3] > 0));
     assert_eq!(shown, [[true, false], [false, false], [false, true]]);
     assert!(words(&folder, "animate-by = 'day'\n[[layer]]\ninput = 'events.csv'").contains(&"2024-01-01".into()));

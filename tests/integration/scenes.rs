@@ -70,7 +70,8 @@ fn a_scene_reads_the_same_however_it_is_saved() {
 #[test]
 fn version_1_opens_whole() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/scenes/version-1.toml");
-    let stored: toml::Table = std::fs::read_to_string(path).unwrap().parse().unwrap();
+    let mut stored: toml::Table = std::fs::read_to_string(path).unwrap().parse().unwrap();
+    stored["join"] = path.replace("version-1.toml", "table.csv").into();
     let mut read = toml::Table::try_from(Scene::open(path).unwrap()).unwrap();
     read.insert("version".into(), 1.into());
     assert_eq!(read, stored);

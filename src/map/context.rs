@@ -1,0 +1,68 @@
+//! The base map and the graticule that suit a scene.
+
+use glam::DVec2;
+
+use super::theme::Colors;
+use super::{Data, Loaded, Map};
+use crate::scene::{Base, Fit};
+
+/// Below this many degrees, the built-in coast is too coarse to tell land from sea.
+const SMALLEST_WITH_BASE: f64 = 1.0;
+/// Places far from any coast. Areas that hold most of them stand in for the land.
+const INLAND: [[f64; 2]; 10] = [
+    [-110.0, 57.0],
+    [-101.0, 41.0],
+    [-55.0, -10.0],
+    [-65.0, -33.0],
+    [4.0, 26.0],
+    [23.0, -3.0],
+    [44.0, 55.0],
+    [106.0, 33.0],
+    [78.0, 22.0],
+    [134.0, -25.0],
+];
+
+impl Map {
+    pub(super) fn colors(&self) -> &'static Colors {
+        self.scene.setting.theme.unwrap_or_default().colors()
+    }
+
+    pub(super) fn is_bare(&self) -> bool {
+        self.scene.setting.bare == Some(true)
+    }
+
+    /// The degrees across the region that is framed, unless that is the world or is not known yet.
+    fn framed_span(&self) -> Option<f64> {
+        let framing = &self.scene.framing;
+        let frames_data = framing.fit == Some(Fit::Data) || (framing.frames_given() == 0 && framing.center.is_none());
+        let region = framing.bbox.or(self.region.filter(|_| frames_data).map(super::framing::roomy));
+        region.map(|region| region.size().max_element())
+    }
+
+    pub(super) fn is_close_up(&self) -> bool {
+        self.framed_span().is_some_and(|span| span < SMALLEST_WITH_BASE)
+    }
+
+    pub(super) fn default_graticule(&self) -> Option<f64> {
+        let span = self.framed_span().unwrap_or(360.0);
+        let steps = [(150.0, 15.0), (50.0, 10.0), (15.0, 5.0), (6.0, 2.0), (2.5, 1.0), (1.0, 0.5), (0.0, 0.1)];
+        // A close-up needs none, unless it is to be labelled.
+        let steps = &steps[..if self.scene.setting.graticule_labels == Some(true) { steps.len() } else { 3 }];
+        steps.iter().find(|(least, _)| span >= *least).map(|(_, step)| *step)
+    }
+
+    pub(super) fn chosen_base(&self) -> Base {
+        let covers_land = |loaded: &Loaded| match &loaded.data {
+            Data::Raster(_) => is_world_image(loaded),
+            Data::Vector(data) => INLAND.iter().filter(|&&place| data.mesh.covers(DVec2::from(place))).count() >= 8,
+        };
+        let is_needed = || !self.is_bare() && !self.is_close_up() && !self.loaded.iter().any(covers_land);
+        self.scene.setting.base.unwrap_or_else(|| if is_needed() { Base::Land } else { Base::None })
+    }
+}
+
+/// A picture of the world covers the land; a grid of measurements may have gaps, as one of the sea does.
+pub(super) fn is_world_image(loaded: &Loaded) -> bool {
+    let is_picture = matches!(&loaded.data, Data::Raster(raster) if raster.ramp().is_none());
+    is_picture && loaded.data.region().is_some_and(|region| region.size().cmpge(DVec2::new(359.0, 179.0)).all())
+}
