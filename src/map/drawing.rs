@@ -126,7 +126,7 @@ impl Map {
     }
 
     /// A layer's own step at one of the map's, unless it has nothing for that time.
-    fn step_of(&self, loaded: &Loaded, step: usize) -> Option<usize> {
+    pub(super) fn step_of(&self, loaded: &Loaded, step: usize) -> Option<usize> {
         let own = loaded.captions();
         let shared = self.steps();
         if own.is_empty() { Some(0) } else { own.iter().position(|caption| Some(caption) == shared.get(step)) }

@@ -3,7 +3,7 @@
 use geo::{Line, LineLocatePoint, Point};
 use glam::DVec2;
 
-use super::{Data, Map, VectorData};
+use super::{Map, VectorData};
 use crate::projection::View;
 use crate::source::{Part, Shape};
 use crate::sphere::fixed::{self, Position, TURN};
@@ -21,24 +21,22 @@ pub struct Picked {
 }
 
 impl Map {
-    /// The topmost area that holds a pixel, or point or line within `reach` pixels of it.
-    pub fn pick(&self, view: &View, pixel: DVec2, reach: f64) -> Option<Picked> {
+    /// The topmost area that holds a pixel, or point or line within `reach` pixels of it, at one of [`Map::steps`].
+    pub fn pick(&self, view: &View, step: usize, pixel: DVec2, reach: f64) -> Option<Picked> {
         let place = view.mapping().unproject(pixel)?;
-        self.layers().enumerate().rev().filter(|(_, (layer, _))| !layer.hidden).find_map(|(layer, (_, data))| {
-            let Data::Vector(data) = data else { return None };
+        let layers = self.scene.layers.iter().zip(&self.loaded).enumerate().rev();
+        layers.filter(|(_, (layer, _))| !layer.hidden).find_map(|(layer, (_, loaded))| {
+            let (data, step) = (loaded.features.as_ref()?, self.step_of(loaded, step));
             let is_near = |near: DVec2| view.mapping().project(near).is_some_and(|near| near.distance(pixel) <= reach);
-            let (features, feature) = (&data.vector.features, feature_at(data, place, is_near)? as usize);
-            let attributes = features
-                .table
-                .names()
-                .enumerate()
-                .map(|(column, name)| (name.into(), features.table.value(feature, column).to_string()));
+            let (table, feature) = (data.table_at(step).1, feature_at(data, step, place, is_near)? as usize);
+            let attributes =
+                table.names().enumerate().map(|(column, name)| (name.into(), table.value(feature, column).to_string()));
             Some(Picked { layer, feature, attributes: attributes.collect() })
         })
     }
 }
 
-fn feature_at(data: &VectorData, place: DVec2, is_near: impl Fn(DVec2) -> bool) -> Option<u32> {
+fn feature_at(data: &VectorData, step: Option<usize>, place: DVec2, is_near: impl Fn(DVec2) -> bool) -> Option<u32> {
     let features = &data.vector.features;
     let coordinates = |part: &Part| &features.coordinates[part.range.clone()];
     let position = fixed::from_degrees(place);
@@ -50,7 +48,13 @@ fn feature_at(data: &VectorData, place: DVec2, is_near: impl Fn(DVec2) -> bool) 
         _ => holds(&rings::polygon(parts.iter().map(coordinates), data.edges, features.winding).rings, position),
     };
     // Markers lie over their layer's areas and lines.
-    let shapes = || features.parts.chunk_by(|_, next| next.shape == Shape::Hole).rev();
+    let shapes = || {
+        features
+            .parts
+            .chunk_by(|_, next| next.shape == Shape::Hole)
+            .rev()
+            .filter(|parts| data.time.shows(step, parts[0].feature))
+    };
     let (points, others) = (
         shapes().filter(|parts| parts[0].shape == Shape::Points),
         shapes().filter(|parts| parts[0].shape != Shape::Points),

@@ -292,7 +292,7 @@ impl Session {
     /// Selects the feature at a pixel, or nothing.
     pub fn pick(&mut self, pixel: DVec2) {
         let view = self.navigator.camera().view();
-        let picked = self.map().and_then(|map| map.pick(&view, pixel, PICK_REACH * self.density));
+        let picked = self.map().and_then(|map| map.pick(&view, self.step, pixel, PICK_REACH * self.density));
         self.selection = picked.zip(view.mapping().unproject(pixel)).map(|(picked, place)| Selection { picked, place });
     }
 

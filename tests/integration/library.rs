@@ -72,7 +72,7 @@ fn a_lost_device_is_an_error_and_another_takes_over() {
 fn picking_finds_countries_with_their_codes() {
     let (map, view) = (countries(), whole("eqearth", Center::new(150.0, 20.0), [1000, 500]));
     let code_at = |place: [f64; 2]| {
-        let picked = map.pick(&view, view.mapping().project(DVec2::from(place)).unwrap(), 3.0)?;
+        let picked = map.pick(&view, 0, view.mapping().project(DVec2::from(place)).unwrap(), 3.0)?;
         picked.attributes.into_iter().find(|(name, _)| name == "iso_a3").map(|(_, value)| value)
     };
     let places = [[2.0, 47.0], [9.0, 61.0], [-176.0, 67.0], [0.0, -85.0], [28.2, -29.6]];

@@ -55,7 +55,8 @@ impl List {
         }
         session.edit(&scene);
         if let Some(last) = session.map().and_then(|map| map.steps().len().checked_sub(1)) {
-            ui.add(Slider::new(&mut session.step, 0..=last).show_value(false).text("Time"));
+            ui.label("Time");
+            ui.add(Slider::new(&mut session.step, 0..=last).show_value(false));
         }
     }
 

@@ -47,7 +47,9 @@ pub fn place_under(context: &Context, session: &Session, pixel: Option<DVec2>, m
     let text = degrees(place, camera.nearer().resolution().to_degrees());
     let text = painter.layout_no_wrap(text, TextStyle::Body.resolve(&style), style.visuals.text_color());
     let padding = vec2(9.0, 5.0);
-    let chip = Align2::LEFT_BOTTOM.align_size_within_rect(text.size() + 2.0 * padding, map.shrink(INSET));
+    // Clear of a map's title and legends, and of the button that brings the panel back.
+    let chip =
+        Align2::RIGHT_TOP.align_size_within_rect(text.size() + 2.0 * padding, map.shrink2(vec2(INSET + 36.0, INSET)));
     painter.add(theme::card().inner_margin(0).paint(chip));
     painter.galley(chip.min + padding, text, Color32::WHITE);
 }
