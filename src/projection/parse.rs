@@ -171,6 +171,10 @@ fn complete(projection: &mut Projection) {
         given.entry("lat_1").or_insert(0.0);
         given.entry("lat_2").or_insert(0.0);
     }
+    // So cs2cs, GDAL and pyproj read such a string, though the program `proj` takes Winkel's parallel.
+    if projection.entry.name == "wintri" {
+        given.entry("lat_1").or_insert(0.0);
+    }
     // A latitude of true scale overrides the scale factor.
     let is_off_pole = projection.entry.name == "stere" && given.get("lat_0").is_none_or(|lat| lat.abs() < 90.0);
     if !is_off_pole && given.get("lat_ts").is_some_and(|lat| lat.abs() < 90.0) {
