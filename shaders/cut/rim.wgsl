@@ -49,7 +49,9 @@ fn bin_ink(bin: u32) -> f32 {
     let ends = bin_ends(bin);
     let is_closed = abs(ends.x) < PI && abs(ends.y + ends.w) < 2.0 * view.slit_latitude;
     let side_ink = select(select(lobe.side_inks.y, lobe.side_inks.x, ends.x == lobe.sides.x), 0.0, is_closed);
-    return select(side_ink, 1.0, bin / BINS_PER_SIDE % 3u == POLE_SIDE);
+    // A pole that no open cut leads to is a point within the map.
+    let pole_ink = select(1.0, max(lobe.side_inks.x, lobe.side_inks.y), abs(ends.y) > HALF_PI - 1e-5);
+    return select(side_ink, pole_ink, bin / BINS_PER_SIDE % 3u == POLE_SIDE);
 }
 
 struct RimPoint {

@@ -68,7 +68,7 @@ impl Site {
             let mut anchors = match self.shape {
                 Shape::Points => Vec::new(),
                 Shape::Line => self.along(),
-                _ => within(&self.rings(self.parts.len())),
+                _ => within(&self.rings()),
             };
             let first = || direction_of(self.vector.features.coordinates[self.own_parts()[0].range.start].into());
             anchors.extend(anchors.is_empty().then(first));
@@ -81,9 +81,9 @@ impl Site {
         &self.vector.features.parts[self.parts.clone()]
     }
 
-    fn rings(&self, count: usize) -> Vec<Vec<Position>> {
+    fn rings(&self) -> Vec<Vec<Position>> {
         let features = &self.vector.features;
-        let rings = self.own_parts()[..count].iter().map(|part| &features.coordinates[part.range.clone()]);
+        let rings = self.own_parts().iter().map(|part| &features.coordinates[part.range.clone()]);
         rings::polygon(rings, self.edges, features.winding).rings
     }
 
@@ -96,12 +96,21 @@ impl Site {
         match self.shape {
             Shape::Points => 0.0,
             Shape::Line => self.line().windows(2).map(|edge| arc(edge[0], edge[1])).sum(),
-            _ => self.rings(1).first().map_or(0.0, |ring| {
-                let corners = ring.iter().chain(ring.first()).map(|&position| fixed::to_radians(position));
-                let base = fixed::to_radians(ring[0]).y.sin();
-                let flat: Vec<_> = corners.map(|corner| corner.with_y(corner.y.sin() - base)).collect();
-                0.5 * flat.windows(2).map(|edge| (edge[1].x - edge[0].x) * (edge[0].y + edge[1].y)).sum::<f64>().abs()
-            }),
+            // Where the first ring only goes round a pole, a later one is the coast.
+            _ => self
+                .rings()
+                .iter()
+                .map(|ring| {
+                    let corners = ring.iter().chain(ring.first()).map(|&position| fixed::to_radians(position));
+                    let base = fixed::to_radians(ring[0]).y.sin();
+                    let flat: Vec<_> = corners.map(|corner| corner.with_y(corner.y.sin() - base)).collect();
+                    0.5 * flat
+                        .windows(2)
+                        .map(|edge| (edge[1].x - edge[0].x) * (edge[0].y + edge[1].y))
+                        .sum::<f64>()
+                        .abs()
+                })
+                .fold(0.0, f64::max),
         }
     }
 

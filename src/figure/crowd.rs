@@ -13,7 +13,7 @@ pub(super) struct Crowd {
 
 impl Crowd {
     pub fn new(em: f32) -> Self {
-        Self { cell: 4.0 * f64::from(em), cells: FxHashMap::default(), large: Vec::new() }
+        Self { cell: 4.0 * f64::from(em.max(4.0)), cells: FxHashMap::default(), large: Vec::new() }
     }
 
     pub fn take(&mut self, corners @ [low, high]: [DVec2; 2]) {

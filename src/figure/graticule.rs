@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use glam::{DVec2, Vec2};
 
-use super::{Crowd, Figure};
+use super::{Crowd, Figure, stroked};
 use crate::graphic::{Line, Mark, Text, Weight};
 use crate::projection::{Mapping, View};
-use crate::sphere::wrapped;
+use crate::sphere::{direction_of, wrapped};
 
 const LON: usize = 0;
 const LAT: usize = 1;
@@ -19,7 +19,10 @@ type Spot = ((usize, i64), DVec2, DVec2);
 
 impl Figure {
     pub(super) fn graticule_labels(&self, view: &View, em: f32, crowd: &mut Crowd) -> Vec<Mark> {
-        let Some(step) = self.words.graticule else { return Vec::new() };
+        if !self.words.labels_graticule {
+            return Vec::new();
+        }
+        let step = self.words.graticule.unwrap_or_else(|| suited_step(view));
         let (size, [low, high]) =
             ((0.72 * em).max(10.0 * self.scale).round(), view.inner().map(|corner| corner.as_dvec2()));
         let outwards = if low == DVec2::ZERO { -1.0 } else { 1.0 };
@@ -39,6 +42,12 @@ impl Figure {
             );
         }
         let framed: BTreeSet<_> = spots.iter().map(|spot| spot.0).collect();
+        // With no lines to follow, ticks show where they would be.
+        let tick = |&(_, pixel, way): &Spot| {
+            let ends = [pixel, pixel + way * 0.3 * f64::from(size)].map(|end| end.as_vec2());
+            Mark::through(&ends, stroked(self.inks.frame, self.scale))
+        };
+        let ticks: Vec<_> = spots.iter().filter(|_| self.words.graticule.is_none()).filter_map(tick).collect();
         if step >= FINEST_ON_A_WORLD_MAP {
             let is_whole = framed.is_empty();
             let lines = [(LAT, 89.9), (LON, 180.0)].into_iter().flat_map(|(axis, limit)| {
@@ -59,15 +68,30 @@ impl Figure {
         let written = spots.into_iter().filter_map(|((axis, multiple), pixel, way)| {
             let line = Line::new(&degrees(axis, multiple as f64 * step), Weight::Regular);
             let half = 0.5 * f64::from(size) * DVec2::new(line.width().into(), Line::CAPITALS.into());
-            let middle = pixel + way * (half + 0.45 * f64::from(size));
+            let middle = pixel + way / way.abs().max_element().max(0.7) * (half + 0.45 * f64::from(size));
             let is_on_page = (middle.cmpge(half) & (middle + half).cmple(view.size().as_dvec2())).all();
             (is_on_page && crowd.claim([middle - half, middle + half], 0.4 * f64::from(size))).then(|| {
                 let origin = middle.as_vec2() + half.as_vec2() * Vec2::new(-1.0, 1.0);
                 Mark::Text(Text { halo: self.inks.halo.faded(0.7), ..self.text(line, origin, size, self.inks.muted) })
             })
         });
-        written.collect()
+        ticks.into_iter().chain(written).collect()
     }
+}
+
+/// A round spacing that gives a handful of labels.
+fn suited_step(view: &View) -> f64 {
+    let pixels_per_radian = view
+        .middle_stretch()
+        .map_or(view.mapping().flattening.pixels_per_radian, |stretch| stretch.determinant().abs().sqrt());
+    let most = (f64::from(view.size().min_element()) / pixels_per_radian).to_degrees() / 3.0;
+    let decade = 10_f64.powf(most.log10().floor());
+    [5.0, 2.0, 1.0]
+        .map(|first| first * decade)
+        .into_iter()
+        .find(|step| *step <= most)
+        .unwrap_or(decade)
+        .clamp(1e-5, 30.0)
 }
 
 fn degrees(axis: usize, value: f64) -> String {
@@ -123,13 +147,23 @@ fn on_the_map(view: &View, step: f64, line @ (axis, multiple): (usize, i64), siz
         (_, way) => way,
     };
     let is_outline = view.mapping().unproject(end + way * size).is_none();
-    let is_clear =
-        shown(view, place(across + step, along)).is_none_or(|neighbour| neighbour.distance(end) > 0.5 * size);
-    if is_outline && (is_clear || axis == LAT) {
+    let is_apart = |side: f64| {
+        shown(view, place(across + side * step, along)).is_some_and(|other| other.distance(end) > 0.5 * size)
+    };
+    // On a globe the rim has both kinds of line, and a name there could be that of either, unless a pole is in the middle.
+    let is_polar = [-90.0, 90.0].iter().filter_map(|&lat| shown(view, DVec2::new(0.0, lat))).any(|pole| {
+        let [low, high] = view.inner().map(|corner| corner.as_dvec2());
+        pole.distance(low.midpoint(high)) < 0.1 * (high - low).min_element()
+    });
+    let ends_clearly =
+        if axis == LAT { way == -DVec2::X } else { (along < -179.0 || is_polar) && is_apart(1.0) && is_apart(-1.0) };
+    if is_outline && ends_clearly {
         return Some((line, end, way));
     }
     let nearest = |wanted: f64| samples.iter().min_by(|a, b| (a.0 - wanted).abs().total_cmp(&(b.0 - wanted).abs()));
-    match (axis, nearest(if axis == LAT { 0.5 * step } else { 0.0 })?) {
+    let spot = nearest(if axis == LAT { 0.5 * step } else { 0.0 })?;
+    match (axis, spot) {
+        (_, &(along, _)) if !is_polar && view.mapping().is_near_horizon(direction_of(place(across, along))) => None,
         (LON, &(along, pixel)) if along.abs() > 1.0 => {
             // It does not reach the equator, so it is written where it leaves the map.
             Some((line, pixel, (shown(view, place(across, along + along.signum()))? - pixel).normalize_or_zero()))

@@ -9,6 +9,7 @@ use crate::graphic::{Brush, Color, Line, Mark, Weight};
 const SMALL: f32 = 0.8;
 const LONGEST_NAME: usize = 48;
 
+#[derive(PartialEq)]
 pub(crate) struct Legend {
     pub title: String,
     pub bar: Option<Bar>,
@@ -20,20 +21,28 @@ pub(crate) struct Legend {
 pub(crate) type Bar = (Vec<[u8; 4]>, Vec<(f64, String)>, [bool; 2]);
 
 /// A sample of what is on the map, before scaling.
+#[derive(PartialEq)]
 pub(crate) enum Entry {
     Area(Brush),
     Line(Brush),
     Disc(Brush, f32),
 }
 
+impl Legend {
+    pub(super) fn words(&self) -> impl Iterator<Item = &str> {
+        let ticks = self.bar.iter().flat_map(|(_, ticks, _)| ticks).map(|(_, text)| text);
+        [&self.title].into_iter().chain(ticks).chain(self.entries.iter().map(|(_, name)| name)).map(String::as_str)
+    }
+}
+
 impl Figure {
     pub(super) fn legend(&self, legend: &Legend, em: f32, width: f32) -> Block {
-        let size = (SMALL * em).round().max(11.0 * self.scale);
+        let size = (SMALL * em).round().max(11.0 * self.scale).max(1.0);
         let mut block = self.paragraph(&legend.title, Weight::Bold, size, self.inks.text, width);
         let radii =
             legend.entries.iter().map(|(entry, _)| if let Entry::Disc(_, radius) = entry { *radius } else { 0.0 });
         let height = (2.0 * self.scale * radii.fold(0.0, f32::max)).max(0.85 * size).round();
-        let bar = legend.bar.iter().map(|bar| self.bar(bar, size, width.min(30.0 * size)));
+        let bar = legend.bar.iter().map(|bar| self.bar(bar, size, width));
         let entries = legend.entries.iter().map(|(entry, name)| self.entry(entry, name, size, height));
         block.add_beneath(Block::flowed(bar.chain(entries), width, size * Vec2::new(1.2, 0.45)), 0.45 * size);
         block
@@ -46,7 +55,11 @@ impl Figure {
             Vec::from_iter(ticks.iter().map(|(at, text)| (*at as f32, Line::new(text, Weight::Regular)))),
         );
         let tips = is_open.map(|is_open| if is_open { height } else { 0.0 });
-        let length = (width - tips[0] - tips[1]).max(size);
+        // It is as long as its numbers need, if there is room.
+        let needed = ticks
+            .windows(2)
+            .map(|pair| (0.5 * (pair[0].1.width() + pair[1].1.width()) + 1.0) / (pair[1].0 - pair[0].0));
+        let length = (size * needed.fold(28.0, f32::max)).min(width - tips[0] - tips[1]).max(size);
         let x_at = |share: f32| (tips[0] + length * share).round();
         for (index, &colour) in colours.iter().enumerate() {
             let [left, right] = [index, index + 1].map(|edge| x_at(edge as f32 / colours.len() as f32));
@@ -69,10 +82,12 @@ impl Figure {
         block.add(Mark::through(&outline, stroked(self.inks.muted.faded(0.6), 0.6 * self.scale)), Vec2::ZERO);
 
         // Where numbers would touch, every second or third is written.
-        let left_of = |(share, line): &(f32, std::sync::Arc<Line>)| (x_at(*share) - 0.5 * size * line.width()).max(0.0);
+        let left_of = |(share, line): &(f32, std::sync::Arc<Line>)| {
+            (x_at(*share) - 0.5 * size * line.width()).min(width - size * line.width()).max(0.0)
+        };
         let are_apart = |stride: &usize| {
             let written: Vec<_> = ticks.iter().step_by(*stride).collect();
-            written.windows(2).all(|pair| left_of(pair[0]) + size * (pair[0].1.width() + 0.5) <= left_of(pair[1]))
+            written.windows(2).all(|pair| left_of(pair[0]) + size * (pair[0].1.width() + 0.3) <= left_of(pair[1]))
         };
         let (stride, hairline) = ((1..=ticks.len()).find(are_apart).unwrap_or(1), self.scale.round().max(1.0));
         for (index, tick) in ticks.iter().enumerate() {

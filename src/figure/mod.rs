@@ -47,10 +47,18 @@ pub(crate) struct Words {
     /// The date or band that is showing.
     pub caption: Option<String>,
     pub legends: Vec<Legend>,
-    /// The spacing of the meridians and parallels to label.
+    pub labels_graticule: bool,
+    /// The spacing of the meridians and parallels that are drawn.
     pub graticule: Option<f64>,
     /// `None` draws one where it is true across the map.
     pub scale_bar: Option<ScaleBar>,
+}
+
+impl Words {
+    pub fn all(&self) -> impl Iterator<Item = &str> {
+        let lines = [&self.title, &self.subtitle, &self.credit, &self.caption].into_iter().filter_map(Option::as_deref);
+        lines.chain(self.legends.iter().flat_map(Legend::words))
+    }
 }
 
 pub(crate) struct Figure {
@@ -98,7 +106,7 @@ impl Figure {
     }
 
     fn dots(&self, view: &View) -> impl Iterator<Item = Mark> {
-        let radius = 3.0 * self.scale * (self.em(view.whole().0.size().as_vec2()) / self.scale / 16.0).min(1.2);
+        let radius = (view.whole().0.size().x as f32 / 560.0).clamp(1.1 * self.scale, 3.6 * self.scale);
         let [low, high] = view.inner().map(|corner| corner.as_vec2());
         self.dots.iter().filter_map(move |Dot { site, brush }| {
             let place = site.anchors().first()?;

@@ -17,9 +17,9 @@ impl Figure {
     /// What an image of some size must leave free round the map.
     pub(crate) fn margins(&self, size: UVec2) -> Margins {
         let em = self.em(size.as_vec2());
-        let degrees = if self.words.graticule.is_some() { em * DEGREES_ROOM } else { Vec2::ZERO };
+        let degrees = if self.words.labels_graticule { em * DEGREES_ROOM } else { Vec2::ZERO };
         let bands = self.bands(em, size.x as f32 - 2.0 * (em + degrees.x).ceil());
-        if bands.iter().all(|band| band.marks.is_empty()) && self.words.graticule.is_none() {
+        if bands.iter().all(|band| band.marks.is_empty()) && !self.words.labels_graticule {
             return Margins::default();
         }
         let [top, bottom] = bands.map(|band| if band.marks.is_empty() { em } else { band.size.y + 1.7 * em });
@@ -58,7 +58,7 @@ impl Figure {
     fn bands(&self, em: f32, width: f32) -> [Block; 2] {
         let (words, inks) = (&self.words, &self.inks);
         let paragraph = |text: &Option<String>, weight, size: f32, color, width| {
-            self.paragraph(text.as_deref().unwrap_or_default(), weight, size.round(), color, width)
+            self.paragraph(text.as_deref().unwrap_or_default(), weight, size.round().max(1.0), color, width)
         };
         // The date has a line to itself, so that the map keeps its place as the date changes.
         let mut header = paragraph(&words.title, Weight::Bold, TITLE * em, inks.text, width);

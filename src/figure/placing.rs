@@ -14,6 +14,8 @@ use crate::projection::View;
 /// The gap that a label needs to appear, and the lesser one that it needs to stay, in ems. Beside it they are
 /// doubled, so that two names do not read as one.
 const GAPS: [f64; 2] = [0.3, 0.1];
+/// A label waits this long before it fades in, for any that it replaces to fade out.
+const WAIT: f32 = 0.6;
 /// No map that is labelled stretches the ground by more than this times its nominal scale.
 const MOST_STRETCH: f64 = 12.0;
 
@@ -25,7 +27,13 @@ type Key = (usize, usize);
 pub struct LabelMemory(Arc<Mutex<Option<Opacities>>>);
 
 /// By label and choice of place. One that is below zero is waiting for another to fade out.
-type Opacities = BTreeMap<(Key, usize), (f32, bool)>;
+type Opacities = BTreeMap<(Key, usize), State>;
+
+struct State {
+    feature: u32,
+    opacity: f32,
+    is_wanted: bool,
+}
 
 /// How labels come and go in one frame of many.
 #[derive(Clone)]
@@ -34,8 +42,13 @@ pub struct Fade {
     pub memory: LabelMemory,
     /// The change of opacity in this frame. From 1, there is no fading.
     pub step: f32,
-    /// Whether labels make for the places that they have in a still.
-    pub settles: bool,
+    /// A view in whose still labels are to take their places, in place of holding those that they have.
+    pub goal: Option<View>,
+}
+
+impl Fade {
+    /// The sum of the steps in which any label comes or goes.
+    pub const LONGEST: f32 = 1.0 + WAIT;
 }
 
 pub(crate) struct Placed {
@@ -113,35 +126,38 @@ impl Layer<'_> {
 impl Figure {
     /// `crowd` holds what labels must keep clear of.
     pub(super) fn place(&self, view: &View, default_size: f32, mut crowd: Crowd) -> Vec<Placed> {
+        let fade = self.fade.clone().unwrap_or(Fade { memory: LabelMemory::default(), step: 1.0, goal: None });
         let layer = |index: usize| {
             let labels = &*self.labels[index];
             let size = labels.size.map_or(default_size, |size| size * self.scale);
-            Layer { labels, view, size: size.into(), scale: self.scale.into() }
+            Layer { labels, view: fade.goal.as_ref().unwrap_or(view), size: size.into(), scale: self.scale.into() }
         };
-        let fade = self.fade.clone().unwrap_or(Fade { memory: LabelMemory::default(), step: 1.0, settles: true });
         let mut memory = fade.memory.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let step = if memory.is_some() { fade.step } else { 1.0 };
+        let step = if memory.is_some() && fade.step < 1.0 { fade.step } else { Fade::LONGEST + 1.0 };
         let opacities = memory.get_or_insert_default();
-        let held = opacities.iter().filter(|(_, (_, is_wanted))| *is_wanted && !fade.settles);
-        let held: FxHashMap<Key, usize> = held.map(|(place, _)| *place).collect();
+        // By feature, as the order of labels can change with time.
+        let held = opacities.iter().filter(|(_, state)| state.is_wanted && fade.goal.is_none());
+        let held: FxHashMap<_, _> =
+            held.map(|(&((index, _), choice), state)| ((index, state.feature), choice)).collect();
 
-        opacities.values_mut().for_each(|(_, is_wanted)| *is_wanted = false);
+        opacities.values_mut().for_each(|state| state.is_wanted = false);
         for (index, labels) in self.labels.iter().enumerate() {
             let layer = layer(index);
             for (item, label) in labels.items.iter().enumerate().filter(|(_, label)| label.is_shown) {
-                if let Some(choice) = layer.claim(label, held.get(&(index, item)).copied(), &mut crowd) {
-                    opacities.entry(((index, item), choice)).or_insert((-0.6, true)).1 = true;
+                let feature = label.site.feature;
+                if let Some(choice) = layer.claim(label, held.get(&(index, feature)).copied(), &mut crowd) {
+                    let opacity = opacities.get(&((index, item), choice)).map_or(-WAIT, |state| state.opacity);
+                    opacities.insert(((index, item), choice), State { feature, opacity, is_wanted: true });
                 }
             }
         }
-        opacities.retain(|_, (opacity, is_wanted)| {
-            let step = if step < 1.0 { step } else { 2.0 };
+        opacities.retain(|_, State { opacity, is_wanted, .. }| {
             *opacity = (*opacity + if *is_wanted { step } else { -step }).min(1.0);
             *is_wanted || *opacity > 0.0
         });
 
-        let shown = opacities.iter().filter(|(_, (opacity, _))| *opacity > 0.0);
-        let placed = shown.filter_map(|(&((index, item), choice), &(opacity, _))| {
+        let shown = opacities.iter().filter(|(_, state)| state.opacity > 0.0);
+        let placed = shown.filter_map(|(&((index, item), choice), &State { opacity, .. })| {
             let (labels, label) = self.labels.get(index).and_then(|labels| Some((labels, labels.items.get(item)?)))?;
             let anchor = (choice < label.choices()).then(|| label.anchor(choice))?;
             let (layer, pixel) = (layer(index), view.mapping().project_direction(anchor)?);

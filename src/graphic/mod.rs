@@ -30,6 +30,8 @@ pub enum Mark {
     Text(Text),
     /// Pixels with straight alpha, and where their top left corner is.
     Image(RgbaImage, Vec2),
+    /// Marks that hide each other, and are then as a whole made this opaque.
+    Group(Vec<Self>, f32),
 }
 
 /// How open strokes end.
@@ -87,6 +89,9 @@ impl Mark {
             Self::Disc(centre, radius, brush) => Self::Disc(centre + by, radius, brush),
             Self::Text(text) => Self::Text(Text { origin: text.origin + by, ..text }),
             Self::Image(image, corner) => Self::Image(image, corner + by),
+            Self::Group(marks, opacity) => {
+                Self::Group(marks.into_iter().filter_map(|mark| mark.moved(by)).collect(), opacity)
+            }
         })
     }
 }
@@ -105,7 +110,7 @@ pub(crate) fn add_points(path: &mut PathBuilder, points: impl IntoIterator<Item 
 pub struct Overlay {
     /// The map is cut off outside this rectangle of whole pixels.
     pub window: Option<Corners>,
-    /// Bottom first. They are not cut off.
+    /// Bottom first: shapes, discs and text. They are not cut off.
     pub marks: Vec<Mark>,
 }
 

@@ -4,7 +4,7 @@ use glam::DVec2;
 
 use super::theme::Colors;
 use super::{Data, Loaded, Map};
-use crate::scene::{Base, Fit};
+use crate::scene::{Base, Fit, Graticule};
 
 /// Below this many degrees, the built-in coast is too coarse to tell land from sea.
 const SMALLEST_WITH_BASE: f64 = 1.0;
@@ -43,12 +43,26 @@ impl Map {
         self.framed_span().is_some_and(|span| span < SMALLEST_WITH_BASE)
     }
 
+    /// The spacing of the meridians and parallels that are drawn, if any are.
+    pub(super) fn graticule(&self) -> Option<f64> {
+        match self.scene.setting.graticule {
+            Some(Graticule::Every(step)) => Some(step),
+            Some(Graticule::None) => None,
+            None => self.default_graticule(),
+        }
+    }
+
+    /// A close-up needs none.
     pub(super) fn default_graticule(&self) -> Option<f64> {
+        let framing = &self.scene.framing;
+        // Labels at the frame suit any close-up better than lines that are meant for the world.
+        if self.scene.setting.graticule_labels == Some(true)
+            && (framing.extent.is_some() || framing.zoom.is_some_and(|zoom| zoom > 2.0))
+        {
+            return None;
+        }
         let span = self.framed_span().unwrap_or(360.0);
-        let steps = [(150.0, 15.0), (50.0, 10.0), (15.0, 5.0), (6.0, 2.0), (2.5, 1.0), (1.0, 0.5), (0.0, 0.1)];
-        // A close-up needs none, unless it is to be labelled.
-        let steps = &steps[..if self.scene.setting.graticule_labels == Some(true) { steps.len() } else { 3 }];
-        steps.iter().find(|(least, _)| span >= *least).map(|(_, step)| *step)
+        [(150.0, 15.0), (50.0, 10.0), (15.0, 5.0)].into_iter().find(|(least, _)| span >= *least).map(|(_, step)| step)
     }
 
     pub(super) fn chosen_base(&self) -> Base {

@@ -240,7 +240,9 @@ pub(super) fn read(inputs: &[&Input], reading: &Reading) -> Result<Vec<Source>> 
     let rasters = raster::open(&paths, &options);
     let is_picture = rasters.as_ref().is_ok_and(|rasters| rasters[0].ramp().is_none());
     let steps = match (reading.animate_by.as_deref(), &paths[..], &rasters) {
-        (Some("band" | "time"), [path], _) if !is_picture => raster::open_stack(path, &options)?,
+        (Some("band" | "time"), [path], _) if !is_picture => {
+            raster::open_stack(path, &raster::Options { time: None, ..options.clone() })?
+        }
         (Some("file"), [_, _, ..], Ok(rasters)) => {
             let names = paths.iter().map(|path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
             names.zip(rasters.iter().cloned()).collect()
@@ -255,7 +257,7 @@ pub(super) fn read(inputs: &[&Input], reading: &Reading) -> Result<Vec<Source>> 
 /// With `places`, a table that has no coordinates of its own is one of flows between those.
 fn read_features(input: &Input, reading: &Reading) -> Result<Source> {
     match (input.read_vector(reading), input.path().zip(reading.places.as_ref())) {
-        (Err(_), Some((path, places))) => {
+        (Err(error), Some((path, places))) if error.to_string().contains(vector::NO_COORDINATES) => {
             let places = Input::from_argument(places)?.read_vector(reading)?.features;
             let columns = reading.on.as_ref().and_then(|on| on.split_once(',')).map(<[&str; 2]>::from);
             let (flows, notes) = query::flows(path, &places, columns)?;

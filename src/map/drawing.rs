@@ -11,9 +11,9 @@ use super::{Data, Loaded, Map};
 use crate::figure::{Fade, Figure, Legend, Words};
 use crate::mesh::Mesh;
 use crate::render::{Brush, Coat, Color, Drawing};
-use crate::scene::{Graticule, Layer, ScaleBar};
+use crate::scene::{Layer, ScaleBar};
 
-/// What varies between drawings of one map. The default is its still.
+/// What varies between drawings of one map.
 #[derive(Clone, Default)]
 pub struct Moment {
     /// What strokes, markers and text are multiplied by, in place of the scene's own.
@@ -46,7 +46,7 @@ impl Guide {
 impl Map {
     /// What to hand to the renderer.
     pub fn drawing(&self) -> Drawing {
-        self.drawing_at(&Moment::default())
+        self.drawing_at(&Moment { step: self.still_step, ..Moment::default() })
     }
 
     /// The same for one frame of an animation or a window.
@@ -58,7 +58,8 @@ impl Map {
         let mut coats =
             vec![Coat::Sphere(Brush { fill: setting.sphere.unwrap_or(unless_bare(self.sea())), ..Brush::default() })];
         let mut beneath = self.shown().map(|(_, (_, loaded))| loaded).chain(&self.base);
-        if setting.graticule.is_none() && !self.is_bare() && !beneath.any(is_world_image) {
+        let is_labelled = setting.graticule_labels == Some(true) && !self.is_bare();
+        if setting.graticule.is_none() && !is_labelled && !self.is_bare() && !beneath.any(is_world_image) {
             coats.extend(self.default_graticule().map(|step| graticule(step, colors.graticule_beneath)));
         }
         match self.base.as_ref().map(|base| &base.data) {
@@ -89,7 +90,7 @@ impl Map {
                 coats.extend(dress.coats(shown, scale));
             }
         }
-        if let Some(Graticule::Every(step)) = setting.graticule {
+        if let Some(step) = self.graticule().filter(|_| is_labelled || setting.graticule.is_some()) {
             coats.push(graticule(step, colors.graticule_above));
         }
         if setting.tissot == Some(true) {
@@ -134,17 +135,20 @@ impl Map {
 
     pub(super) fn figure(&self, moment: &Moment, features: &[Arc<Shown>]) -> Figure {
         let setting = self.scene.setting.clone();
-        let spacing = match setting.graticule {
-            Some(Graticule::Every(step)) => Some(step),
-            _ => self.default_graticule(),
-        };
+        let mut legends = Vec::new();
+        for legend in self.shown().flat_map(|(index, (layer, loaded))| self.legends(index, layer, loaded)) {
+            if !legends.contains(&legend) {
+                legends.push(legend);
+            }
+        }
         let words = Words {
             title: setting.title,
             subtitle: setting.subtitle,
             credit: setting.credit,
             caption: self.steps().get(moment.step).map(|&caption| caption.into()),
-            legends: self.shown().flat_map(|(index, (layer, loaded))| self.legends(index, layer, loaded)).collect(),
-            graticule: spacing.filter(|_| setting.graticule_labels == Some(true)),
+            legends,
+            labels_graticule: setting.graticule_labels == Some(true),
+            graticule: self.graticule(),
             scale_bar: setting.scale_bar,
         };
         // Points have few places to choose from and areas many, so the top layer chooses first.

@@ -8,14 +8,15 @@ use super::fields::{Coloring, Sizing};
 use crate::figure::{Dot, Entry, Label, Labels, Legend, Site};
 use crate::graphic::{self, Brush, Color, Weight};
 use crate::mesh::Mesh;
-use crate::query;
 use crate::render::{Brushes, Coat, Strokes, Symbols};
 use crate::source::{Shape, Value};
 use crate::sphere::place_of;
+use crate::{query, scale};
 
 /// Nothing that has a place is drawn smaller, in pixels.
 const LEAST_RADIUS: f32 = 1.8;
 const LEAST_WIDTH: f32 = 0.7;
+const BORDER_OPACITY: f32 = 0.55;
 const POPULATION_FIELDS: [&str; 4] = ["population", "pop_max", "pop_est", "pop"];
 
 /// A layer's style, with nothing left open.
@@ -31,6 +32,8 @@ pub(super) struct Dress {
     pub radii: Option<Sizing>,
     pub widths: Option<Sizing>,
     pub lettering: Option<Lettering>,
+    /// Whether a coloured area's border is light or dark to suit it.
+    pub borders_suit_fill: bool,
     /// Whether areas too small to see are shown as discs.
     pub has_dots: bool,
     pub last: Mutex<Option<(Option<usize>, Arc<Shown>)>>,
@@ -115,6 +118,11 @@ impl Dress {
                 let (mut brush, own) = (self.brushes[0], color(part.feature).filter(|_| colors_edges));
                 let colored = if part.shape == Shape::Line { &mut brush.stroke } else { &mut brush.fill };
                 *colored = own.unwrap_or(*colored);
+                if let Some(fill) =
+                    own.filter(|fill| self.borders_suit_fill && part.shape != Shape::Line && fill.shows())
+                {
+                    brush.stroke = fill.contrasting().faded(BORDER_OPACITY);
+                }
                 brush.stroke_width = self
                     .widths
                     .as_ref()
@@ -125,7 +133,9 @@ impl Dress {
         });
 
         let symbol = |place: [f64; 2], row: u32| {
-            let fill = color(row).unwrap_or(self.brushes[1].fill).faded(self.opacity);
+            let has_no_size = self.radii.as_ref().is_some_and(|radii| radii.value(index, row).is_nan());
+            let fill =
+                if has_no_size { self.missing } else { color(row).unwrap_or(self.brushes[1].fill) }.faded(self.opacity);
             (shows(row) && (fill.shows() || self.coloring.is_none())).then(|| (place, fill, radius(row)))
         };
         let symbols = if self.has_symbols_on_shapes() {
@@ -166,8 +176,19 @@ impl Dress {
                 )
             });
             let (data, column) = (data.clone(), lettering.column);
+            let (name, sized) = (table.1.field(column).name, [&self.radii, &self.widths].map(Option::as_ref));
+            let mut scaled = self
+                .coloring
+                .iter()
+                .map(Coloring::name)
+                .chain(sized.into_iter().flatten().map(|own| own.name.as_str()));
+            let is_quantity = scaled.any(|scaled| scaled == name);
             let text = move |row: u32| match data.table_at(step).1.value(row as usize, column) {
-                Value::Number(number) => format!("{number:.5e}").parse().unwrap_or(number).to_string(),
+                value if is_quantity && let Some(number) = value.as_number() => scale::number(number),
+                // A number that was stored in 32 bits is written without the digits that widening added.
+                Value::Number(number) if number.fract() != 0.0 && f64::from(number as f32) == number => {
+                    (number as f32).to_string()
+                }
                 value => value.to_string(),
             };
             Arc::new(Labels {
@@ -217,9 +238,10 @@ impl Dress {
         let line = |share| {
             Entry::Line(Brush { stroke: unless_colored(edges.stroke), stroke_width: self.width_of(share), ..edges })
         };
-        let colors = self.coloring.as_ref().map(|own| own.legend(title(&own.name), self.opacity, self.missing, sample));
+        let colors =
+            self.coloring.as_ref().map(|own| own.legend(title(own.name()), self.opacity, self.missing, sample));
         // A field that sets both colour and size is named once.
-        let is_named = |name: &str| self.coloring.as_ref().is_some_and(|coloring| coloring.name == name);
+        let is_named = |name: &str| self.coloring.as_ref().is_some_and(|coloring| coloring.name() == name);
         let mut title =
             |name: &str| size_title.take().unwrap_or_else(|| if is_named(name) { " ".into() } else { title(name) });
         let radii = self.radii.as_ref().map(|own| own.legend(title(&own.name), disc));

@@ -6,15 +6,23 @@ use crate::scale::{self, Classify, ColorScale, Key};
 use crate::source::Table;
 use crate::{Error, Result, query};
 
+/// The default ramp starts nearly black, which a dark map would swallow.
+const RAMP_ON_DARK: &str = "#5560c8,#2f9fbf,#55cf8a,#fdf26b";
+
 /// A column's values in each of a layer's tables: one, or one for each step of an animation.
 enum Values {
     Numbers(Vec<Vec<f64>>),
-    Texts(usize),
+    Texts,
+}
+
+pub(super) struct Column {
+    name: String,
+    index: usize,
+    values: Values,
 }
 
 pub(super) struct Coloring {
-    pub name: String,
-    values: Values,
+    column: Column,
     scale: ColorScale,
     lacks_some: bool,
 }
@@ -23,6 +31,8 @@ pub(super) struct Coloring {
 pub(super) struct Sizing {
     pub name: String,
     numbers: Vec<Vec<f64>>,
+    /// How many features share its scale.
+    pub count: usize,
     least: f64,
     greatest: f64,
     /// The value that has no size, if the user chose one.
@@ -40,40 +50,74 @@ fn drawn<'a>(tables: &'a Tables, numbers: &'a [Vec<f64>]) -> impl Iterator<Item 
     tables.iter().zip(numbers).flat_map(|((_, rows), numbers)| rows.iter().map(|&row| numbers[row as usize]))
 }
 
+impl Column {
+    pub fn new(tables: &Tables, field: &str) -> Result<Self> {
+        let index = query::column(tables[0].0, field)?;
+        let values = numbers(tables, index).map_or(Values::Texts, Values::Numbers);
+        Ok(Self { name: tables[0].0.field(index).name.to_owned(), index, values })
+    }
+}
+
 impl Coloring {
-    pub fn new(tables: &Tables, field: &str, options: &scale::Options) -> Result<Self> {
-        let column = query::column(tables[0].0, field)?;
-        let name = tables[0].0.field(column).name.to_owned();
-        let (values, scale) = match numbers(tables, column) {
+    /// One for each layer's column. If any of them holds text, all are taken as text.
+    pub fn on_one_scale(
+        mut columns: Vec<(Column, &Tables)>,
+        options: &scale::Options,
+        is_on_dark: bool,
+    ) -> Result<Vec<Self>> {
+        let name = columns.first().map(|(column, _)| column.name.clone()).unwrap_or_default();
+        let all = columns.iter().map(|(column, tables)| match &column.values {
+            Values::Numbers(numbers) => Some(Vec::from_iter(drawn(tables, numbers))),
+            Values::Texts => None,
+        });
+        let scale = match all.collect::<Option<Vec<_>>>().map(|all| all.concat()) {
             Some(numbers) => {
-                let scale = ColorScale::of_numbers(&Vec::from_iter(drawn(tables, &numbers)), options)?;
-                (Values::Numbers(numbers), scale)
+                let scale = ColorScale::of_numbers(&numbers, options)?;
+                let is_swallowed = is_on_dark
+                    && options.palette.is_none()
+                    && scale.colours().first().is_some_and(|first| first[1] < 16);
+                let on_dark = scale::Options { palette: Some(RAMP_ON_DARK.into()), ..options.clone() };
+                if is_swallowed { ColorScale::of_numbers(&numbers, &on_dark)? } else { scale }
             }
             None if options.classify.as_ref().is_some_and(|classify| *classify != Classify::Categories) => {
                 return Err(Error::Usage(format!("`{name}` holds text, which can be classified only as categories")));
             }
             None => {
-                let texts = tables
-                    .iter()
-                    .flat_map(|(table, rows)| rows.iter().map(|&row| table.value(row as usize, column).to_string()));
-                (
-                    Values::Texts(column),
-                    ColorScale::of_texts(Vec::from_iter(texts).iter().map(String::as_str), options)?,
-                )
+                let mut texts = Vec::new();
+                for (column, tables) in &mut columns {
+                    column.values = Values::Texts;
+                    let cells = tables
+                        .iter()
+                        .flat_map(|(table, rows)| rows.iter().map(|&row| table.value(row as usize, column.index)));
+                    texts.extend(cells.map(|cell| cell.to_string()));
+                }
+                ColorScale::of_texts(texts.iter().map(String::as_str), options)?
             }
         };
-        let coloring = Self { name, values, scale, lacks_some: false };
-        let is_lacking = |(step, (table, rows)): (usize, &(&Table, Vec<u32>))| {
-            rows.iter().any(|&row| coloring.of((step, table), row).is_none())
-        };
-        Ok(Self { lacks_some: tables.iter().enumerate().any(is_lacking), ..coloring })
+        let (mut colorings, mut found) = (Vec::new(), [false; 2]);
+        for (column, tables) in columns {
+            let coloring = colorings.push_mut(Self { column, scale: scale.clone(), lacks_some: false });
+            for (step, (table, rows)) in tables.iter().enumerate() {
+                rows.iter().for_each(|&row| found[usize::from(coloring.of((step, table), row).is_some())] = true);
+            }
+        }
+        match found {
+            [true, false] => {
+                Err(Error::Usage(format!("`{name}` is empty for every feature that is drawn; colour by another field")))
+            }
+            [lacks_some, _] => Ok(colorings.into_iter().map(|coloring| Self { lacks_some, ..coloring }).collect()),
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.column.name
     }
 
     /// The colour of a row of the nth table, unless it has no data.
     pub fn of(&self, (step, table): (usize, &Table), row: u32) -> Option<Color> {
-        match &self.values {
+        match &self.column.values {
             Values::Numbers(numbers) => self.scale.of_number(numbers[step][row as usize]),
-            Values::Texts(column) => self.scale.of_text(&table.value(row as usize, *column).to_string()),
+            Values::Texts => self.scale.of_text(&table.value(row as usize, self.column.index).to_string()),
         }
         .map(Color)
     }
@@ -112,7 +156,16 @@ impl Sizing {
         let sizes = || drawn(tables, &numbers).map(f64::abs).filter(|size| *size > 0.0);
         let found = || [sizes().fold(f64::INFINITY, f64::min), sizes().fold(f64::MIN_POSITIVE, f64::max)];
         let [least, greatest] = range.unwrap_or_else(found);
-        Ok(Self { name, numbers, least, greatest, zero: range.map(|[low, _]| low) })
+        Ok(Self { name, numbers, count: tables[0].1.len(), least, greatest, zero: range.map(|[low, _]| low) })
+    }
+
+    /// Puts those that have no range of the user's on one scale.
+    pub fn pool(mut sizings: Vec<&mut Self>) {
+        sizings.retain(|sizing| sizing.zero.is_none());
+        let all = sizings.iter().fold((0, f64::INFINITY, 0.0), |all, own| {
+            (all.0 + own.count, own.least.min(all.1), own.greatest.max(all.2))
+        });
+        sizings.into_iter().for_each(|own| (own.count, own.least, own.greatest) = all);
     }
 
     /// The value in a row of the nth table, or NaN.

@@ -41,6 +41,8 @@ pub struct Map {
     loaded: Vec<Loaded>,
     dresses: Vec<Option<Arc<Dress>>>,
     base: Option<Loaded>,
+    /// Which of its steps a still shows.
+    still_step: usize,
     /// What the user's own inputs span.
     region: Option<Region>,
     guides: Arc<drawing::Guides>,
@@ -94,7 +96,7 @@ impl Map {
         let loaded = load(&scene, known)?;
         let own = loaded.iter().filter(|loaded| loaded.read.input.path().is_some());
         let region = Region::around(own.filter_map(|loaded| loaded.data.region()).map(|region| region.corners()));
-        let mut map = Self { scene, loaded, dresses: Vec::new(), base: None, region, guides };
+        let mut map = Self { scene, loaded, dresses: Vec::new(), base: None, still_step: 0, region, guides };
         let base = match map.chosen_base() {
             Base::Land => Some(Builtin::Land),
             Base::Earth => Some(Builtin::Earth),
@@ -105,12 +107,22 @@ impl Map {
         }
         map.dresses = map.dress()?;
         let steps = map.steps();
+        let still_step = match map.scene.reading.time.as_deref().filter(|_| !steps.is_empty()) {
+            Some(time) => steps.iter().position(|step| step.starts_with(time)).ok_or_else(|| {
+                Error::Usage(format!(
+                    "there is no time `{time}`; they run from {} to {}",
+                    steps[0],
+                    steps[steps.len() - 1]
+                ))
+            })?,
+            None => 0,
+        };
         let is_astray = |own: Vec<&str>| !own.is_empty() && !own.iter().any(|caption| steps.contains(caption));
         match map.loaded.iter().find(|loaded| is_astray(loaded.captions())) {
             Some(astray) => {
                 Err(Error::Usage(format!("{} has none of the times of the layer beneath it", astray.read.input)))
             }
-            None => Ok(map),
+            None => Ok(Self { still_step, ..map }),
         }
     }
 
@@ -139,15 +151,31 @@ impl Map {
         let features = self.loaded.iter().filter_map(|loaded| Some((&loaded.read.input, loaded.features.as_ref()?)));
         let notes =
             features.flat_map(|(input, data)| data.notes().into_iter().map(move |note| format!("{input}: {note}")));
-        let written =
-            self.scene.words().flat_map(str::chars).filter(|letter| !letter.is_ascii() && graphic::lacks(*letter));
+        let words = self.figure(&Moment::default(), &[]).words;
+        let written = words.all().flat_map(str::chars).filter(|letter| !letter.is_ascii() && graphic::lacks(*letter));
         let unwritable: BTreeSet<char> =
             self.dresses.iter().flatten().flat_map(|dress| dress.unwritable()).chain(written).collect();
         let some = String::from_iter(unwritable.iter().take(12));
         let fonts = format!(
             "no font has letters such as {some}, so they show as boxes; install one for their script, such as Noto"
         );
-        notes.chain((!some.is_empty()).then_some(fonts)).collect()
+        notes.chain((!some.is_empty()).then_some(fonts)).chain(self.idle_options()).collect()
+    }
+
+    /// Notes on options that change nothing, as the user will have expected them to.
+    fn idle_options(&self) -> impl Iterator<Item = String> {
+        let Reading { palette, classify, classes, on, .. } = &self.scene.reading;
+        let has_ramp =
+            self.loaded.iter().any(|loaded| matches!(&loaded.data, Data::Raster(raster) if raster.ramp().is_some()));
+        let has_scale = has_ramp || self.dresses.iter().flatten().any(|dress| dress.coloring.is_some());
+        let has_table =
+            self.loaded.iter().any(|loaded| loaded.read.reading.join.is_some() || loaded.read.reading.places.is_some());
+        let notes = [
+            (!has_scale && (palette.is_some() || classify.is_some() || classes.is_some()))
+                .then_some("--palette, --classify and --classes need --color-by, or a raster of measurements"),
+            (!has_table && on.is_some()).then_some("--on needs --join or --places"),
+        ];
+        notes.into_iter().flatten().map(String::from)
     }
 }
 

@@ -105,13 +105,12 @@ impl Map {
             });
             let (memory, step) = (LabelMemory::default(), 1.0 / (SECONDS_A_FADE * timeline.fps) as f32);
             for frame in 0..timeline.frames {
-                // Labels end where they are in the still, which also closes a loop.
-                let to_go = (timeline.frames - 1 - frame) as f32;
-                let fade = Fade {
-                    memory: memory.clone(),
-                    step: if to_go > 0.0 { step } else { 1.0 },
-                    settles: to_go * step <= 1.6,
-                };
+                // Labels end where they are in the last frame's still, or in a loop the first's. A new step is a cut.
+                let to_go = timeline.frames - 1 - frame;
+                let is_cut = to_go == 0 || timeline.step(frame) != timeline.step(frame.saturating_sub(1));
+                let end = || timeline.view(if timeline.is_looped { 0 } else { timeline.frames - 1 });
+                let goal = (to_go as f32 * step <= Fade::LONGEST).then(end);
+                let fade = Fade { memory: memory.clone(), step: if is_cut { 1.0 } else { step }, goal };
                 let drawing = self.drawing_at(&Moment { scale: None, step: timeline.step(frame), fade: Some(fade) });
                 let mut pixels: Vec<u8> = spare.try_recv().unwrap_or_default();
                 pixels.clear();

@@ -48,7 +48,7 @@ pub(super) fn select(
         rank: impl Fn(usize) -> Option<u8>,
     ) -> Vec<Claim<T>> {
         let layers = scene.layers.iter().enumerate();
-        layers.map(|(index, layer)| Claim { own: own(&layer.reading), rank: rank(index) }).collect()
+        layers.map(|(index, layer)| Claim { own: own(&layer.reading), rank: rank(index), is_meant: false }).collect()
     }
     let is_built_in = |index: usize| u8::from(read[index].input.path().is_none());
     let raster = |index: usize| if let Source::Raster(raster, _) = &read[index].source { Some(raster) } else { None };
@@ -75,13 +75,14 @@ pub(super) fn select(
         scene.reading.join.clone(),
         &claims(scene, |reading| reading.join.clone(), areas_first),
         |index, path| {
-            let Reading { on, animate_by, .. } = &read[index].reading;
+            let Reading { on, animate_by, r#where, .. } = &read[index].reading;
             let (shapes, on) = (table(&drafts, index)?, on.as_deref());
             match animate_by.as_ref().filter(|field| shapes.column(field).is_none() && !has_stack(read)) {
                 Some(field) => {
                     query::join_over_time(shapes, path, on, field).map(|joined| (joined.steps, joined.notes))
                 }
-                None => query::join(shapes, path, on).map(|joined| (vec![(String::new(), joined.table)], joined.notes)),
+                None => query::join(shapes, path, on, r#where.as_ref())
+                    .map(|joined| (vec![(String::new(), joined.table)], joined.notes)),
             }
         },
     )?;
@@ -109,7 +110,7 @@ pub(super) fn select(
         .iter_mut()
         .enumerate()
         .filter(|(index, _)| is_timed(*index))
-        .for_each(|(_, claim)| *claim = Claim { own: None, rank: None });
+        .for_each(|(_, claim)| *claim = Claim { own: None, rank: None, is_meant: false });
     let shared = scene.reading.animate_by.clone().filter(|_| !(0..read.len()).any(is_timed));
     let periods = share_out("animate-by", shared, &wanted, |index, field| {
         let mut table = table(&drafts, index)?.clone();
@@ -178,6 +179,11 @@ impl Draft {
         }
         if let Time::Tables(steps) = &mut self.time {
             steps.iter_mut().zip(passing).for_each(|((.., own), rows)| *own = Some(rows));
+            let is_empty =
+                |(.., rows): &(_, _, Option<Vec<bool>>)| rows.as_ref().is_some_and(|rows| !rows.contains(&true));
+            if !steps.iter().all(is_empty) {
+                steps.retain(|step| !is_empty(step));
+            }
         }
     }
 }

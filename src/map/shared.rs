@@ -8,6 +8,8 @@ pub(super) struct Claim<T> {
     pub own: Option<T>,
     /// Its place in the queue for the scene's, or `None` if it is the wrong kind of layer.
     pub rank: Option<u8>,
+    /// Whether the scene's is plainly meant for it, so that an error is not passed over.
+    pub is_meant: bool,
 }
 
 /// What `apply` makes of each layer's option. The scene's goes to all the layers of the lowest rank at which any
@@ -30,7 +32,11 @@ pub(super) fn share_out<T, R>(
     let mut first_error = None;
     for peers in queue.chunk_by(|a, b| a.0 == b.0) {
         for &(_, index) in peers {
-            outcomes[index] = apply(index, &shared).map_err(|error| _ = first_error.get_or_insert(error)).ok();
+            match apply(index, &shared) {
+                Ok(outcome) => outcomes[index] = Some(outcome),
+                Err(error) if claims[index].is_meant => return Err(error),
+                Err(error) => _ = first_error.get_or_insert(error),
+            }
         }
         if peers.iter().any(|&(_, index)| outcomes[index].is_some()) {
             return Ok(outcomes);

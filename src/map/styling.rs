@@ -4,12 +4,12 @@ use std::sync::{Arc, Mutex};
 
 use super::data::VectorData;
 use super::dress::{Dress, Lettering};
-use super::fields::{Coloring, Sizing, Tables};
+use super::fields::{Coloring, Column, Sizing, Tables};
 use super::shared::{Claim, share_out};
 use super::{Data, Loaded, Map};
 use crate::graphic::{Brush, Color, Weight};
 use crate::mesh::Mesh;
-use crate::scene::{Builtin, Input, Layer, Reading, Style};
+use crate::scene::{Builtin, Input, Layer, Reading, Style, Theme};
 use crate::{Result, query, scale};
 
 /// The width of the line with the greatest value, in pixels.
@@ -58,22 +58,51 @@ impl Map {
             Vec::from_iter(self.loaded.iter().map(|loaded| loaded.features.as_deref().map(VectorData::tables)));
         let tables = |index: usize| -> &Tables { tables[index].as_ref().map_or(&[], |tables| &tables[..]) };
         let claims = |field: fn(&Style) -> &Option<String>| {
+            let shared = field(&scene.style).clone();
             let claim = |(layer, loaded): (&Layer, &Loaded)| Claim {
                 own: field(&layer.style).clone(),
                 rank: loaded.features.as_ref().map(|_| layer.input.path().is_none().into()),
+                is_meant: loaded
+                    .features
+                    .iter()
+                    .zip(&shared)
+                    .any(|(data, name)| data.vector.features.table.column(name).is_some()),
             };
-            (field(&scene.style).clone(), Vec::from_iter(scene.layers.iter().zip(&self.loaded).map(claim)))
+            let claims = Vec::from_iter(scene.layers.iter().zip(&self.loaded).map(claim));
+            (shared, claims)
         };
+        // Layers that take a field from the scene are on one scale, so that they can be compared.
         let sizings = |name, field| {
             let (shared, claims) = claims(field);
             let range = |index: usize| scene.style_of(&scene.layers[index]).size_range;
-            share_out(name, shared, &claims, |index, field| Sizing::new(tables(index), field, range(index)))
+            let mut sizings =
+                share_out(name, shared, &claims, |index, field| Sizing::new(tables(index), field, range(index)))?;
+            let pooled = sizings.iter_mut().zip(&claims).filter(|(_, claim)| claim.own.is_none());
+            Sizing::pool(pooled.filter_map(|(sizing, _)| sizing.as_mut()).collect());
+            Ok::<_, crate::Error>(sizings)
         };
         let (shared, wanted) = claims(|style| &style.color_by);
-        let mut colorings = share_out("color-by", shared, &wanted, |index, field| {
+        let columns = share_out("color-by", shared, &wanted, |index, field| Column::new(tables(index), field))?;
+        let mut pools: Vec<(_, Vec<_>)> = Vec::new();
+        for (index, column) in columns.into_iter().enumerate().filter_map(|(index, column)| Some((index, column?))) {
             let Reading { classify, classes, palette, range, .. } = self.loaded[index].read.reading.clone();
-            Coloring::new(tables(index), field, &scale::Options { classify, classes, palette, range })
-        })?;
+            let pool =
+                (scale::Options { classify, classes, palette, range }, wanted[index].own.is_some().then_some(index));
+            match pools.iter_mut().find(|(known, _)| *known == pool) {
+                Some((_, members)) => members.push((index, column)),
+                None => pools.push((pool, vec![(index, column)])),
+            }
+        }
+        let mut colorings = Vec::from_iter(self.loaded.iter().map(|_| None));
+        for ((options, _), members) in pools {
+            let (indices, columns): (Vec<_>, Vec<_>) =
+                members.into_iter().map(|(index, column)| (index, (column, tables(index)))).unzip();
+            let is_on_dark = scene.setting.theme == Some(Theme::Dark);
+            indices
+                .into_iter()
+                .zip(Coloring::on_one_scale(columns, &options, is_on_dark)?)
+                .for_each(|(index, own)| colorings[index] = Some(own));
+        }
         let (shared, wanted) = claims(|style| &style.label);
         let labels = share_out("label", shared, &wanted, |index, field| query::column(tables(index)[0].0, field))?;
         let mut radii = sizings("size-by", |style| &style.size_by)?;
@@ -95,8 +124,9 @@ impl Map {
         let (loaded, colors) = (&self.loaded[index], self.colors());
         let (data, style) = (loaded.features.clone()?, self.scene.style_of(&self.scene.layers[index]));
         let mesh = &data.mesh;
-        let count = if mesh.points.is_empty() { data.vector.features.table.len() } else { mesh.points.len() };
-        let radius = style.radius.unwrap_or(suited_radius(count, radii.is_some())) as f32;
+        let suited =
+            radii.as_ref().map_or(suited_radius(mesh.points.len(), false), |radii| suited_radius(radii.count, true));
+        let radius = style.radius.unwrap_or(suited) as f32;
         let has_symbols_on_shapes = radii.is_some() && mesh.points.is_empty();
 
         let [mut edges, mut points] = self.default_brushes(index, mesh);
@@ -132,6 +162,7 @@ impl Map {
             opacity: style.opacity.filter(|_| matches!(loaded.data, Data::Vector(_))).unwrap_or(1.0) as f32,
             dash: style.dash.map(|dash| dash.map(|length| length as f32)),
             missing: style.missing.unwrap_or(colors.choropleth.fill),
+            borders_suit_fill: style.stroke.is_none(),
             has_dots: loaded.read.input == Input::Builtin(Builtin::Countries),
             last: Mutex::default(),
             data,

@@ -1,7 +1,7 @@
 //! Parts polygons that overlap into tiers, to be painted one over another. Within a tier colours are summed, which
 //! leaves no seam between neighbours but would blend an overlap.
 //!
-//! Overlaps are looked for along parallels, two through each polygon. One too thin to be met there is a sliver.
+//! Overlaps are looked for along parallels, at least two through each polygon. One too thin to be met is a sliver.
 
 use std::collections::BTreeMap;
 
@@ -10,6 +10,8 @@ use rayon::prelude::*;
 use super::runs::edges;
 use crate::sphere::fixed::{Position, TURN};
 
+/// Of a polygon as tall as all together.
+const BANDS_IN_ALL: i64 = 256;
 const MOST_PARALLELS: usize = 4096;
 /// Each tier costs a pass over the image.
 pub(super) const MOST_TIERS: usize = 256;
@@ -39,14 +41,21 @@ pub(super) fn of(polygons: &[Vec<Vec<Position>>]) -> Vec<usize> {
     spans.iter().map(tier_of).collect()
 }
 
-/// As few latitudes as pass through both halves of every polygon, in order.
+/// As few latitudes as pass through every band of every polygon, in order. Taller polygons have more bands.
 fn parallels(polygons: &[Vec<Vec<Position>>]) -> Vec<i64> {
-    let halves = polygons.par_iter().flat_map_iter(|rings| {
+    let range = |rings: &Vec<Vec<Position>>| {
         let lats = || rings.iter().flatten().map(|position| position[1]);
-        let (south, north) = (lats().min().unwrap_or(0), lats().max().unwrap_or(0));
-        [[9, 3], [17, 11]].map(|band| band.map(|twentieths| south + (north - south) * twentieths / 20))
+        Some([lats().min()?, lats().max()?])
+    };
+    let ranges: Vec<_> = polygons.par_iter().filter_map(range).collect();
+    let [lowest, highest] = ranges.iter().copied().reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
+    let bands = ranges.par_iter().flat_map_iter(|&[south, north]| {
+        let count = (BANDS_IN_ALL * (north - south) / (highest - lowest + 1)).max(2);
+        (0..count).map(move |band| {
+            [17, 3].map(|twentieths| south + (north - south) * (20 * band + twentieths) / (20 * count))
+        })
     });
-    let mut bands: Vec<[i64; 2]> = halves.collect();
+    let mut bands: Vec<[i64; 2]> = bands.collect();
     bands.par_sort_unstable();
     let mut parallels: Vec<i64> = Vec::new();
     for [north, south] in bands {
@@ -98,7 +107,7 @@ mod tests {
     }
 
     #[test]
-    fn a_polygon_is_above_those_that_it_covers_much_of() {
+    fn a_polygon_is_above_those_that_it_overlaps() {
         let mut random = fastrand::Rng::with_seed(3);
         let squares: Vec<_> =
             (0..60).map(|_| ([random.i64(-9000..9000), random.i64(0..9000)], random.i64(200..6000))).collect();
@@ -106,7 +115,7 @@ mod tests {
         for (later, &(a, a_side)) in squares.iter().enumerate() {
             for (earlier, &(b, b_side)) in squares[..later].iter().enumerate() {
                 let shared = |axis: usize| (a[axis] + a_side).min(b[axis] + b_side) - a[axis].max(b[axis]);
-                let overlaps = shared(0) > a_side / 20 && shared(1) > a_side.min(b_side) / 2;
+                let overlaps = shared(0) > a_side / 20 && shared(1) > 150;
                 assert!(!overlaps || tiers[later] > tiers[earlier], "{later} over {earlier}");
             }
         }

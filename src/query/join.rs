@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Filter;
 use super::columns::{column, text, values};
 use super::keys::Keys;
 use super::pairing::pair;
@@ -52,16 +53,18 @@ struct Matched {
 
 /// Joins a CSV, TSV, Parquet or Excel file, perhaps as `FILE#SHEET`, to features. `on` is `KEY` or
 /// `SHAPEKEY=TABLEKEY`. Where names clash the file's column has the name, and the features' gains `_shape`.
-pub fn join(shapes: &Table, path: &Path, on: Option<&str>) -> Result<Joined> {
-    let matched = Matched::new(shapes, path, on)?;
-    let rows = matched.rows(0..matched.groups.len() as u32, "keep one row for each, or use --animate-by")?;
+/// A `filter` that names only the file's columns leaves its other rows out.
+pub fn join(shapes: &Table, path: &Path, on: Option<&str>, filter: Option<&Filter>) -> Result<Joined> {
+    let matched = Matched::new(shapes, path, on, filter)?;
+    let rows =
+        matched.rows(0..matched.groups.len() as u32, "choose one row for each with --where, or use --animate-by")?;
     Ok(Joined { table: matched.table(rows, matched.own_columns()), notes: matched.notes })
 }
 
 /// Joins a table that has a row for each key and time. If it has no `time_field` but a column for each year or date,
 /// as the World Bank's have, each such column is a step and is called `value`.
 pub fn join_over_time(shapes: &Table, path: &Path, on: Option<&str>, time_field: &str) -> Result<JoinedOverTime> {
-    let matched = Matched::new(shapes, path, on)?;
+    let matched = Matched::new(shapes, path, on, None)?;
     let (table, all_rows) = (&matched.sheet.table, 0..matched.groups.len() as u32);
     let (mut dated, others): (Vec<_>, Vec<_>) =
         matched.own_columns().into_iter().partition(|(name, _)| date_in(name).is_some());
@@ -109,12 +112,12 @@ pub(super) fn read_sheet(path: &Path) -> Result<(PathBuf, Sheet)> {
 }
 
 impl Matched {
-    fn new(shapes: &Table, path: &Path, on: Option<&str>) -> Result<Self> {
+    fn new(shapes: &Table, path: &Path, on: Option<&str>, filter: Option<&Filter>) -> Result<Self> {
         let (path, sheet) = read_sheet(path)?;
         let table = &sheet.table;
         let pair = pair(shapes, table, on).map_err(|cause| Error::Usage(format!("{}: {cause}", path.display())))?;
         let keys = Keys::of(shapes, pair.shapes);
-        let groups: Vec<_> = values(table, pair.table).map(|key| keys.find(&text(key)?)).collect();
+        let mut groups: Vec<_> = values(table, pair.table).map(|key| keys.find(&text(key)?)).collect();
 
         let [own, other] = [shapes.field(pair.shapes).name, table.field(pair.table).name];
         let mut seen = FxHashSet::default();
@@ -136,6 +139,9 @@ impl Matched {
         if !missed.is_empty() {
             let (count, all) = (missed.len(), seen.len());
             notes.push(format!("{file}: {count} of {all} keys match no shape: {}", some_of(missed, MOST_NAMED)));
+        }
+        if let Some(passing) = filter.and_then(|filter| filter.rows(table).ok()) {
+            groups.iter_mut().zip(passing).filter(|(_, passes)| !passes).for_each(|(group, _)| *group = None);
         }
         let mut members = FxHashMap::<_, Vec<_>>::default();
         for (row, group) in (0..).zip(keys.groups) {

@@ -179,13 +179,20 @@ impl Traced {
             let outline = chains::outline(chains::rings(edges).into_iter().map(simplified), page);
             shape(outline, true, Brush { fill: Color(fill), ..Brush::default() }, ends)
         });
-        let strokes = self.strokes.into_values().filter_map(|(brush, edges)| {
+        let mut by_alpha = BTreeMap::<u8, Vec<_>>::new();
+        for (brush, edges) in self.strokes.into_values() {
             let lines = chains::lines(edges).into_iter().map(|mut line| {
                 let ends = [line[0], line[line.len() - 1]];
                 line.retain(|point| corners.contains(point) || ends.contains(point));
                 line
             });
-            shape(lines.collect(), false, brush, ends)
+            let opaque = Brush { stroke: brush.stroke.with_alpha(u8::MAX), ..brush };
+            by_alpha.entry(brush.stroke.0[3]).or_default().extend(shape(lines.collect(), false, opaque, ends));
+        }
+        // As on the screen, translucent lines do not darken where they cross.
+        let strokes = by_alpha.into_iter().flat_map(|(alpha, marks)| match alpha {
+            u8::MAX => marks,
+            _ => vec![Mark::Group(marks, f32::from(alpha) / 255.0)],
         });
         fills.chain(strokes).collect()
     }

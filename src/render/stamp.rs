@@ -86,12 +86,7 @@ impl Stamper {
                         .inspect(|disc| self.shape(disc, brush, Ends::Round, origin));
                 }
                 Mark::Text(text) => self.text(text, origin),
-                Mark::Image(image, corner) => {
-                    let corner = corner.as_ivec2() - origin.as_ivec2();
-                    self.blend([corner, corner + UVec2::from(image.dimensions()).as_ivec2()], |at, below| {
-                        over(below, bytes(Color(image[(at.x as u32, at.y as u32)].0)), u8::MAX)
-                    });
-                }
+                Mark::Image(..) | Mark::Group(..) => {}
             }
         }
         margins.into_iter().for_each(|margin| self.gather(margin, true));

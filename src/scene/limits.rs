@@ -41,8 +41,9 @@ impl Scene {
                 ("a dash's gap", style.dash.map(|[_, gap]| gap), 0.5..=1e4),
             ])?;
         }
-        match self
-            .words()
+        match [&setting.title, &setting.subtitle, &setting.credit]
+            .into_iter()
+            .filter_map(Option::as_deref)
             .chain(styles().flat_map(|style| [&style.legend, &style.size_legend]).filter_map(Option::as_deref))
             .map(|text| text.chars().count())
             .max()
@@ -52,10 +53,5 @@ impl Scene {
             ))),
             _ => Ok(()),
         }
-    }
-
-    /// What is written round the map.
-    pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
-        [&self.setting.title, &self.setting.subtitle, &self.setting.credit].into_iter().filter_map(Option::as_deref)
     }
 }

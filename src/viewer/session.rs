@@ -120,8 +120,7 @@ impl Session {
     /// What to draw in the window, which has white behind whatever is transparent.
     pub fn drawing(&self) -> Option<Drawing> {
         let is_moving = self.navigator.is_moving() || self.navigator.is_dragging();
-        let fade =
-            Fade { memory: self.labels.clone(), step: if is_moving { FADE_A_FRAME } else { 1.0 }, settles: false };
+        let fade = Fade { memory: self.labels.clone(), step: if is_moving { FADE_A_FRAME } else { 1.0 }, goal: None };
         let drawing = self.map()?.drawing_at(&Moment { scale: Some(self.scale()), step: self.step, fade: Some(fade) });
         let [red, green, blue, alpha] = drawing.background.0;
         let over_white = |value: u8| 255 - (u16::from(255 - value) * u16::from(alpha) / 255) as u8;

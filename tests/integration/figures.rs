@@ -204,7 +204,7 @@ fn labels_fade_and_hold_their_places_as_the_globe_turns() {
     let (map, memory) = (labelled_cities(), LabelMemory::default());
     let view = whole("ortho", Center::new(30.0, 25.0), [700, 700]);
     let frame = |frame: u32| {
-        let fade = Fade { memory: memory.clone(), step: 0.2, settles: false };
+        let fade = Fade { memory: memory.clone(), step: 0.2, goal: None };
         texts(&map.drawing_at(&Moment { fade: Some(fade), ..Moment::default() }), &view.spun(0.5 * f64::from(frame)))
     };
     let frames = Vec::from_iter((0..60).map(frame));
@@ -262,4 +262,51 @@ fn a_print_size_sets_pixels_and_is_recorded() {
     folder.ok("render --print-size 100x50mm -o map.svg");
     assert!(String::from_utf8(folder.read("map.svg")).unwrap().contains(r#"width="99.99mm""#));
     folder.fails("render --print-size 180 -o map.png", 2, &["180mm"]);
+}
+
+#[test]
+fn one_year_of_a_long_table_can_be_chosen() {
+    let folder = Folder::new();
+    folder.write("table.csv", "code,year,n\nBRA,2000,1\nBRA,2001,2\nAUS,2000,2\nAUS,2001,3\n");
+    let join =
+        "builtin:countries --join table.csv --on iso_a3=code --color-by n --classify 1.5,2.5 --palette red,lime,blue";
+    for choice in ["--where year=2001", "--where year=2001 --animate-by year", "--animate-by year --time 2001"] {
+        folder.ok(&format!("render {join} {choice} {PLAIN}"));
+        assert_eq!(at(&folder.image("map.png"), -50, -10), [0, 255, 0, 255], "{choice}");
+    }
+    folder.fails(&format!("render {join} --animate-by year --time 1999 {PLAIN}"), 2, &["1999", "2000", "2001"]);
+}
+
+#[test]
+fn files_that_share_a_field_share_its_scale_and_its_errors() {
+    let folder = Folder::new();
+    folder.write("weak.csv", "lon,lat,n,blank\n-90,0,1,\n-45,0,2,\n");
+    folder.write("strong.csv", "lon,lat,n\n45,0,2\n90,0,9\n");
+    folder.write("text.csv", "lon,lat,n\n0,0,big\n");
+    folder.ok(&format!("render weak.csv strong.csv --color-by n --size-by n {PLAIN}"));
+    let image = folder.image("map.png");
+    let round = |lon: u32| image::imageops::crop_imm(&image, lon - 20, 70, 40, 40).to_image();
+    assert!(
+        round(135).iter().zip(round(225).iter()).all(|(a, b)| a.abs_diff(*b) <= 2)
+            && at(&image, 45, 0) != at(&image, 90, 0)
+    );
+    folder.fails(&format!("render weak.csv text.csv --size-by n {PLAIN}"), 2, &["`n`", "numbers"]);
+    folder.fails(&format!("render weak.csv --color-by blank {PLAIN}"), 2, &["`blank`", "empty"]);
+}
+
+#[test]
+fn labels_keep_their_digits_and_legends_their_breaks() {
+    let folder = Folder::new();
+    folder.write("places.csv", "lon,lat,n\n-90,0,1234567.5\n90,0,1338612970.0\n");
+    assert_eq!(
+        words(&folder, "label = 'n'\nfit = 'world'\n[[layer]]\ninput = 'places.csv'"),
+        ["1234567.5", "1338612970"]
+    );
+    let written =
+        words(&folder, "color-by = 'population'\nclassify = [1e4, 2.5e4, 5e4, 1e5, 2.5e5, 5e5, 1e6, 1e7, 1e8]");
+    assert_eq!(written.iter().filter(|word| word.starts_with(char::is_numeric)).count(), 9, "{written:?}");
+    assert!(words(&folder, "label = 'name'\nprojection = 'EPSG:3031'").contains(&"Antarctica".into()));
+    let close = words(&folder, "projection = 'laea'\ncenter = [13.4, 52.5]\nzoom = 3000\ngraticule-labels = true");
+    assert!(["°N", "°E"].iter().all(|side| close.iter().filter(|word| word.ends_with(side)).count() >= 3), "{close:?}");
+    folder.ok("render --color-by population --label name --size 300 --scale 0.01 -o map.png");
 }

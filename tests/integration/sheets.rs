@@ -83,6 +83,9 @@ fn shapes_match_pixels_at_awkward_rotations() {
         let style = if index % 2 == 0 { "--color-by=continent" } else { "--fill=#802000" };
         assert_formats_agree(&["-p", projection, "--center", &center, "--size=480", "--stroke-width=1", style]);
     }
+    let flights = format!("{GALLERY}/data/flights.csv");
+    let places = format!("--places={GALLERY}/data/airports.csv");
+    assert_formats_agree(&[&flights, &places, "--width-by=flights", "--opacity=0.3", "--size=480"]);
     assert_formats_agree(&["--bbox=179.99,-16.81,-179.99,-16.79", "--size=300", "--fill=#802000"]);
 }
 

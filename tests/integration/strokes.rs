@@ -64,3 +64,12 @@ fn tissots_circles_are_equal_in_an_equal_area_map() {
     let share = 62.0 * (1.0 - 4.5_f64.to_radians().cos()) / 2.0;
     assert!((ink(&image) * 255.0 / 128.0 / (share * PI * 400.0 * 200.0) - 1.0).abs() < 0.02);
 }
+
+#[test]
+fn an_azimuthal_map_is_outlined_at_its_rim_alone() {
+    for projection in ["ortho", "laea", "aeqd", "stere", "gnom", "nsper"] {
+        let outline = draw(Coat::Sphere(THIN_BLACK), &whole(projection, Center::new(10.0, 50.0), [100, 100]));
+        assert_eq!(ink(&image::imageops::crop_imm(&outline, 25, 25, 50, 50).to_image()), 0.0, "{projection}");
+        assert!(ink(&outline) > 280.0, "{projection}");
+    }
+}

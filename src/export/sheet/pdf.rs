@@ -26,16 +26,29 @@ struct Page {
     objects: Objects,
     content: Content,
     fonts: Fonts,
-    images: Vec<Ref>,
+    /// Images and groups.
+    parts: Vec<Ref>,
+    /// The one dictionary of resources that the page and its groups share.
+    resources: Ref,
+    size: Vec2,
     /// Of fills and of strokes.
     alphas: BTreeSet<[u8; 2]>,
     current: Option<(Brush, Ends)>,
 }
 
 pub(super) fn encode(sheet: &Sheet, dpi: f64) -> Encoded<Vec<u8>> {
-    let objects = Objects { pdf: Pdf::new(), next: Ref::new(1) };
-    let (fonts, images, alphas, current) = Default::default();
-    let mut page = Page { objects, content: Content::new(), fonts, images, alphas, current };
+    let objects = Objects { pdf: Pdf::new(), next: Ref::new(2) };
+    let (fonts, parts, alphas, current) = Default::default();
+    let mut page = Page {
+        objects,
+        content: Content::new(),
+        fonts,
+        parts,
+        resources: Ref::new(1),
+        size: sheet.size,
+        alphas,
+        current,
+    };
     let points = 72.0 / dpi as f32;
     let unit = (sheet.size.max_element() * points / LONGEST_SIDE).ceil();
     let (scale, size) = (points / unit, sheet.size * points / unit);
@@ -72,6 +85,7 @@ impl Page {
                     .inspect(|disc| self.shape(disc, brush, Ends::Round));
             }
             Mark::Text(text) => self.text(text),
+            Mark::Group(marks, opacity) => self.group(marks, *opacity)?,
             Mark::Image(image, corner) => self.image(image, *corner)?,
         }
         Ok(())
@@ -170,9 +184,32 @@ impl Page {
             corner.x,
             corner.y + height as f32,
         ]);
-        self.content.x_object(Name(format!("I{}", id.get()).as_bytes())).restore_state();
-        self.images.push(id);
+        self.show_part(id);
+        self.content.restore_state();
         Ok(())
+    }
+
+    fn group(&mut self, marks: &[Mark], opacity: f32) -> Encoded<()> {
+        let outer = (std::mem::replace(&mut self.content, Content::new()), self.current.take());
+        self.content.set_line_join(LineJoinStyle::RoundJoin);
+        marks.iter().try_for_each(|mark| self.mark(mark))?;
+        let packed = deflated(&std::mem::replace(&mut self.content, outer.0).finish())?;
+        self.current = outer.1;
+        let id = self.objects.next.bump();
+        let mut form = self.objects.pdf.form_xobject(id, &packed);
+        form.bbox(Rect::new(0.0, 0.0, self.size.x, self.size.y))
+            .filter(Filter::FlateDecode)
+            .pair(Name(b"Resources"), self.resources);
+        form.group().transparency().isolated(true);
+        form.finish();
+        self.take_up(&Brush { fill: Color::hex(0xff).faded(opacity), ..Brush::default() }, Ends::Flat);
+        self.show_part(id);
+        Ok(())
+    }
+
+    fn show_part(&mut self, id: Ref) {
+        self.content.x_object(Name(format!("X{}", id.get()).as_bytes()));
+        self.parts.push(id);
     }
 
     fn finish(mut self, size: Vec2, unit: f32) -> Encoded<Vec<u8>> {
@@ -192,15 +229,16 @@ impl Page {
         if unit > 1.0 {
             page.user_unit(unit);
         }
-        let mut resources = page.resources();
+        page.pair(Name(b"Resources"), self.resources);
+        page.finish();
+        let mut resources = pdf.indirect(self.resources).start::<pdf_writer::writers::Resources>();
         let list = |mut dictionary: pdf_writer::Dict, entries: Vec<(String, Ref)>| {
             entries.into_iter().for_each(|(name, id)| _ = dictionary.pair(Name(name.as_bytes()), id));
         };
         list(resources.fonts(), fonts);
-        list(resources.x_objects(), self.images.iter().map(|&id| (format!("I{}", id.get()), id)).collect());
+        list(resources.x_objects(), self.parts.iter().map(|&id| (format!("X{}", id.get()), id)).collect());
         list(resources.ext_g_states(), states.into_iter().map(|(alphas, id)| (alpha_name(alphas), id)).collect());
         resources.finish();
-        page.finish();
         Ok(pdf.finish())
     }
 }

@@ -74,6 +74,7 @@ impl Writer {
                 writeln!(self.body, r#"<circle cx="{x}" cy="{y}" r="{radius}"{}/>"#, style(brush))?;
             }
             Mark::Text(text) => self.text(text)?,
+            Mark::Group(marks, opacity) => self.group(&format!(r#"opacity="{opacity:.3}""#), marks)?,
             Mark::Image(image, Vec2 { x, y }) => {
                 let mut png = std::io::Cursor::new(Vec::new());
                 image.write_to(&mut png, image::ImageFormat::Png)?;

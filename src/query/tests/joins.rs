@@ -14,7 +14,7 @@ fn counties() -> Table {
 }
 
 fn joined(shapes: &Table, text: &str, on: Option<&str>) -> Result<Joined, String> {
-    join(shapes, &saved(text).1, on).map_err(|error| error.to_string())
+    join(shapes, &saved(text).1, on, None).map_err(|error| error.to_string())
 }
 
 /// The codes of the countries that have a value, in the order of the values.
@@ -113,7 +113,7 @@ fn workbooks_and_parquet_join_too() {
         let towns = crate::source::vector::read(&folder.join(name), &Default::default()).unwrap();
         let path = folder.join(towns.layers.first().map_or(name.into(), |sheet| format!("{name}#{sheet}")));
         let (shapes, names) = (&towns.features.table, Vec::from_iter(towns.features.table.names()));
-        let table = join(shapes, &path, Some(names[0])).unwrap().table;
+        let table = join(shapes, &path, Some(names[0]), None).unwrap().table;
         assert_eq!(texts(&table, names[1]), texts(&table, &format!("{}_shape", names[1])));
     }
 }

@@ -1,5 +1,6 @@
 //! Finds the columns of a table that say where its rows are.
 
+use super::NO_COORDINATES;
 use super::{Options, Parsed, text};
 use crate::error::suggestion;
 use crate::sphere::Edges;
@@ -111,7 +112,7 @@ pub fn find(names: &[&str], holds_geometry: impl Fn(usize) -> Option<bool>, opti
     }
     geometries().find(|&column| holds_geometry(column) == Some(true)).map(Location::Geometry).ok_or_else(|| {
         let names = list(names.iter().copied());
-        format!("no columns of longitude and latitude, or of WKT, are among {names}; name them with --lon and --lat")
+        format!("{NO_COORDINATES} are among {names}; name them with --lon and --lat, or give the table to shapes with --join")
     })
 }
 

@@ -79,6 +79,9 @@ pub const EXTENSIONS: &[&str] = &[
     "gz",
 ];
 
+/// What the error says of a table that holds no places.
+pub(crate) const NO_COORDINATES: &str = "no columns of longitude and latitude, or of WKT,";
+
 /// What the user can say about a file that the file does not.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
