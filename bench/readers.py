@@ -2,9 +2,10 @@
 
     python bench/readers.py target/release/terrella [--only csv fgb] [--data FOLDER]
 
-GDAL's programs must be on the path. Whole processes are timed, and the best run counts.
+GDAL's programs must be on the path, with its Parquet and NetCDF drivers. Whole processes are timed, and the best run counts.
 Vectors: `terrella info` beside an ogrinfo query that reads every geometry. Neither decodes attributes that it can skip.
-Rasters: `terrella render` beside gdal_translate, each averaging the whole file down to 512 pixels.
+Rasters: `terrella render` beside gdal_translate, each averaging the whole file down to 512 pixels. Ours opens the
+graphics adapter and compiles shaders first; the row "Start-up alone" shows what that and GDAL's start cost.
 """
 
 import argparse
@@ -32,6 +33,7 @@ class Case:
     content: str
     writing: str = ""
     opening: str = ""
+    small_size: int | None = None
 
 
 BOTH = ("points", "polygons")
@@ -45,6 +47,7 @@ CASES = [
     *(Case("GeoParquet", "parquet", content) for content in BOTH),
     Case("KML", "kml", "polygons", "-f KML"),
     Case("GPX", "gpx", "points", "-dsco GPX_USE_EXTENSIONS=YES"),
+    Case("Start-up alone", "png", "pixels", small_size=200),
     Case("GeoTIFF", "tif", "pixels", "-co TILED=YES -co COMPRESS=DEFLATE -co ZLEVEL=1"),
     Case("JPEG", "jpg", "pixels"),
     Case("PNG", "png", "pixels", "-co ZLEVEL=1"),
@@ -105,7 +108,8 @@ def commands(case: Case, path: Path, terrella: Path) -> list[list[object]]:
             ["gdal_translate", "-q", "-r", "average", "-ot", "Byte", "-outsize", 512, 256, path, out],
         ]
     layer = "waypoints" if case.extension == "gpx" else path.stem
-    query = f"SELECT MAX(OGR_GEOM_AREA) FROM {layer}"
+    # GDAL warns about the area of every point, which would be timed too.
+    query = f"SELECT MAX({'OGR_GEOMETRY' if case.content == 'points' else 'OGR_GEOM_AREA'}) FROM {layer}"
     return [
         [terrella, "info", path],
         ["ogrinfo", "-ro", "-q", *case.opening.split(), "-dialect", "OGRSQL", "-sql", query, path],
@@ -114,7 +118,7 @@ def commands(case: Case, path: Path, terrella: Path) -> list[list[object]]:
 
 def row(case: Case, folder: Path, terrella: Path, runs: int) -> str:
     """One line of the table."""
-    sizes = [SMALL_SIZES[case.content] * times for times in (1, 10)]
+    sizes = [(case.small_size or SMALL_SIZES[case.content]) * times for times in (1, 10)]
     pairs = [commands(case, sample(case, size, folder), terrella) for size in sizes]
     rounds = [[run(*command) for pair in pairs for command in pair] for _ in range(runs)]
     small, small_gdal, large, large_gdal = (1000 * min(times) for times in zip(*rounds, strict=True))

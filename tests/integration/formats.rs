@@ -203,13 +203,20 @@ fn polygons_from_tiles_show_neither_outline_nor_seam_where_they_were_cut() {
 #[test]
 fn a_geotiff_that_was_written_is_read_back_in_its_place() {
     let folder = Folder::new();
-    for view in ["--projection equal-earth --center 150", "--projection EPSG:3035 --bbox 0,40,20,55"] {
+    // Where a cut in the map runs through the control grid, the cells along it are not interpolated.
+    for (view, most_changed) in [
+        ("--projection equal-earth --center 150", 0),
+        ("--projection EPSG:3035 --bbox 0,40,20,55", 0),
+        ("--projection winkel-tripel --center 150", 0),
+        ("--projection globe --center 20,40,30", 0),
+        ("--projection robinson --center 20,-40,25", 200),
+    ] {
         folder.ok(&format!("render builtin:earth --bare {view} --size 240 -o first.tif"));
         folder.ok(&format!("render builtin:earth --bare {view} --size 240 -o first.png"));
         folder.ok(&format!("render first.tif --bare {view} --size 240 --resample nearest -o second.png"));
         let (first, second) = (folder.image("first.png"), folder.image("second.png"));
         let opaque: Vec<_> = first.pixels().zip(second.pixels()).filter(|(first, _)| first[3] == 255).collect();
         let changed = opaque.iter().filter(|(first, second)| first != second).count();
-        assert!(opaque.len() > 10_000 && changed == 0, "{view}: {changed} of {} pixels", opaque.len());
+        assert!(opaque.len() > 10_000 && changed <= most_changed, "{view}: {changed} of {} pixels", opaque.len());
     }
 }

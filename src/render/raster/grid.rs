@@ -12,6 +12,9 @@ const GRID_TOLERANCE: f64 = 0.1;
 const GRID_CELLS: [u32; 4] = [8, 32, 128, 384];
 /// How near a node must be to a tear to count as on it. A datum's shift moves the tear by less.
 const TEAR_DEGREES: f64 = 0.01;
+/// A side of a cell crosses a cut in the raster's map if it is this many times as long as the one before or after it.
+const LEAP_RATIO: f64 = 4.0;
+const LEAST_LEAP_TEXELS: f64 = 8.0;
 pub(super) const NOWHERE: DVec2 = DVec2::splat(1e10);
 
 /// Longitude and latitude measured from a place in the page, so that they are small where the page is.
@@ -48,6 +51,8 @@ pub(super) struct Grid {
     pub offsets: Extent,
     pub cells: u32,
     pub nodes: Vec<DVec2>,
+    /// For each node, whether a cut runs through the cell that it begins, as on a turned or an interrupted map.
+    pub is_torn: Vec<bool>,
     /// In texels.
     error: f64,
 }
@@ -96,6 +101,7 @@ impl Grid {
         };
         let nodes: Vec<_> =
             (0..row * row).into_par_iter().map(|index| at(index, DVec2::ZERO).unwrap_or(NOWHERE)).collect();
+        let is_torn = torn_cells(&nodes, row as usize);
         let error = |index: u32| {
             let corners = [0, 1, row, row + 1].map(|step| nodes[(index + step) as usize]);
             // In a conformal projection the errors along the two axes cancel in the middle of a cell.
@@ -103,8 +109,9 @@ impl Grid {
                 let guess = corners[0].lerp(corners[1], within.x).lerp(corners[2].lerp(corners[3], within.x), within.y);
                 let is_drawn = |texel: DVec2| texel.cmpge(drawn.min).all() && texel.cmple(drawn.max).all();
                 match at(index, within) {
-                    // A cell with a corner off the raster's world is not drawn, which loses about this much.
-                    Some(truth) if corners.contains(&NOWHERE) => {
+                    // A cell with a corner off the raster's world is not drawn, and a torn one takes its nearest corner.
+                    // Either loses about this much.
+                    Some(truth) if corners.contains(&NOWHERE) || is_torn[index as usize] => {
                         f64::from(is_drawn(truth)) * drawn.size().max_element() / f64::from(cells)
                     }
                     Some(truth) if is_drawn(truth) || is_drawn(guess) => truth.distance(guess),
@@ -115,8 +122,22 @@ impl Grid {
         };
         let error =
             (0..row * cells).into_par_iter().filter(|index| index % row < cells).map(error).reduce(|| 0.0, f64::max);
-        Self { axes, offsets, cells, nodes, error }
+        Self { axes, offsets, cells, nodes, is_torn, error }
     }
+}
+
+fn torn_cells(nodes: &[DVec2], row: usize) -> Vec<bool> {
+    let length = |from: usize, stride: usize| {
+        let ends = [*nodes.get(from)?, *nodes.get(from + stride)?];
+        (!ends.contains(&NOWHERE) && (stride == row || from % row + 1 < row)).then(|| ends[0].distance(ends[1]))
+    };
+    let leaps = |(from, stride): (usize, usize)| {
+        let beside = [from.checked_sub(stride), Some(from + stride)].into_iter().filter_map(|at| length(at?, stride));
+        let usual = beside.fold(f64::INFINITY, f64::min);
+        length(from, stride).is_some_and(|length| length > LEAST_LEAP_TEXELS.max(LEAP_RATIO * usual))
+    };
+    let sides = |cell: usize| [(cell, 1), (cell + row, 1), (cell, row), (cell + 1, row)];
+    (0..nodes.len()).into_par_iter().map(|cell| sides(cell).into_iter().any(leaps)).collect()
 }
 
 /// The box of offsets that holds a page, in plain axes and in oblique ones.

@@ -50,8 +50,11 @@ impl Placement {
 
         let Some(degrees_from_pixels) = raster.degrees_from_pixels() else {
             let grid = Grid::fitted(page, &texels_from_pixels);
-            let nodes: Vec<_> =
-                grid.nodes.iter().map(|&texel| pair(if texel == NOWHERE { NOWHERE } else { texel / size })).collect();
+            let bits = |(&texel, &is_torn): (&DVec2, &bool)| {
+                let [x, y] = pair(if texel == NOWHERE { NOWHERE } else { texel / size }).map(f32::to_bits);
+                [x & !1 | u32::from(is_torn), y]
+            };
+            let nodes: Vec<_> = grid.nodes.iter().zip(&grid.is_torn).map(bits).collect();
             let side = UVec2::splat(grid.cells + 1);
             let control = gpu.texture(side, 1, wgpu::TextureFormat::Rg32Uint, wgpu::TextureUsages::COPY_DST);
             gpu.write_level(&control, 0, side, &nodes);

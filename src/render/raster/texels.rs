@@ -23,8 +23,7 @@ fn goes_round(raster: &dyn Raster) -> bool {
 }
 
 pub(super) fn covers_the_world(raster: &dyn Raster) -> bool {
-    let [_, south, _, north] = raster.bounds();
-    goes_round(raster) && north - south > 180.0 - 1e-6
+    goes_round(raster) && matches!(raster.bounds(), [_, south, _, north] if north - south > 180.0 - 1e-6)
 }
 
 /// A page in main memory.

@@ -26,6 +26,7 @@ UNITS = {code: factor for code, factor in db.execute("select code, conv_factor f
 DATUM_OF = dict(db.execute("select auth_name||':'||code, datum_auth_name||':'||datum_code from geodetic_crs"))
 BASE_OF = dict(db.execute("select auth_name||':'||code, geodetic_crs_auth_name||':'||geodetic_crs_code from projected_crs"))
 WGS84 = "EPSG:6326"
+ARC_SECOND = 9104
 COORDINATE_FRAME = {1032, 1038, 1056, 1057, 1132, 9607, 9636}
 
 areas = {}
@@ -61,7 +62,7 @@ def helmerts():
            scale_difference_uom_code, px, py, pz from helmert_transformation_table where not deprecated"""
     ):
         area = areas.get(("helmert_transformation", code))
-        if code in superseded or not area:
+        if code in superseded or not area or not {source, target} <= DATUM_OF.keys():
             continue
         t = [v * UNITS[t_unit] for v in t]
         sign = -1 if method in COORDINATE_FRAME else 1
@@ -86,10 +87,15 @@ for source, target, terms, area, accuracy, official in HELMERTS:
     if geocentric(target) and not geocentric(source):
         shifts[source].append(((official, target == WGS84), area, accuracy, terms))
 # A datum counted from Paris or Ferro shifts as its Greenwich twin does.
-for source, target in db.execute(
-    "select source_crs_auth_name||':'||source_crs_code, target_crs_auth_name||':'||target_crs_code from other_transformation where method_code = 9601"
+for source, target, turn, unit in db.execute(
+    """select source_crs_auth_name||':'||source_crs_code, target_crs_auth_name||':'||target_crs_code, param1_value, param1_uom_code
+       from other_transformation where method_code = 9601"""
 ):
-    shifts[DATUM_OF[source]] += shifts.get(DATUM_OF[target], [])
+    # Tokyo 1892 is turned by a few seconds that no prime meridian accounts for.
+    seconds = turn if unit == ARC_SECOND else 0
+    shifts[DATUM_OF[source]] += [
+        (*facts, [*terms[:5], terms[5] + seconds, terms[6]]) for *facts, terms in shifts.get(DATUM_OF[target], [])
+    ]
 # Some reach WGS 84 only by way of another, such as WGS 72. The terms are small enough to add.
 direct = {datum: found for datum, found in shifts.items() if found}
 for source, target, terms, area, accuracy, official in HELMERTS:

@@ -1,5 +1,6 @@
 //! The coordinate systems that files are written in, and their way to and from WGS 84.
 
+mod drawn;
 mod equidistant;
 mod registry;
 mod shifts;
@@ -12,6 +13,7 @@ use std::sync::{Arc, LazyLock};
 use glam::DVec2;
 use proj4rs::Proj;
 
+use drawn::Drawn;
 use equidistant::Meridian;
 use shifts::Shifts;
 pub(crate) use target::Registered;
@@ -46,6 +48,8 @@ struct System {
     /// The same with `+over`, so that longitudes are wrapped here and not there.
     inverse: Proj,
     meridian: Option<Meridian>,
+    /// Projects in place of `forward` and `inverse`, which then give only the ellipsoid, origin and unit.
+    drawn: Option<Drawn>,
     shifts: Shifts,
     degrees_per_unit: f64,
 }
@@ -120,7 +124,8 @@ impl Crs {
         }
         // Rounding leaves points on a world map's outline just outside it, where some inverses refuse them.
         let (origin, _) = self.origin_and_step();
-        let place = system.place_of(point).or_else(|| system.place_of(point.lerp(origin, 1e-7)))?;
+        let nearer = || system.drawn.is_none().then(|| system.place_of(point.lerp(origin, 1e-7)))?;
+        let place = system.place_of(point).or_else(nearer)?;
         let longitude = match place.x.abs() {
             within if within <= 180.0 + EDGE_SLACK_DEGREES => place.x.clamp(-180.0, 180.0),
             _ => nearest_turn(place.x, 0.0, 360.0),
@@ -154,6 +159,11 @@ impl Crs {
         let meridian = self.central_meridian();
         let x_at = |offset: f64| self.from_degrees(DVec2::new(meridian + offset, 0.0)).map(|point| point.x);
         Some(2.0 * (x_at(90.0)? - x_at(-90.0)?).abs())
+    }
+
+    /// Whether a place that is not on the map may still be given a position, which belongs to another.
+    pub(crate) fn may_fold(&self) -> bool {
+        self.0.drawn.is_none() && self.period().is_none()
     }
 
     /// In degrees east of Greenwich.
@@ -252,7 +262,10 @@ impl Crs {
             format!("the coordinate system `{name}` cannot be used: {cause}")
         };
         let (meridian, spherical) = Meridian::of(definition).unzip();
-        let build = |more| Proj::from_proj_string(&format!("{} {more}", spherical.as_deref().unwrap_or(definition)));
+        let is_lacking = matches!(Proj::from_proj_string(definition), Err(proj4rs::errors::Error::ProjectionNotFound));
+        let (drawn, stand_in) = is_lacking.then(|| Drawn::of(definition)).flatten().unzip();
+        let known = spherical.or(stand_in).unwrap_or_else(|| definition.to_owned());
+        let build = |more| Proj::from_proj_string(&format!("{known} {more}"));
         let (forward, inverse) = (build("").map_err(unusable)?, build("+over").map_err(unusable)?);
         if forward.is_geocent() || !forward.has_inverse() || !(6.3e6..6.4e6).contains(&forward.ellipse_parameters().0) {
             return Err(format!("`{name}` is not a map of the Earth; name the coordinate system with --crs"));
@@ -267,7 +280,8 @@ impl Crs {
         // WKT writes the degree in radians, rounded.
         let degrees_per_unit = if (degrees_per_unit - 1.0).abs() < 1e-6 { 1.0 } else { degrees_per_unit };
 
-        Ok(Self(Arc::new(System { name: name.to_owned(), forward, inverse, meridian, shifts, degrees_per_unit })))
+        let name = name.to_owned();
+        Ok(Self(Arc::new(System { name, forward, inverse, meridian, drawn, shifts, degrees_per_unit })))
     }
 
     /// A position inside the system's domain, and a modest step from it.
@@ -280,14 +294,20 @@ impl Crs {
 
 impl System {
     fn place_of(&self, point: DVec2) -> Option<DVec2> {
-        let local = convert(&self.inverse, &WGS84, point)?;
+        let local = match &self.drawn {
+            Some(drawn) => drawn.place_of(point),
+            None => convert(&self.inverse, &WGS84, point),
+        }?;
         let place = self.shifts.to_wgs84(self.meridian.map_or(local, |meridian| meridian.to_ellipsoid(local)))?;
         Some(place.map(f64::to_degrees))
     }
 
     fn point_of(&self, place: DVec2) -> Option<DVec2> {
         let local = self.shifts.to_local(place.map(f64::to_radians))?;
-        convert(&WGS84, &self.forward, self.meridian.map_or(local, |meridian| meridian.to_sphere(local)))
+        match &self.drawn {
+            Some(drawn) => drawn.point_of(local),
+            None => convert(&WGS84, &self.forward, self.meridian.map_or(local, |meridian| meridian.to_sphere(local))),
+        }
     }
 }
 

@@ -51,6 +51,29 @@ fn regional_shifts_and_spherical_or_ellipsoidal_formulas_are_those_of_proj() {
     }
 }
 
+/// The positions are those of PROJ 9.8.1.
+#[test]
+fn unstated_axes_and_projections_that_the_library_lacks_are_those_of_proj() {
+    let krovak = r#"PROJCS["S-JTSK / Krovak",GEOGCS["S-JTSK",DATUM["System_of_the_Unified_Trigonometrical_Cadastral_Network",SPHEROID["Bessel 1841",6377397.155,299.1528128]],PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433]],PROJECTION["Krovak"],PARAMETER["latitude_of_center",49.5],PARAMETER["longitude_of_center",24.8333333333333],PARAMETER["azimuth",30.2881397527778],PARAMETER["pseudo_standard_parallel_1",78.5],PARAMETER["scale_factor",0.9999],PARAMETER["false_easting",0],PARAMETER["false_northing",0],UNIT["metre",1]]"#;
+    let goode = r#"PROJCS["unknown",GEOGCS["GCS_unknown",DATUM["D_WGS_1984",SPHEROID["WGS_1984",6378137.0,298.257223563]],PRIMEM["Greenwich",0.0],UNIT["Degree",0.0174532925199433]],PROJECTION["Goode_Homolosine"],PARAMETER["False_Easting",0.0],PARAMETER["False_Northing",0.0],PARAMETER["Central_Meridian",0.0],PARAMETER["Option",1.0],UNIT["Meter",1.0]]"#;
+    for (text, point, place) in [
+        (krovak, [1185332.135, 571972.055], [17.0, 49.0]),
+        (goode, [-6679169.448, -5536683.825], [-60.0, -50.0]),
+        ("ESRI:54042", [6751145.164, 6966592.713], [100.0, 60.0]),
+        ("EPSG:5170", [199929.392, 388707.243], [127.0, 37.0]),
+        (
+            "+proj=ob_tran +o_proj=robin +o_lat_p=50 +o_lon_p=-30 +lon_0=20 +R=6371008.8",
+            [5505463.399, -1502110.640],
+            [100.0, -10.0],
+        ),
+    ] {
+        let crs = Crs::parse(text).unwrap();
+        let found = crs.to_degrees(point.into()).unwrap();
+        assert!(metres(found, place.into()) < 3.0, "{text}: {found}");
+        assert!(crs.from_degrees(found).unwrap().distance(point.into()) < 0.5, "{text}");
+    }
+}
+
 #[test]
 fn reads_every_spelling_of_a_code() {
     for text in [
@@ -101,7 +124,7 @@ fn refuses_what_it_does_not_know() {
         ("EPSG:99999", "EPSG:99999"),
         ("EPSG:4978", "EPSG:4978"),
         ("mercator", "not a coordinate system"),
-        ("+proj=igh", "`igh`"),
+        ("+proj=isea", "`isea`"),
         ("+proj=longlat +R=3396190", "not a map of the Earth"),
         ("+proj=longlat +ellps=airy +nadgrids=ostn15.gsb", "ostn15.gsb"),
         (&datum, "D_Atlantis"),

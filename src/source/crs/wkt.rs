@@ -5,7 +5,7 @@ use proj4wkt::builder::Node;
 use proj4wkt::parser::{self, Attribute, Processor};
 use proj4wkt::{Builder, Formatter};
 
-use super::{Crs, registry, term, without};
+use super::{Crs, drawn, registry, term, without};
 
 /// Real definitions have under 100 brackets. The parser recurses, so their number bounds its stack.
 const MOST_BRACKETS: usize = 256;
@@ -23,7 +23,8 @@ pub(super) fn parse(text: &str) -> Result<Crs, String> {
         return Ok(known);
     }
 
-    let root = Builder::new().parse(text).map_err(invalid)?;
+    let mut root = Builder::new().parse(text).map_err(invalid)?;
+    let drawn = drawn::take_from_wkt(&mut root);
     let (geographic, method, extension) = match &root {
         Node::GEOGCRS(system) => (system, "", None),
         Node::PROJCRS(system) => (&system.geogcs, system.projection.method.name, system.proj4_extension),
@@ -39,8 +40,10 @@ pub(super) fn parse(text: &str) -> Result<Crs, String> {
     let unsupported = |_| format!("the projection `{method}` is not supported; reproject the file first");
     Formatter::new(&mut definition).format(&root).map_err(unsupported)?;
     let definition = without(&String::from_utf8_lossy(&definition), &["towgs84"]);
+    let definition = drawn.map_or(definition.clone(), |terms| format!("{terms} {}", without(&definition, &["proj"])));
     let degrees_per_unit = geographic.unit.as_ref().map_or(1.0, |unit| unit.factor.to_degrees());
-    let build = |shift: &str| Crs::new(outline.name, &definition, shift, degrees_per_unit);
+    let name = if ["unknown", "unnamed", ""].contains(&outline.name) { &definition } else { outline.name };
+    let build = |shift: &str| Crs::new(name, &definition, shift, degrees_per_unit);
 
     let datum = &geographic.datum;
     // The commonest .prj of all is answered without unpacking the registry.
@@ -61,9 +64,10 @@ pub(super) fn parse(text: &str) -> Result<Crs, String> {
     };
     // Esri's files carry no code. A registered name counts only if the parameters bear it out.
     for entry in registry::systems_named(outline.name).filter(|entry| entry.shift.is_empty() == shift.is_empty()) {
-        // WKT 1 cannot say that a projection takes the sphere of equal area, so there only the name does.
-        let sphere = if entry.definition.contains("+R_A") { "+R_A" } else { "" };
-        let written = Crs::new(outline.name, &format!("{definition} {sphere}"), entry.shift, degrees_per_unit);
+        // WKT 1 cannot say that a projection takes the sphere of equal area, and may omit its axes. Then the name does.
+        let is_unsaid = |word: &&str| *word == "+R_A" || word.starts_with("+axis=") && !text.contains("AXIS[");
+        let unsaid = entry.definition.split(' ').filter(is_unsaid).collect::<Vec<_>>().join(" ");
+        let written = Crs::new(name, &format!("{definition} {unsaid}"), entry.shift, degrees_per_unit);
         if let (Ok(known), Ok(written)) = (Crs::from_code(entry.code), written)
             && agree(&known, &written.on_datum_of(entry))
         {

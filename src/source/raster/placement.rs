@@ -1,5 +1,7 @@
 //! Where a raster's pixels lie on the Earth.
 
+use std::sync::OnceLock;
+
 use glam::{DAffine2, DVec2, UVec2};
 
 use crate::source::crs::{Crs, nearest_turn};
@@ -7,6 +9,8 @@ use crate::source::crs::{Crs, nearest_turn};
 /// Points along each side, and across the inside, from which bounds are found.
 const OUTLINE_STEPS: u32 = 256;
 const INSIDE_STEPS: u32 = 32;
+/// Where the outline is off the Earth, the limb is sought from one of its points in this many. Each search is slow.
+const LIMB_STEP: usize = 8;
 
 /// What a file says of its position. Any part may be missing.
 #[derive(Default)]
@@ -26,6 +30,8 @@ pub(super) struct Placement {
     inverse: DAffine2,
     edges: Option<[Vec<f64>; 2]>,
     period: Option<f64>,
+    may_fold: bool,
+    bounds: OnceLock<[f64; 4]>,
 }
 
 impl Georeference {
@@ -60,7 +66,8 @@ impl Placement {
         if !transform.is_finite() || !inverse.is_finite() {
             return Err("its georeferencing gives pixels no size; mend the file's transform or its world file".into());
         }
-        let mut placement = Self { period: crs.period(), crs, size: size.as_dvec2(), transform, inverse, edges };
+        let (period, may_fold, bounds) = (crs.period(), crs.may_fold(), OnceLock::new());
+        let mut placement = Self { crs, size: size.as_dvec2(), transform, inverse, edges, period, may_fold, bounds };
         let centre = placement.point_of(placement.size / 2.0);
         if placement.crs.is_geographic() && (centre.y.abs() > 100.0 || centre.x.abs() > 720.0) {
             let (name, DVec2 { x, y }) = (placement.crs.name(), centre);
@@ -98,7 +105,7 @@ impl Placement {
     pub fn pixel_of(&self, place: DVec2) -> Option<DVec2> {
         let point = self.crs.from_degrees(place)?;
         // Likewise a place behind the horizon, or far from a zone, may land on a place in front.
-        if self.period.is_none() {
+        if self.may_fold {
             let back = self.crs.to_degrees(point)?;
             let across = (nearest_turn(back.x, place.x, 360.0) - place.x) * place.y.to_radians().cos();
             if across.hypot(back.y - place.y) > 0.05 {
@@ -124,15 +131,21 @@ impl Placement {
 
     /// West, south, east and north in degrees. West exceeds east across the dateline.
     pub fn bounds(&self) -> [f64; 4] {
+        *self.bounds.get_or_init(|| self.find_bounds())
+    }
+
+    fn find_bounds(&self) -> [f64; 4] {
         let outline = (0..=OUTLINE_STEPS).flat_map(|step| {
             let along = f64::from(step) / f64::from(OUTLINE_STEPS);
             [[along, 0.0], [along, 1.0], [0.0, along], [1.0, along]].map(|fraction| DVec2::from(fraction) * self.size)
         });
-        let pixels: Vec<_> = outline.chain(self.inside()).collect();
-        let seed = self.inside().filter(|pixel| self.place_of(*pixel).is_some());
+        let inside: Vec<_> = self.inside().filter_map(|pixel| Some((pixel, self.place_of(pixel)?))).collect();
+        let seed = inside.iter().map(|(pixel, _)| *pixel);
         let seed = seed.min_by(|a, b| a.distance(self.size / 2.0).total_cmp(&b.distance(self.size / 2.0)));
-        let places: Vec<_> =
-            pixels.iter().filter_map(|pixel| self.place_of(*pixel).or_else(|| self.limb(seed?, *pixel))).collect();
+        let outline = outline.enumerate().filter_map(|(index, pixel)| {
+            self.place_of(pixel).or_else(|| self.limb(seed.filter(|_| (index / 4).is_multiple_of(LIMB_STEP))?, pixel))
+        });
+        let places: Vec<_> = outline.chain(inside.iter().map(|(_, place)| *place)).collect();
         let (low, high) =
             places.iter().fold((DVec2::MAX, DVec2::MIN), |(low, high), place| (low.min(*place), high.max(*place)));
 
