@@ -157,12 +157,14 @@ fn projected_rasters_are_drawn_in_their_place() {
                 crs.from_degrees(if crs.is_geographic() { place.with_x(place.x.rem_euclid(360.0)) } else { place });
             let Some(at) = point.map(|point| transform.inverse().transform_point2(point)) else { continue };
             let depth = at.min(f64::from(SIDE) - at).min_element();
+            // Beside the outline of the source's own map, its transparent pixels blend in.
             let is_sound = |[dx, dy]: [f64; 2]| {
                 source.get_pixel_checked((at.x + dx) as u32, (at.y + dy) as u32).is_none_or(|texel| texel[3] == 255)
             };
             if depth < -1.0 {
                 assert_eq!(pixel[3], 0, "{system} at {place}");
-            } else if depth > 0.3 && [[-3.0, -3.0], [-3.0, 3.0], [3.0, -3.0], [3.0, 3.0]].into_iter().all(is_sound) {
+            } else if depth > 0.3 && (0..49).map(|step| [step % 7, step / 7].map(|by| f64::from(by - 3))).all(is_sound)
+            {
                 let miss = (DVec3::new(pixel[0].into(), pixel[1].into(), pixel[2].into()) - colour(place)).abs();
                 assert!(pixel[3] == 255 && miss.max_element() < 4.0, "{system} at {place}: {pixel:?} is off by {miss}");
                 checked += 1;
@@ -210,6 +212,7 @@ fn a_geotiff_that_was_written_is_read_back_in_its_place() {
         ("--projection winkel-tripel --center 150", 0),
         ("--projection globe --center 20,40,30", 0),
         ("--projection robinson --center 20,-40,25", 200),
+        ("--projection tmerc --center 150", 600),
     ] {
         folder.ok(&format!("render builtin:earth --bare {view} --size 240 -o first.tif"));
         folder.ok(&format!("render builtin:earth --bare {view} --size 240 -o first.png"));

@@ -10,7 +10,7 @@ use crate::sphere::{Center, direction_of, place_of, wrapped};
 /// How far interpolation in a control grid may stray, in texels.
 const GRID_TOLERANCE: f64 = 0.1;
 const GRID_CELLS: [u32; 4] = [8, 32, 128, 384];
-/// How near a node must be to a tear to count as on it. A datum's shift moves the tear by less.
+/// How near a node must be to a tear to count as on it, in degrees of arc. A datum's shift moves the tear by less.
 const TEAR_DEGREES: f64 = 0.01;
 /// A side of a cell crosses a cut in the raster's map if it is this many times as long as the one before or after it.
 const LEAP_RATIO: f64 = 4.0;
@@ -54,11 +54,12 @@ pub(super) struct Grid {
     /// For each node, whether a cut runs through the cell that it begins, as on a turned or an interrupted map.
     pub is_torn: Vec<bool>,
     /// In texels.
-    error: f64,
+    worst_error: f64,
+    mean_error: f64,
 }
 
 impl Grid {
-    /// The coarsest that is within tolerance, or else the best.
+    /// The coarsest that is within tolerance, or else the best on average: at a singular point none is any good.
     pub fn fitted(page: &Page, texels_from_pixels: &DAffine2) -> Self {
         let raster = &*page.raster;
         let (candidates, tear) = (candidates(page), raster.tear());
@@ -67,8 +68,9 @@ impl Grid {
                 |offset| raster.pixel_of(axes.place_at(offset)).map(|pixel| texels_from_pixels.transform_point2(pixel));
             // A node on the tear could land on either side of the world, so it is continued from the page's side.
             let from_middle = tear.map_or(0.0, |tear| offset.x - wrapped(tear + 180.0 - axes.origin.x));
-            if !axes.is_oblique && from_middle.abs() > 180.0 - TEAR_DEGREES {
-                let inward = DVec2::X * TEAR_DEGREES.copysign(-from_middle);
+            let reach = TEAR_DEGREES / (axes.origin.y + offset.y).to_radians().cos().max(0.01);
+            if !axes.is_oblique && from_middle.abs() > 180.0 - reach {
+                let inward = DVec2::X * reach.copysign(-from_middle);
                 return Some(2.0 * at(offset + inward)? - at(offset + 2.0 * inward)?);
             }
             at(offset)
@@ -80,9 +82,10 @@ impl Grid {
         for (cells, candidate) in
             GRID_CELLS.into_iter().flat_map(|cells| candidates.map(|candidate| (cells, candidate))).skip(1)
         {
-            if best.error > GRID_TOLERANCE {
+            if best.worst_error > GRID_TOLERANCE {
                 let grid = Self::new(candidate, cells, &texel_at, &drawn);
-                best = if grid.error < best.error { grid } else { best };
+                let is_better = grid.worst_error <= GRID_TOLERANCE || grid.mean_error < best.mean_error;
+                best = if is_better { grid } else { best };
             }
         }
         best
@@ -120,9 +123,10 @@ impl Grid {
             });
             tests[0].max(tests[1])
         };
-        let error =
-            (0..row * cells).into_par_iter().filter(|index| index % row < cells).map(error).reduce(|| 0.0, f64::max);
-        Self { axes, offsets, cells, nodes, is_torn, error }
+        let errors: Vec<_> = (0..row * cells).into_par_iter().filter(|index| index % row < cells).map(error).collect();
+        let worst_error = errors.iter().copied().fold(0.0, f64::max);
+        let mean_error = errors.iter().sum::<f64>() / errors.len() as f64;
+        Self { axes, offsets, cells, nodes, is_torn, worst_error, mean_error }
     }
 }
 

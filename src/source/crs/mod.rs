@@ -263,7 +263,9 @@ impl Crs {
         };
         let (meridian, spherical) = Meridian::of(definition).unzip();
         let is_lacking = matches!(Proj::from_proj_string(definition), Err(proj4rs::errors::Error::ProjectionNotFound));
-        let (drawn, stand_in) = is_lacking.then(|| Drawn::of(definition)).flatten().unzip();
+        // The library's spherical transverse Mercator does not come back from the far hemisphere.
+        let is_partial = term(definition, "proj") == Some("tmerc") && term(definition, "R").is_some();
+        let (drawn, stand_in) = (is_lacking || is_partial).then(|| Drawn::of(definition)).flatten().unzip();
         let known = spherical.or(stand_in).unwrap_or_else(|| definition.to_owned());
         let build = |more| Proj::from_proj_string(&format!("{known} {more}"));
         let (forward, inverse) = (build("").map_err(unusable)?, build("+over").map_err(unusable)?);

@@ -183,6 +183,7 @@ impl Keys<'_> {
             (Some(22), _) => centred("poly"),
             (Some(23), _) => centred("robin"),
             (Some(24), _) => centred("sinu"),
+            (Some(25), _) => centred("vandg +R_A"),
             (Some(26), _) => centred("nzmg"),
             (Some(27), _) => scaled("tmerc +axis=wsu"),
             (Some(28), _) => format!("cea +lon_0={longitude} +lat_ts={parallel}"),
