@@ -8,8 +8,9 @@ use crate::render::stage::Stage;
 use crate::source::raster::{Raster, Window, level_size};
 use crate::sphere::{Cap, arc, direction_of};
 
-/// A level with no longer side is one page, so a map of the world is usually a single draw.
-const WHOLE_SIDE: u32 = 4096;
+/// A level within both is one page, so a map of the world is usually a single draw. The side leaves room for margins.
+const WHOLE_SIDE: u32 = 8160;
+const WHOLE_TEXELS: u32 = 1 << 24;
 /// Finer levels are divided into pages of this side.
 const PAGE_SIDE: u32 = 1024;
 /// A whole level is read this much finer than its area calls for, so that what is stretched one way stays sharp.
@@ -37,7 +38,8 @@ impl Page {
 pub(in crate::render) fn pages_in_sight(stage: &Stage, rasters: &[Arc<dyn Raster>]) -> Vec<Page> {
     let mut pages = Vec::new();
     for raster in rasters {
-        let level = (0..32).find(|&level| level_size(raster.size(), level).max_element() <= WHOLE_SIDE).unwrap_or(32);
+        let fits = |size: UVec2| size.max_element() <= WHOLE_SIDE && size.element_product() <= WHOLE_TEXELS;
+        let level = (0..32).find(|&level| fits(level_size(raster.size(), level))).unwrap_or(32);
         visit(stage, raster, whole_level(&**raster, level), &Vec::from_iter(0..stage.patches.len()), &mut pages);
     }
     pages

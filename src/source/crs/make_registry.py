@@ -38,7 +38,8 @@ for table, code, *box in db.execute(
     areas.setdefault((table, code), box)
 
 # The box round a country's waters holds much of its land too.
-OFFSHORE = set(db.execute("select west_lon, south_lat, east_lon, north_lat from extent where name like '%- offshore%'"))
+OFFSHORE = set(db.execute(
+    "select west_lon, south_lat, east_lon, north_lat from extent where name like '%- offshore%' or name like '%common offshore%'"))
 
 aliases = defaultdict(list)
 for table, code, name in db.execute("select table_name, auth_name||':'||code, alt_name from alias_name where source = 'ESRI' or table_name = 'geodetic_datum'"):

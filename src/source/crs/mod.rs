@@ -124,7 +124,8 @@ impl Crs {
         }
         // Rounding leaves points on a world map's outline just outside it, where some inverses refuse them.
         let (origin, _) = self.origin_and_step();
-        let nearer = || system.drawn.is_none().then(|| system.place_of(point.lerp(origin, 1e-7)))?;
+        let nudges: &[f64] = if system.drawn.is_some() { &[] } else { &[1e-10, 1e-7] };
+        let nearer = || nudges.iter().find_map(|&share| system.place_of(point.lerp(origin, share)));
         let place = system.place_of(point).or_else(nearer)?;
         let longitude = match place.x.abs() {
             within if within <= 180.0 + EDGE_SLACK_DEGREES => place.x.clamp(-180.0, 180.0),
