@@ -20,6 +20,7 @@
 mod error;
 pub mod export;
 pub mod gpu;
+pub mod job;
 pub mod map;
 pub mod mesh;
 pub mod projection;
@@ -27,6 +28,7 @@ pub mod render;
 pub mod scene;
 pub mod source;
 pub mod sphere;
+pub mod tile;
 #[cfg(feature = "viewer")]
 pub mod viewer;
 

@@ -9,6 +9,7 @@ mod project;
 mod projections;
 mod render;
 mod scene_arguments;
+mod tiles;
 mod view;
 
 use std::ffi::OsString;
@@ -22,7 +23,8 @@ const EXAMPLES: &str = "Examples:
   terrella view rivers.shp
   terrella render -o world.png
   terrella render countries.shp --projection robinson --center 150 -o map.png
-  terrella animate --morph globe,equal-earth,mercator --spin 360 -o morph.gif";
+  terrella animate --morph globe,equal-earth,mercator --spin 360 -o morph.gif
+  terrella tiles imagery/*.tif --zoom 0-12 -o imagery.pmtiles";
 
 #[derive(Parser)]
 #[command(version, about = "Draws maps on the GPU, or quickly without one", after_help = EXAMPLES, args_override_self = true)]
@@ -42,6 +44,8 @@ enum Command {
     Render(render::Arguments),
     /// Draw a spin, a morph or a tour
     Animate(animate::Arguments),
+    /// Make a pyramid of web map tiles
+    Tiles(tiles::Arguments),
     /// Convert `lon lat` lines to `x y` in metres, or back
     Project(project::Arguments),
     /// List the projections, or draw them all
@@ -63,6 +67,7 @@ pub fn main() -> ExitCode {
         Some(Command::View(arguments)) => view::run(Some(arguments), &adapter),
         Some(Command::Render(arguments)) => arguments.run(&adapter),
         Some(Command::Animate(arguments)) => arguments.run(&adapter),
+        Some(Command::Tiles(arguments)) => arguments.run(&adapter),
         Some(Command::Project(arguments)) => arguments.run(),
         Some(Command::Projections(arguments)) => arguments.run(&adapter),
         Some(Command::Info(arguments)) => arguments.run(),

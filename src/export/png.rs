@@ -41,7 +41,7 @@ impl Layout {
         strips.par_iter().map_init(Vec::new, |filtered, strip| self.compress_strip(strip, filtered)).collect()
     }
 
-    fn compress_strip(self, strip: &[u8], filtered: &mut Vec<u8>) -> io::Result<Piece> {
+    pub fn compress_strip(self, strip: &[u8], filtered: &mut Vec<u8>) -> io::Result<Piece> {
         let channels = if self.opaque { 3 } else { 4 };
         let row_bytes = self.size.x as usize * channels;
         let rows = strip.chunks_exact(self.size.x as usize * 4);

@@ -6,6 +6,7 @@
 mod borders;
 mod cell;
 mod crossings;
+mod footprint;
 mod guides;
 mod octants;
 mod repair;
@@ -16,6 +17,8 @@ use glam::DVec2;
 use rayon::prelude::*;
 
 pub(crate) use cell::{Cell, GROUP, Vertex};
+
+pub(crate) use footprint::EdgeIndex;
 
 use crate::source::{Features, Part, Shape};
 use crate::sphere::{Edges, Region, fixed, rings};

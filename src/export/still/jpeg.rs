@@ -31,14 +31,15 @@ impl Jpeg {
         Self { size, quality: options.quality.unwrap_or(DEFAULT_QUALITY), strips_written: 0 }
     }
 
-    fn encode_strip(&self, rgba: &[u8]) -> io::Result<Vec<u8>> {
+    /// Rows as an image of their own, which restarts every `restart_rows` unless that is 0.
+    pub fn encode(&self, rgba: &[u8], restart_rows: usize) -> io::Result<Vec<u8>> {
         let width = self.size.x as usize;
         let (sampling, block_side) =
             if self.quality >= DEFAULT_QUALITY { (SamplingFactor::F_1_1, 8) } else { (SamplingFactor::F_2_2, 16) };
         let mut image = Vec::new();
         let mut encoder = jpeg_encoder::Encoder::new(&mut image, self.quality);
         encoder.set_sampling_factor(sampling);
-        encoder.set_restart_interval((width.div_ceil(block_side) * STRIP_ROWS / block_side) as u16);
+        encoder.set_restart_interval((width.div_ceil(block_side) * restart_rows / block_side) as u16);
         let rows = rgba.len() / 4 / width;
         encoder.encode(&flatten(rgba), width as u16, rows as u16, ColorType::Rgba).map_err(io::Error::other)?;
         Ok(image)
@@ -51,7 +52,8 @@ impl Encoder for Jpeg {
     }
 
     fn write(&mut self, strips: &[&[u8]], output: &mut Output) -> io::Result<()> {
-        let images: Vec<_> = strips.par_iter().map(|strip| self.encode_strip(strip)).collect::<io::Result<_>>()?;
+        let images: Vec<_> =
+            strips.par_iter().map(|strip| self.encode(strip, STRIP_ROWS)).collect::<io::Result<_>>()?;
         for mut image in images {
             let scan_start = find_segment(&image, START_OF_SCAN).end;
             if self.strips_written == 0 {

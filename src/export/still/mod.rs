@@ -1,5 +1,6 @@
 //! One image, written as its rows arrive.
 
+pub(crate) mod in_memory;
 mod jpeg;
 mod png;
 #[cfg(test)]

@@ -24,7 +24,7 @@ impl WebP {
         Self { size, opaque: options.opaque, params }
     }
 
-    fn encode(&self, rgba: &[u8], output: &mut Output) -> Result<(), image_webp::EncodingError> {
+    pub fn encode(&self, rgba: &[u8], output: impl io::Write) -> Result<(), image_webp::EncodingError> {
         let mut encoder = WebPEncoder::new(output);
         encoder.set_params(self.params.clone());
         if !self.opaque {
@@ -42,7 +42,7 @@ impl Encoder for WebP {
     }
 
     fn write(&mut self, strips: &[&[u8]], output: &mut Output) -> io::Result<()> {
-        strips.iter().try_for_each(|image| self.encode(image, output).map_err(io::Error::other))
+        strips.iter().try_for_each(|image| self.encode(image, &mut *output).map_err(io::Error::other))
     }
 
     fn finish(&mut self, _: &mut Output) -> io::Result<()> {

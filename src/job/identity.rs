@@ -1,0 +1,99 @@
+//! What makes two runs the same job.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Result;
+use crate::error::InFile;
+
+const MOST_NAMED: usize = 4;
+
+/// The options and input files that a job's result depends on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    options: BTreeMap<String, String>,
+    files: BTreeMap<String, String>,
+}
+
+impl Identity {
+    /// Adds the fields of a struct. Those that are not set are left out, so that a new option spoils no old ledger.
+    pub fn add_options(&mut self, options: &impl Serialize) {
+        if let Ok(Value::Object(fields)) = serde_json::to_value(options).map(without_nulls) {
+            self.options.extend(fields.into_iter().map(|(name, value)| (name, value.to_string())));
+        }
+    }
+
+    /// Adds a file, by its real path, its size and the time that it was last written.
+    pub fn add_file(&mut self, path: &Path) -> Result<()> {
+        let real = path.canonicalize().in_file(path)?;
+        self.files.insert(real.display().to_string(), Self::stamp(path)?);
+        Ok(())
+    }
+
+    /// Adds an input that can be read only once, such as a pipe. No later run is then the same job.
+    pub fn add_stream(&mut self, name: &str) {
+        // It is not among the files, which can be checked again.
+        self.options.insert(format!("the time of reading {name}"), seconds(SystemTime::now()));
+    }
+
+    /// Text that changes when a file does.
+    pub fn stamp(path: &Path) -> Result<String> {
+        let metadata = path.metadata().in_file(path)?;
+        Ok(format!("{} bytes at {}", metadata.len(), seconds(metadata.modified().in_file(path)?)))
+    }
+
+    /// The same as [`Identity::changes_since`], for files alone.
+    pub fn changed_files_since(&self, earlier: &Self) -> Option<String> {
+        Self { options: earlier.options.clone(), files: self.files.clone() }.changes_since(earlier)
+    }
+
+    /// How it differs from an earlier one, in words, if it does.
+    pub fn changes_since(&self, earlier: &Self) -> Option<String> {
+        let files = differences(&earlier.files, &self.files).map(|(name, was, is)| match (was, is) {
+            (None, _) => format!("{name} is a new input"),
+            (_, None) => format!("{name} is no longer an input"),
+            _ => format!("{name} has changed"),
+        });
+        let options = differences(&earlier.options, &self.options).map(|(name, was, is)| {
+            match [was, is].map(|value| value.unwrap_or("not set")) {
+                [was, is] if was.len().max(is.len()) > 60 => format!("`{name}` has changed"),
+                [was, is] => format!("`{name}` was {was} and is now {is}"),
+            }
+        });
+        let mut changes: Vec<_> = files.chain(options).collect();
+        if changes.len() > MOST_NAMED + 1 {
+            let more = changes.drain(MOST_NAMED..).count();
+            changes.push(format!("and {more} more"));
+        }
+        (!changes.is_empty()).then(|| changes.join(", "))
+    }
+}
+
+fn seconds(time: SystemTime) -> String {
+    let since = time.duration_since(UNIX_EPOCH).unwrap_or_else(|before| before.duration());
+    format!("{}.{:09}", since.as_secs(), since.subsec_nanos())
+}
+
+fn without_nulls(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
+        Value::Object(fields) => {
+            let set = fields.into_iter().filter(|(_, value)| !value.is_null());
+            set.map(|(name, value)| (name, without_nulls(value))).collect()
+        }
+        plain => plain,
+    }
+}
+
+fn differences<'a>(
+    earlier: &'a BTreeMap<String, String>,
+    later: &'a BTreeMap<String, String>,
+) -> impl Iterator<Item = (&'a String, Option<&'a str>, Option<&'a str>)> {
+    let names: BTreeSet<_> = earlier.keys().chain(later.keys()).collect();
+    let values = |name| (name, earlier.get(name).map(String::as_str), later.get(name).map(String::as_str));
+    names.into_iter().map(values).filter(|(_, was, is)| was != is)
+}

@@ -1,0 +1,192 @@
+//! Runs a ledger's tasks on threads.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::ledger::{decode, encode};
+use super::queue::{Lease, Next, Queue};
+use super::{Ending, Job, Ledger, Output, Progress, report};
+use crate::{Error, Result};
+
+/// How often progress is reported, and an idle worker looks for a task whose time has come.
+const TICK: Duration = Duration::from_millis(50);
+
+/// Tells a run to end once the tasks in hand are done. Clones share the flag, and a signal handler may set it.
+#[derive(Clone, Debug, Default)]
+pub struct Stop(pub Arc<AtomicBool>);
+
+impl Stop {
+    /// Asks for the stop.
+    pub fn set(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    fn is_set(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    /// An error if the stop has been asked for.
+    pub fn check(&self) -> Result<()> {
+        if self.is_set() { Err(report::stopped()) } else { Ok(()) }
+    }
+}
+
+/// How tasks are run on this machine.
+#[derive(Clone, Debug)]
+pub struct Runner {
+    /// Threads. By default there is one more than there are cores, as tasks also wait for the device and the disk.
+    pub workers: NonZeroUsize,
+    /// How long a task stays with its worker unless that is renewed, as it is while the task runs.
+    pub lease: Duration,
+    /// How often a task is tried before it is set aside.
+    pub tries: NonZeroU32,
+    /// The wait before a task's second try. It doubles for each after that.
+    pub pause: Duration,
+    /// Ends the run early.
+    pub stop: Stop,
+}
+
+impl Default for Runner {
+    fn default() -> Self {
+        Self {
+            workers: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN).saturating_add(1),
+            lease: Duration::from_secs(30),
+            tries: const { NonZeroU32::new(3).unwrap() },
+            pause: Duration::from_millis(250),
+            stop: Stop::default(),
+        }
+    }
+}
+
+impl Runner {
+    /// Does what is left of the job that a ledger holds. `watch` is called on this thread many times a second.
+    pub fn run<J: Job>(&self, job: &J, ledger: &mut Ledger, mut watch: impl FnMut(&[Progress])) -> Result<Ending> {
+        ledger.reopen(job)?;
+        let path = ledger.path.clone();
+        let state = State { queue: Queue::new(ledger, self, J::STAGES)?, leases: Vec::new(), end: None };
+        let run = Run {
+            job,
+            runner: self,
+            path: &path,
+            start: Instant::now(),
+            state: Mutex::new(state),
+            changed: Condvar::new(),
+            ended: Condvar::new(),
+        };
+        std::thread::scope(|scope| {
+            for _ in 0..self.workers.get() {
+                let worker = std::thread::Builder::new().spawn_scoped(scope, || run.end(run.work()));
+                if let Err(cause) = worker {
+                    run.end(Err(Error::System(format!("cannot start a worker: {cause}; ask for fewer"))));
+                }
+            }
+            run.end(run.supervise(&mut watch));
+        });
+        run.state.into_inner().unwrap_or_else(PoisonError::into_inner).end.unwrap_or(Ok(()))?;
+        Ending::of(job, ledger, self.stop.is_set())
+    }
+}
+
+struct Run<'a, J> {
+    job: &'a J,
+    runner: &'a Runner,
+    path: &'a Path,
+    start: Instant,
+    state: Mutex<State<'a>>,
+    /// Wakes idle workers.
+    changed: Condvar,
+    /// Wakes the supervisor.
+    ended: Condvar,
+}
+
+struct State<'a> {
+    queue: Queue<'a>,
+    /// Of the tasks in hand.
+    leases: Vec<Lease>,
+    /// Once it is set, no more tasks are taken.
+    end: Option<Result<()>>,
+}
+
+impl<'a, J: Job> Run<'a, J> {
+    fn state(&self) -> MutexGuard<'_, State<'a>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The first error is the one that is kept.
+    fn end(&self, outcome: Result<()>) {
+        let mut state = self.state();
+        state.end = Some(state.end.take().unwrap_or(Ok(())).and(outcome));
+        self.changed.notify_all();
+        self.ended.notify_all();
+    }
+
+    fn supervise(&self, watch: &mut dyn FnMut(&[Progress])) -> Result<()> {
+        let mut state = self.state();
+        let (at_start, mut renewed) = (state.queue.counts.clone(), Duration::ZERO);
+        loop {
+            let now = self.start.elapsed();
+            if now - renewed >= self.runner.lease / 3 {
+                state.leases.clone().into_iter().try_for_each(|lease| state.queue.renew(lease, now))?;
+                renewed = now;
+            }
+            let stages = J::STAGES.iter().zip(&at_start).zip(&state.queue.counts);
+            let progress =
+                Vec::from_iter(stages.map(|((stage, first), count)| Progress::new(stage, *first, *count, now)));
+            let is_over = |state: &State| state.end.is_some() && state.leases.is_empty();
+            let was_last = is_over(&state);
+            drop(state);
+            watch(&progress);
+            if was_last {
+                return Ok(());
+            }
+            let waited = self.ended.wait_timeout_while(self.state(), TICK, |state| !is_over(state));
+            state = waited.unwrap_or_else(PoisonError::into_inner).0;
+        }
+    }
+
+    fn work(&self) -> Result<()> {
+        let mut state = self.state();
+        while state.end.is_none() && !self.runner.stop.is_set() {
+            let (lease, task, parcels) = match state.queue.next(self.start.elapsed())? {
+                Next::Take(lease, task, parcels) => (lease, task, parcels),
+                Next::Wait => {
+                    state = self.changed.wait_timeout(state, TICK).unwrap_or_else(PoisonError::into_inner).0;
+                    continue;
+                }
+                Next::End => break,
+            };
+            state.leases.push(lease);
+            drop(state);
+            let outcome = self.attempt(&task, parcels);
+            state = self.state();
+            state.leases.retain(|held| *held != lease);
+            match outcome? {
+                Ok(Output { parcels, receipt }) => state.queue.complete(lease, parcels, receipt)?,
+                Err(error) => state.queue.fail(lease, &error, self.start.elapsed())?,
+            }
+            self.changed.notify_all();
+        }
+        Ok(())
+    }
+
+    /// The inner error is the task's own, and the outer one ends the run.
+    fn attempt(&self, task: &str, parcels: Vec<Arc<Vec<u8>>>) -> Result<Result<Output<String>, String>> {
+        let (task, parcels) = (decode(task, self.path)?, Vec::from_iter(parcels.iter().map(|parcel| &parcel[..])));
+        match panic::catch_unwind(AssertUnwindSafe(|| self.job.run(&task, &parcels))) {
+            Ok(Ok(Output { parcels, receipt })) => {
+                Ok(Ok(Output { parcels, receipt: receipt.map(|receipt| encode(&receipt, self.path)).transpose()? }))
+            }
+            Ok(Err(error @ Error::File { .. })) => Ok(Err(error.to_string())),
+            Ok(Err(error)) => Err(error),
+            Err(panic) => {
+                let cause =
+                    panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
+                Ok(Err(format!("it panicked: {}", cause.unwrap_or("no cause"))))
+            }
+        }
+    }
+}

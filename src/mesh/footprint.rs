@@ -1,0 +1,109 @@
+//! Where a mesh has edges and what it covers, exactly, for those who would skip the rest.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::DVec2;
+use rayon::prelude::*;
+use rstar::primitives::{GeomWithData, Rectangle};
+use rstar::{AABB, RTree};
+use rustc_hash::FxHashMap;
+
+use super::{Cell, GROUP, Mesh, Vertex, degrees};
+use crate::sphere::fixed::{self, QUARTER_TURN, UNITS_PER_DEGREE};
+use crate::sphere::{place_of, wrapped};
+
+/// The ends of an edge, in degrees. Each longitude is within ±180.
+type Ends = [DVec2; 2];
+
+/// Consecutive vertices, and the place in the middle of their octant.
+type Group = (Range<usize>, DVec2);
+
+/// The edges of a mesh at full detail, by place.
+pub(crate) struct EdgeIndex {
+    mesh: Arc<Mesh>,
+    groups: RTree<GeomWithData<Rectangle<[f64; 2]>, Group>>,
+}
+
+impl Mesh {
+    /// Its points, in degrees.
+    pub(crate) fn places(&self) -> impl ParallelIterator<Item = DVec2> {
+        self.points.par_iter().map(|&point| degrees(point))
+    }
+
+    /// Every edge at which a stroke or a fill can show.
+    pub(crate) fn visible_edges(&self) -> impl ParallelIterator<Item = Ends> {
+        // Fills are closed along the octants' borders by pairs of edges that cancel.
+        let mut closings = FxHashMap::<_, i32>::default();
+        let of_cell = |cell: &Cell| self.vertices[cell.within(0.0)].windows(2);
+        for edge in self.cells.iter().flat_map(of_cell).filter(|edge| closes_octant(edge)) {
+            *closings.entry([edge[0].position, edge[1].position]).or_default() += edge[0].link;
+        }
+        let shows = move |edge: &[Vertex]| {
+            edge[0].link != 0 && !(closes_octant(edge) && closings[&[edge[0].position, edge[1].position]] == 0)
+        };
+        let edges = self.cells.par_iter().flat_map_iter(move |cell| {
+            let middle = place_of(cell.octant);
+            of_cell(cell).map(move |edge| (edge, middle))
+        });
+        edges.filter(move |(edge, _)| shows(edge)).map(|(edge, middle)| ends(edge, middle))
+    }
+}
+
+impl EdgeIndex {
+    pub fn new(mesh: &Arc<Mesh>) -> Self {
+        let groups = mesh.cells.par_iter().flat_map_iter(|cell| {
+            let (level, middle) = (cell.within(0.0), place_of(cell.octant));
+            level.clone().step_by(GROUP).filter_map(move |first| {
+                let vertices = first..level.end.min(first + GROUP + 1);
+                let edges = mesh.vertices[vertices.clone()].windows(2).filter(|edge| edge[0].link != 0);
+                let places = edges.flat_map(|edge| ends(edge, middle)).map(|place| [place; 2]);
+                let [low, high] = places.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])?;
+                Some(GeomWithData::new(Rectangle::from_corners(low.into(), high.into()), (vertices, middle)))
+            })
+        });
+        Self { mesh: mesh.clone(), groups: RTree::bulk_load(groups.collect()) }
+    }
+
+    /// Whether an edge may enter a box of degrees.
+    pub fn may_enter(&self, corners: [DVec2; 2]) -> bool {
+        self.groups_in(corners).next().is_some()
+    }
+
+    /// Whether an area holds a place. The edges between it and the equator, where every octant is closed, decide.
+    pub fn covers(&self, place: DVec2) -> bool {
+        let place = place.with_x(wrapped(place.x).min(180.0 - 1e-9));
+        let groups = self.groups_in([place, place.with_y(0.0)]);
+        let weights =
+            groups.filter(|(_, middle)| (middle.y < 0.0) == (place.y < 0.0)).flat_map(|(vertices, middle)| {
+                self.mesh.vertices[vertices.clone()].windows(2).filter_map(|edge| {
+                    let [start, end] = ends(edge, *middle);
+                    let is_eastward = start.x <= place.x;
+                    let crossing = || start.y + (end.y - start.y) * (place.x - start.x) / (end.x - start.x);
+                    (is_eastward != (end.x <= place.x) && crossing().abs() <= place.y.abs())
+                        .then(|| (edge[0].link >> 1) * if is_eastward { 1 } else { -1 })
+                })
+            });
+        weights.sum::<i32>() != 0
+    }
+
+    fn groups_in(&self, [one, other]: [DVec2; 2]) -> impl Iterator<Item = &Group> {
+        self.groups
+            .locate_in_envelope_intersecting(AABB::from_corners(one.into(), other.into()))
+            .map(|group| &group.data)
+    }
+}
+
+fn closes_octant(edge: &[Vertex]) -> bool {
+    let [start, end] = [edge[0].position, edge[1].position];
+    let is_along = |axis: usize| start[axis] == end[axis] && i64::from(start[axis]) % QUARTER_TURN == 0;
+    edge[0].link != 0 && edge[0].link % 2 == 0 && (is_along(0) || is_along(1))
+}
+
+/// Stored longitudes do not tell 180° from -180°, but the octant does.
+fn ends(edge: &[Vertex], middle: DVec2) -> Ends {
+    let [middle, _] = fixed::wrapped(fixed::from_degrees(middle));
+    [edge[0].position, edge[1].position].map(|[lon, lat]| {
+        DVec2::new(f64::from(middle) + f64::from(lon.wrapping_sub(middle)), lat.into()) / UNITS_PER_DEGREE
+    })
+}
