@@ -99,7 +99,10 @@ impl Pyramid {
         store.open()?;
         let (ending, mut stored) = (writing.runner.run(&job, &mut ledger, watch)?, Tally::default());
         ledger.receipts(|receipt| stored = [stored, receipt].into_iter().sum())?;
-        if ending == Ending::Done {
+        if ending == Ending::Done && stored.tiles == 0 {
+            store.clear().and_then(|()| ledger.clear())?;
+            return Err(Error::file(store.path(), "every tile is empty; check --bbox, the colours and --nodata"));
+        } else if ending == Ending::Done {
             self.check_inputs(store)?;
             let contents = store.finish(stored, &writing.runner.stop)?;
             // In this order, a run that is killed in between is finished by the next.

@@ -116,10 +116,7 @@ impl Store for Archive<'_> {
         self.with_spool(|spool| spool.tally(tiles))
     }
 
-    fn finish(&self, stored: Tally, stop: &Stop) -> Result<Contents> {
-        if stored.tiles == 0 {
-            return Err(Error::file(&self.path, "every tile is empty; check --bbox, the colours and --nodata"));
-        }
+    fn finish(&self, _: Tally, stop: &Stop) -> Result<Contents> {
         self.write_drafts(stop).inspect_err(|_| _ = self.remove_drafts())?;
         whole(&self.beside(DRAFT))
     }

@@ -101,10 +101,10 @@ impl Store for Folder<'_> {
         if self.path.join(DRAFTS).exists() {
             return Ok(Contents::Draft);
         }
-        if unless_absent(fs::read_dir(&self.path))
-            .in_file(&self.path)?
-            .is_none_or(|mut entries| entries.next().is_none())
-        {
+        // A desktop leaves hidden files in any folder, and the ledger may have been put here.
+        let counts = |name: &str| !name.starts_with('.') && !name.contains("ledger");
+        let mut entries = unless_absent(fs::read_dir(&self.path)).in_file(&self.path)?.into_iter().flatten().flatten();
+        if !entries.any(|entry| counts(&entry.file_name().to_string_lossy())) {
             return Ok(Contents::Nothing);
         }
         let mut all = Tally::default();
