@@ -28,12 +28,7 @@ impl Layout {
 
     /// Writes the signature and the chunks that describe the pixels.
     pub fn write_header(self, output: &mut impl Write) -> io::Result<()> {
-        const PERCEPTUAL_INTENT: u8 = 0;
-        let colour_type = if self.opaque { 2 } else { 6 };
-        output.write_all(b"\x89PNG\r\n\x1a\n")?;
-        let [width, height] = self.size.to_array().map(u32::to_be_bytes);
-        write_chunk(output, b"IHDR", &[&width, &height, &[8, colour_type, 0, 0, 0]])?;
-        write_chunk(output, b"sRGB", &[&[PERCEPTUAL_INTENT]])
+        write_header(output, self.size, [8, if self.opaque { 2 } else { 6 }])
     }
 
     /// Filters and compresses consecutive strips of RGBA rows.
@@ -41,7 +36,13 @@ impl Layout {
         strips.par_iter().map_init(Vec::new, |filtered, strip| self.compress_strip(strip, filtered)).collect()
     }
 
-    pub fn compress_strip(self, strip: &[u8], filtered: &mut Vec<u8>) -> io::Result<Piece> {
+    fn compress_strip(self, strip: &[u8], filtered: &mut Vec<u8>) -> io::Result<Piece> {
+        let content = self.filter(strip, filtered);
+        Piece::compress(filtered, content)
+    }
+
+    /// Turns RGBA rows into the lines that are compressed, and says what those are like.
+    pub fn filter(self, strip: &[u8], filtered: &mut Vec<u8>) -> Content {
         let channels = if self.opaque { 3 } else { 4 };
         let row_bytes = self.size.x as usize * channels;
         let rows = strip.chunks_exact(self.size.x as usize * 4);
@@ -56,7 +57,7 @@ impl Layout {
                 line[0] = FILTER_NONE;
                 pack(rgba, &mut line[1..]);
             }
-            return Piece::compress(filtered, Content::Repeats);
+            return Content::Repeats;
         }
         // Each row follows a pixel of zeros, as the filters assume.
         let [mut row, mut above] = [(); 2].map(|()| vec![0; channels + row_bytes]);
@@ -67,8 +68,17 @@ impl Layout {
             subtract_paeth(&row, &above, &mut line[1..]);
             std::mem::swap(&mut row, &mut above);
         }
-        Piece::compress(filtered, Content::Residuals)
+        Content::Residuals
     }
+}
+
+/// `pixel` is the bit depth and the colour type.
+pub(super) fn write_header(output: &mut impl Write, size: UVec2, pixel: [u8; 2]) -> io::Result<()> {
+    const PERCEPTUAL_INTENT: u8 = 0;
+    output.write_all(b"\x89PNG\r\n\x1a\n")?;
+    let [width, height] = size.to_array().map(u32::to_be_bytes);
+    write_chunk(output, b"IHDR", &[&width, &height, &pixel, &[0, 0, 0]])?;
+    write_chunk(output, b"sRGB", &[&[PERCEPTUAL_INTENT]])
 }
 
 /// `row` and `above` are one pixel longer than `residuals`, at the left.

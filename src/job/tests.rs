@@ -247,7 +247,8 @@ fn an_identity_says_what_changed() {
         identity
     };
     let first = identity(serde_json::json!({ "zoom": 3, "layer": [{ "fill": "red" }] }));
-    let with_new_options = identity(serde_json::json!({ "zoom": 3, "new": null, "layer": [{ "fill": "red", "new": null }] }));
+    let with_new_options =
+        identity(serde_json::json!({ "zoom": 3, "new": null, "layer": [{ "fill": "red", "new": null }] }));
     assert_eq!(with_new_options.changes_since(&first), None);
     let changes = identity(serde_json::json!({ "zoom": 4, "layer": [{ "fill": "red" }] })).changes_since(&first);
     assert_eq!(changes.as_deref(), Some("`zoom` was 3 and is now 4"));

@@ -10,7 +10,7 @@ use super::sheet::{self, Mask, Rectangle, Sheet};
 use crate::{Drawing, Renderer, Result, View};
 
 /// Drawing anything at all takes about as long as this many pixels do.
-const OVERHEAD_PIXELS: u32 = 1 << 18;
+const OVERHEAD_PIXELS: u32 = 3 << 16;
 
 /// One renderer that the workers take turns with. While one draws, the others encode.
 pub(super) struct Painter<'a> {
@@ -30,7 +30,7 @@ impl<'a> Painter<'a> {
     pub fn tiles(&self, drawing: &Drawing, sheet: &Sheet, mask: Mask) -> Result<Vec<Picture>> {
         let mut tiles = vec![Vec::new(); sheet.len()];
         sheet::indices(mask).for_each(|index| tiles[index].reserve_exact(self.tile_size.pow(2) as usize));
-        for rectangle in sheet::rectangles(mask, OVERHEAD_PIXELS / self.tile_size.pow(2)) {
+        for rectangle in sheet::rectangles(mask, OVERHEAD_PIXELS.div_ceil(self.tile_size.pow(2))) {
             self.rectangle(drawing, (sheet, mask), rectangle, &mut tiles)?;
         }
         Ok(tiles.into_iter().map(Picture::new).collect())

@@ -56,7 +56,9 @@ fn twenty_kills_change_no_byte() {
             }
             // It got to the end, so the job starts over.
             assert!(ended.status.success() && is_unbroken(), "{}", String::from_utf8_lossy(&ended.stderr));
-            std::fs::remove_dir_all(folder.path(output)).or_else(|_| std::fs::remove_file(folder.path(output))).unwrap();
+            std::fs::remove_dir_all(folder.path(output))
+                .or_else(|_| std::fs::remove_file(folder.path(output)))
+                .unwrap();
         }
         folder.ok(&format!("{JOB} -o {output}"));
         assert!(is_unbroken(), "{output}");
@@ -75,10 +77,19 @@ fn ctrl_c_stops_cleanly_and_the_same_command_does_only_the_rest() {
     }
     assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", run.id())]).status().unwrap().success());
     let stopped = run.wait_with_output().unwrap();
-    assert_eq!((stopped.status.code(), &stopped.stderr[..]), (Some(1), &b"error: stopped; the same command will resume\n"[..]));
+    assert_eq!(
+        (stopped.status.code(), &stopped.stderr[..]),
+        (Some(1), &b"error: stopped; the same command will resume\n"[..])
+    );
 
     let path_of = |[zoom, x, y]: [u32; 3]| folder.path(&format!("out/{zoom}/{x}/{y}.png"));
-    let times = || Vec::from_iter(tiles_in(&folder.path("out")).into_keys().map(|tile| (tile, path_of(tile).metadata().unwrap().modified().unwrap())));
+    let times = || {
+        Vec::from_iter(
+            tiles_in(&folder.path("out"))
+                .into_keys()
+                .map(|tile| (tile, path_of(tile).metadata().unwrap().modified().unwrap())),
+        )
+    };
     let before = times();
     folder.fails(&format!("{JOB} --stroke red -o out"), 1, &["`stroke` was not set and is now \"#ff0000\"", "--force"]);
     folder.ok(&format!("{JOB} -o out"));
@@ -99,7 +110,10 @@ fn a_full_disk_is_a_clear_error_that_can_be_resumed() {
             run.args(["-c", &limited, BINARY]).env("MESA_SHADER_CACHE_DISABLE", "true").current_dir(folder.path(""));
             let run = run.output().unwrap();
             let message = String::from_utf8_lossy(&run.stderr);
-            assert!(run.status.code() == Some(1) && message.contains("no room") && message.contains("resume"), "{message}");
+            assert!(
+                run.status.code() == Some(1) && message.contains("no room") && message.contains("resume"),
+                "{message}"
+            );
         }
         folder.ok(&format!("{JOB} -o {output}"));
     }
@@ -118,8 +132,13 @@ fn tasks_that_fail_are_listed_and_the_rest_are_done() {
     assert!(run.status.code() == Some(1) && message.contains("draw 5/24/16 to 5/31/23: torn.png"), "{message}");
     let summary: Value = serde_json::from_str(String::from_utf8_lossy(&run.stdout).lines().last().unwrap()).unwrap();
     let tiles = tiles_in(&folder.path("out"));
-    assert_eq!((&summary["status"], &summary["failed"], &summary["tiles"]), (&"failed".into(), &1.into(), &tiles.len().into()));
-    assert!(tiles.contains_key(&[1, 0, 0]) && !tiles.contains_key(&[0, 0, 0]) && !folder.path("out/tiles.json").exists());
+    assert_eq!(
+        (&summary["status"], &summary["failed"], &summary["tiles"]),
+        (&"failed".into(), &1.into(), &tiles.len().into())
+    );
+    assert!(
+        tiles.contains_key(&[1, 0, 0]) && !tiles.contains_key(&[0, 0, 0]) && !folder.path("out/tiles.json").exists()
+    );
 }
 
 #[test]
@@ -127,10 +146,16 @@ fn a_finished_job_is_left_alone_until_something_changes() {
     let folder = with_image();
     for output in ["out", "out.pmtiles"] {
         let run = |options: &str| folder.ok(&format!("{SMALL_JOB} {options} --json -o {output}"));
-        let written = || folder.path(if output == "out" { "out/0/0/0.png" } else { output }).metadata().unwrap().modified().unwrap();
+        let written = || {
+            folder.path(if output == "out" { "out/0/0/0.png" } else { output }).metadata().unwrap().modified().unwrap()
+        };
         let (summary, time) = (run(""), written());
         assert!(summary.ends_with(&run("--workers 1")) && written() == time);
-        folder.fails(&format!("{SMALL_JOB} --zoom 0-1 -o {output}"), 1, &["`zoom` was \"0-2\" and is now \"0-1\"", "--force"]);
+        folder.fails(
+            &format!("{SMALL_JOB} --zoom 0-1 -o {output}"),
+            1,
+            &["`zoom` was \"0-2\" and is now \"0-1\"", "--force"],
+        );
         folder.write("image.pgw", "0.2 0 0 -0.2 -40 35");
         folder.fails(&format!("{SMALL_JOB} -o {output}"), 1, &["image.pgw has changed", "--force"]);
         run("--force");
@@ -149,7 +174,9 @@ fn a_finished_job_is_left_alone_until_something_changes() {
 fn what_is_not_the_jobs_needs_force_and_even_that_removes_only_tiles() {
     let folder = with_image();
     let kept = ["out/notes.txt", "out/2024/1/1.jpg", "out/3/8/1.png", "out/1/0/cover.png"];
-    kept.iter().chain(&["out/7/1/1.jpg", "old.mbtiles", "page.pmtiles.html"]).for_each(|name| folder.write(name, "mine"));
+    kept.iter()
+        .chain(&["out/7/1/1.jpg", "old.mbtiles", "page.pmtiles.html"])
+        .for_each(|name| folder.write(name, "mine"));
     for output in ["out", "old.mbtiles", "page.pmtiles"] {
         folder.fails(&format!("{SMALL_JOB} -o {output}"), 1, &[output, "--force"]);
         folder.ok(&format!("{SMALL_JOB} --force -o {output}"));

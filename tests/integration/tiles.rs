@@ -29,7 +29,8 @@ pub fn files_in(folder: &Path) -> BTreeMap<String, Vec<u8>> {
 
 /// The files of a folder's tiles, by zoom, column and row.
 pub fn tiles_in(folder: &Path) -> BTreeMap<[u32; 3], Vec<u8>> {
-    let address = |name: &str| Vec::from_iter(name.split(['/', '.']).map_while(|part| part.parse().ok())).try_into().ok();
+    let address =
+        |name: &str| Vec::from_iter(name.split(['/', '.']).map_while(|part| part.parse().ok())).try_into().ok();
     files_in(folder).into_iter().filter_map(|(name, bytes)| Some((address(&name)?, bytes))).collect()
 }
 
@@ -69,20 +70,32 @@ fn rendered(folder: &Folder, scene: &str, [zoom, left, top, count]: [u32; 4]) ->
     let web = [-HALF_WORLD, -HALF_WORLD, HALF_WORLD, HALF_WORLD];
     let [west, _, east, north] = serde_json::from_value(description["extent"].clone()).unwrap_or(web);
     let step = (east - west) / f64::from(1 << zoom);
-    let ([x0, x1], [y0, y1]) =
-        ([left, left + count].map(|x| west + step * f64::from(x)), [top + count, top].map(|y| north - step * f64::from(y)));
+    let ([x0, x1], [y0, y1]) = (
+        [left, left + count].map(|x| west + step * f64::from(x)),
+        [top + count, top].map(|y| north - step * f64::from(y)),
+    );
     let side = description["tileSize"].as_u64().unwrap() as u32 * count;
-    folder.ok(&format!("render -p EPSG:3857 {scene} --bare --extent={x0},{y0},{x1},{y1} --size {side}x{side} -o whole.png"));
+    folder.ok(&format!(
+        "render -p EPSG:3857 {scene} --bare --extent={x0},{y0},{x1},{y1} --size {side}x{side} -o whole.png"
+    ));
     folder.image("whole.png")
 }
 
 /// The most that a channel differs, with colours weighted by alpha.
 fn assert_alike(found: &RgbaImage, expected: &RgbaImage, tolerance: u8, what: &str) {
-    let weighted = |pixel: &image::Rgba<u8>| [pixel[0], pixel[1], pixel[2], 255].map(|value| u32::from(value) * u32::from(pixel[3]) / 255);
+    let weighted = |pixel: &image::Rgba<u8>| {
+        [pixel[0], pixel[1], pixel[2], 255].map(|value| u32::from(value) * u32::from(pixel[3]) / 255)
+    };
     let step = |(a, b)| weighted(a).into_iter().zip(weighted(b)).map(|(a, b)| a.abs_diff(b)).max().unwrap();
-    let (at, worst) = found.pixels().zip(expected.pixels()).map(step).enumerate().max_by_key(|(_, step)| *step).unwrap();
+    let (at, worst) =
+        found.pixels().zip(expected.pixels()).map(step).enumerate().max_by_key(|(_, step)| *step).unwrap();
     assert!(ink(expected) > 100.0, "{what} shows nothing");
-    assert!(worst <= tolerance.into(), "{what}: {worst} at {}, {}", at as u32 % found.width(), at as u32 / found.width());
+    assert!(
+        worst <= tolerance.into(),
+        "{what}: {worst} at {}, {}",
+        at as u32 % found.width(),
+        at as u32 / found.width()
+    );
 }
 
 fn assert_stitches(folder: &Folder, scene: &str, squares: &[[u32; 4]], tolerance: u8) {
@@ -105,8 +118,11 @@ const VECTOR_TOLERANCE: u8 = 6;
 
 #[test]
 fn stitched_tiles_equal_one_large_render_in_other_grids() {
-    for grid in ["-p equal-earth --center 150", "-p laea --center 0,90", "-p igh", "-p globe --center 20,40 --tile-size 512"] {
-        let (folder, scene) = (Folder::new(), format!("builtin:land --fill red {}", grid.replace("--tile-size 512", "")));
+    for grid in
+        ["-p equal-earth --center 150", "-p laea --center 0,90", "-p igh", "-p globe --center 20,40 --tile-size 512"]
+    {
+        let (folder, scene) =
+            (Folder::new(), format!("builtin:land --fill red {}", grid.replace("--tile-size 512", "")));
         let zoom = if grid.contains("512") { 2 } else { 3 };
         folder.ok(&format!("tiles {scene} {grid} --zoom {zoom} -o out"));
         assert_stitches(&folder, &scene, &[[zoom, 0, 0, 1 << zoom]], VECTOR_TOLERANCE);
@@ -159,7 +175,8 @@ fn stitched_imagery_equals_one_large_render_and_each_parent_its_children() {
 fn a_turned_image_with_nodata_has_no_halo_at_any_zoom() {
     let folder = Folder::new();
     let is_data = |x: u32, y: u32| x.abs_diff(100).pow(2) + y.abs_diff(100).pow(2) < 110 * 110;
-    let image = RgbaImage::from_fn(200, 200, |x, y| if is_data(x, y) { [200, 120, 60, 255] } else { [0, 0, 0, 255] }.into());
+    let image =
+        RgbaImage::from_fn(200, 200, |x, y| if is_data(x, y) { [200, 120, 60, 255] } else { [0, 0, 0, 255] }.into());
     write_raster(&folder, "disc", &image, [0.04, 0.02, 0.02, -0.04], [175.0, 3.0]);
     folder.ok("tiles disc.png --nodata 0 --zoom 0-6 -o out");
     let tiles = tiles_in(&folder.path("out"));
@@ -167,7 +184,13 @@ fn a_turned_image_with_nodata_has_no_halo_at_any_zoom() {
     for (tile, file) in tiles {
         let shown = image::load_from_memory(&file).unwrap().into_rgba8();
         let expected = RgbaImage::from_fn(256, 256, |x, y| [200, 120, 60, shown.get_pixel(x, y)[3]].into());
-        assert!(shown.pixels().zip(expected.pixels()).all(|(a, b)| (0..3).all(|at| u32::from(a[at].abs_diff(b[at])) * u32::from(a[3]) < 3 * 255)), "{tile:?}");
+        assert!(
+            shown
+                .pixels()
+                .zip(expected.pixels())
+                .all(|(a, b)| (0..3).all(|at| u32::from(a[at].abs_diff(b[at])) * u32::from(a[3]) < 3 * 255)),
+            "{tile:?}"
+        );
     }
 }
 
@@ -204,7 +227,9 @@ fn zooms_suit_the_data_unless_they_are_given() {
     // Pixels of 360° / 2^15 are those of zoom 7, and 300 of them fit a tile of zoom 6.
     let step = 360.0 / 32768.0;
     write_raster(&folder, "image", &waves(300), [step, 0.0, 0.0, -step], [10.0 + step / 2.0, 2.0 - step / 2.0]);
-    for (options, zooms) in [("", [6, 7]), ("--tile-size 512", [6, 6]), ("--zoom 3", [3, 3]), ("builtin:land --bbox 10,0,12,2", [7, 7])] {
+    for (options, zooms) in
+        [("", [6, 7]), ("--tile-size 512", [6, 6]), ("--zoom 3", [3, 3]), ("builtin:land --bbox 10,0,12,2", [7, 7])]
+    {
         folder.ok(&format!("tiles image.png {options} --force -o out"));
         let found = tile_json(&folder);
         assert_eq!([&found["minzoom"], &found["maxzoom"]], zooms, "{options}");

@@ -1,5 +1,7 @@
 //! Zlib streams (RFC 1950) made of pieces that are compressed apart, and so in parallel.
 
+mod block;
+mod drawn;
 mod huffman;
 mod residuals;
 
@@ -13,6 +15,8 @@ use zlib_rs::{Deflate, DeflateFlush};
 pub(super) enum Content {
     /// Sequences that recur, as in flat colour and line work: worth searching for matches.
     Repeats,
+    /// The same, known to be lines of pixels, each of some bytes. A line is at most 32 KiB.
+    Drawn { pixel: usize, line: usize },
     /// What a predictor leaves of a photograph: small values and runs of zero, where a search finds little.
     Residuals,
 }
@@ -28,6 +32,7 @@ impl Piece {
     pub fn compress(plain: &[u8], content: Content) -> io::Result<Self> {
         let blocks = match content {
             Content::Repeats => search_for_matches(plain)?,
+            Content::Drawn { pixel, line } => drawn::compress(plain, pixel, line),
             Content::Residuals => residuals::compress(plain),
         };
         Ok(Self { blocks, checksum: adler32(1, plain), plain_length: plain.len() })
@@ -96,7 +101,8 @@ mod tests {
                     let largest = random.choice([0, 0, 1, 7, 255]).unwrap();
                     plain.extend((0..random.usize(0..3000)).map(|_| random.u8(..=largest)));
                 }
-                (plain, if random.bool() { Content::Repeats } else { Content::Residuals })
+                let drawn = Content::Drawn { pixel: random.usize(1..5), line: random.usize(5..2050) };
+                (plain, random.choice([Content::Repeats, Content::Residuals, drawn]).unwrap())
             }));
             assert_round_trip(&parts);
         }
@@ -114,6 +120,7 @@ mod tests {
         let doubling = (1..19).flat_map(|value| std::iter::repeat_n(value, 1 << value)).collect();
         assert_round_trip(&[
             (noise.clone(), Content::Repeats),
+            (noise.repeat(2), Content::Drawn { pixel: 4, line: 32_768 }),
             (noise, Content::Residuals),
             (doubling, Content::Residuals),
         ]);

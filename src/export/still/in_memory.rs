@@ -1,4 +1,4 @@
-//! Small images, each encoded in one piece on the calling thread.
+//! Images of up to a few thousand pixels a side, each encoded in one piece on the calling thread.
 
 use std::io;
 
@@ -7,16 +7,31 @@ use glam::UVec2;
 use super::StillOptions;
 use super::jpeg::Jpeg;
 use super::webp::WebP;
-use crate::export::deflate::ZlibStream;
+use crate::export::deflate::{Content, Piece, ZlibStream};
 use crate::export::pixels::pixels;
-use crate::export::png::{Layout, write_chunk};
+use crate::export::png::{Layout, write_chunk, write_header};
 
 pub fn png(rgba: &[u8], size: UVec2) -> io::Result<Vec<u8>> {
-    let layout = Layout { size, opaque: is_opaque(rgba) };
-    let piece = layout.compress_strip(rgba, &mut Vec::new())?;
-    let mut file = Vec::new();
-    layout.write_header(&mut file)?;
-    write_chunk(&mut file, b"IDAT", &[&ZlibStream::join(&[piece])])?;
+    const ONE_BIT_INDEXED: [u8; 2] = [1, 3];
+    let (mut file, mut lines) = (Vec::new(), Vec::new());
+    let content = if rgba[4..] == rgba[..rgba.len() - 4] {
+        // One colour takes a seventh of the bytes as a palette.
+        write_header(&mut file, size, ONE_BIT_INDEXED)?;
+        write_chunk(&mut file, b"PLTE", &[&rgba[..3]])?;
+        write_chunk(&mut file, b"tRNS", &[&rgba[3..4]])?;
+        lines.resize(((1 + size.x.div_ceil(8)) * size.y) as usize, 0);
+        Content::Repeats
+    } else {
+        let layout = Layout { size, opaque: is_opaque(rgba) };
+        layout.write_header(&mut file)?;
+        match layout.filter(rgba, &mut lines) {
+            Content::Repeats => {
+                Content::Drawn { pixel: if layout.opaque { 3 } else { 4 }, line: lines.len() / size.y as usize }
+            }
+            content => content,
+        }
+    };
+    write_chunk(&mut file, b"IDAT", &[&ZlibStream::join(&[Piece::compress(&lines, content)?])])?;
     write_chunk(&mut file, b"IEND", &[]).map(|()| file)
 }
 

@@ -3,6 +3,7 @@
 mod grid;
 mod lookup;
 mod pages;
+mod reach;
 mod texels;
 
 use std::collections::HashMap;

@@ -52,6 +52,7 @@ fn visit(stage: &Stage, raster: &Arc<dyn Raster>, window: Window, patches: &[usi
     let cap = cap.turned(&stage.mapping.chart_from_earth);
     let texels_per_pixel = |&patch: &usize| texels_per_radian / stage.patches[patch].scale;
     let near = patches.iter().filter(|&&patch| stage.patches[patch].cap.overlaps(&cap));
+    let near = near.filter(|&&patch| !super::reach::misses(stage, &stage.patches[patch], &**raster, window));
     let (patches, finer): (Vec<_>, Vec<_>) =
         near.partition(|patch| window.level == 0 || texels_per_pixel(patch) >= 0.9);
 

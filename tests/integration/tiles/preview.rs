@@ -11,14 +11,20 @@ fn serve(folder: &Folder) -> String {
     let (listener, root) = (TcpListener::bind("127.0.0.1:0").unwrap(), folder.path(""));
     let address = format!("http://{}", listener.local_addr().unwrap());
     let answer = move |mut stream: std::net::TcpStream| {
-        let request: Vec<_> = BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let request: Vec<_> =
+            BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
         let file = std::fs::read(root.join(request.first()?.split(' ').nth(1)?.trim_start_matches('/'))).ok()?;
         let range = request.iter().find_map(|line| line.strip_prefix("Range: bytes=")?.split_once('-'));
         let (status, body) = match range {
-            Some((first, last)) => ("206 Partial", &file[first.parse().ok()?..=last.parse::<usize>().ok()?.min(file.len() - 1)]),
+            Some((first, last)) => {
+                ("206 Partial", &file[first.parse().ok()?..=last.parse::<usize>().ok()?.min(file.len() - 1)])
+            }
             None => ("200 OK", &file[..]),
         };
-        let head = format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\nCache-Control: no-store\r\nConnection: close\r\n\r\n", body.len());
+        let head = format!(
+            "HTTP/1.1 {status}\r\nContent-Length: {}\r\nCache-Control: no-store\r\nConnection: close\r\n\r\n",
+            body.len()
+        );
         stream.write_all(&[head.as_bytes(), body].concat()).ok()
     };
     std::thread::spawn(move || {
@@ -33,10 +39,14 @@ fn serve(folder: &Folder) -> String {
 fn middle_of(folder: &Folder, address: &str, expected: [u8; 4]) -> [u8; 4] {
     let shoot = |_| {
         let mut browser = Command::new("chromium");
-        browser.args("--headless --disable-gpu --disable-quic --no-first-run --disable-sync --window-size=600,500".split(' '));
+        browser.args(
+            "--headless --disable-gpu --disable-quic --no-first-run --disable-sync --window-size=600,500".split(' '),
+        );
         browser.args(["--disable-background-networking", "--disable-component-update", "--virtual-time-budget=20000"]);
         #[cfg(unix)]
-        browser.args((std::os::unix::fs::MetadataExt::uid(&folder.path("").metadata().unwrap()) == 0).then_some("--no-sandbox"));
+        browser.args(
+            (std::os::unix::fs::MetadataExt::uid(&folder.path("").metadata().unwrap()) == 0).then_some("--no-sandbox"),
+        );
         browser.arg(format!("--user-data-dir={}", folder.path("profile").display()));
         let output = browser.args(["--screenshot=page.png", address]).current_dir(folder.path("")).output();
         assert!(output.expect("this test needs chromium on the PATH").status.success());

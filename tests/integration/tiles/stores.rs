@@ -46,10 +46,15 @@ fn archives_read_back_alike_and_do_not_depend_on_the_threads() {
 /// Tiles in every other column and row of zoom 8, each in one of two colours by chance.
 pub fn write_scattered(folder: &Folder, name: &str) -> impl Fn(u32, u32) -> Option<[u8; 4]> + use<> {
     use terrella::tile::{Options, Pyramid, Tile, store};
-    let colour = |x: u32, y: u32| (x % 2 == 0 && y % 2 == 0).then(|| [if fastrand::Rng::with_seed((x << 8 | y).into()).bool() { 255 } else { 0 }, 0, 99, 255]);
+    let colour = |x: u32, y: u32| {
+        (x % 2 == 0 && y % 2 == 0)
+            .then(|| [if fastrand::Rng::with_seed((x << 8 | y).into()).bool() { 255 } else { 0 }, 0, 99, 255])
+    };
     let files = [0, 255].map(|red| {
         let mut file = std::io::Cursor::new(Vec::new());
-        RgbaImage::from_fn(256, 256, |x, y| [red, if y == 0 { x as u8 } else { 0 }, 99, 255].into()).write_to(&mut file, image::ImageFormat::Png).unwrap();
+        RgbaImage::from_fn(256, 256, |x, y| [red, if y == 0 { x as u8 } else { 0 }, 99, 255].into())
+            .write_to(&mut file, image::ImageFormat::Png)
+            .unwrap();
         file.into_inner()
     });
     let map = terrella::Map::load(&terrella::Scene::of(["builtin:earth"]).unwrap()).unwrap();
@@ -72,7 +77,8 @@ fn pmtiles_with_leaf_directories_reads_back() {
     let folder = Folder::new();
     let colour = write_scattered(&folder, "many.pmtiles");
     assert_ne!(folder.read("many.pmtiles")[48..56], [0; 8]);
-    let raster = terrella::source::raster::open(&[&folder.path("many.pmtiles")], &Default::default()).unwrap().remove(0);
+    let raster =
+        terrella::source::raster::open(&[&folder.path("many.pmtiles")], &Default::default()).unwrap().remove(0);
     for (x, y) in (0..256).step_by(11).flat_map(|x| (0..256).step_by(13).map(move |y| (x, y))) {
         let origin = glam::UVec2::new(x, y) * 256 + 128;
         let found = raster.read(terrella::source::raster::Window { level: 0, origin, size: glam::UVec2::ONE }).unwrap();
