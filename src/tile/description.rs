@@ -44,7 +44,7 @@ impl Description {
             _ => map.scene().framing.bbox.or(map.region()).unwrap_or(WORLD),
         };
         let bounds = if bounds.west > bounds.east { Region { west: -180.0, east: 180.0, ..bounds } } else { bounds };
-        let center = place_at(focus.middle().clamp(extent.min, extent.max)).unwrap_or(bounds.middle());
+        let center = place_at(focus.middle().clamp(extent.min, extent.max)).unwrap_or(bounds.middle()).map(rounded);
         let name = map.scene().layers.first().map(|layer| match layer.input.path() {
             Some(path) => path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             None => layer.input.to_string(),
@@ -72,7 +72,7 @@ impl Description {
             "minzoom": self.zooms.shallowest,
             "maxzoom": self.zooms.deepest,
             "bounds": self.rounded_bounds(),
-            "center": [rounded(self.center.x), rounded(self.center.y), self.zooms.shallowest],
+            "center": [self.center.x, self.center.y, self.zooms.shallowest],
         });
         if !self.grid.is_web_mercator() {
             let frame = self.grid.frame();

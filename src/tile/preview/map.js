@@ -80,7 +80,7 @@ function showMap(addressOf) {
   function draw() {
     isQueued = false;
     [canvas.width, canvas.height] = [innerWidth * devicePixelRatio, innerHeight * devicePixelRatio];
-    const zoom = clamp(Math.round(view.zoom), pyramid.minzoom, pyramid.maxzoom);
+    const zoom = clamp(Math.ceil(view.zoom - 0.2), pyramid.minzoom, pyramid.maxzoom);
     const count = 2 ** zoom;
     const [left, top] = shareAt(0, 0);
     const [right, bottom] = shareAt(innerWidth, innerHeight);
@@ -95,7 +95,7 @@ function showMap(addressOf) {
     }
     [...tiles.keys()].slice(0, -Math.max(MOST_KEPT, shown)).forEach((key) => tiles.delete(key));
     const lat = (Math.atan(Math.sinh(Math.PI * (1 - 2 * view.y))) * 180) / Math.PI;
-    const place = pyramid.isWebMercator ? `${(view.x * 360 - 180).toFixed(5)}, ${lat.toFixed(5)}` : pyramid.crs;
+    const place = pyramid.isWebMercator ? `${+(view.x * 360 - 180).toFixed(5)}, ${+lat.toFixed(5)}` : pyramid.crs;
     document.querySelector("output").textContent =
       `${pyramid.name} · zoom ${zoom} of ${pyramid.minzoom}–${pyramid.maxzoom} · ${place}`;
   }

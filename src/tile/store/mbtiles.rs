@@ -47,7 +47,7 @@ fn metadata(description: &Description) -> [(&'static str, String); 7] {
         ("format", format.extension().into()),
         ("type", "overlay".into()),
         ("bounds", format!("{west},{south},{east},{north}")),
-        ("center", format!("{:.7},{:.7},{}", center.x, center.y, zooms.shallowest)),
+        ("center", format!("{},{},{}", center.x, center.y, zooms.shallowest)),
         ("minzoom", zooms.shallowest.to_string()),
         ("maxzoom", zooms.deepest.to_string()),
     ]
