@@ -19,12 +19,16 @@
 
 mod error;
 pub mod export;
+mod figure;
 pub mod gpu;
 pub mod job;
+pub mod graphic;
 pub mod map;
 pub mod mesh;
 pub mod projection;
+pub mod query;
 pub mod render;
+pub mod scale;
 pub mod scene;
 pub mod source;
 pub mod sphere;

@@ -7,7 +7,7 @@
 struct Vertex {
     lon: i32,
     lat: i32,
-    // Of the edge to the next vertex: its fill weight times two, plus one if it is stroked.
+    // Of the edge to the next vertex: its weight, or the number of its look, times two; plus one if it is stroked.
     link: i32,
 }
 
@@ -16,13 +16,13 @@ struct Crossing {
     pixel: vec2f,
     chart: vec2f,
     bin: u32,
-    weight: i32,
+    weight: array<i32, CHANNELS>,
 }
 
 struct Tally {
     segments: atomic<u32>,
     crossings: atomic<u32>,
-    // The first bin's weight, then the change from each bin to the next.
+    // The first bin's weight, then the change from each bin to the next, channel by channel.
     weight_steps: array<atomic<i32>>,
 }
 
@@ -35,6 +35,10 @@ struct Job {
     reach: f32,
     segment_capacity: u32,
     crossing_capacity: u32,
+    // 1 to keep the edges of fills that lie outside the block, so that their rings close.
+    keeps_rings: u32,
+    // The length on the ground of a dash and its gap.
+    dash_period: u32,
 }
 
 @group(0) @binding(1) var<uniform> job: Job;
@@ -48,8 +52,8 @@ struct Job {
 // The parameter at the end of a curve.
 const WHOLE: u32 = 8388608u;
 const LONGEST_PIECE: f32 = 6.0;
-// A piece sags about its length times its turn over eight; this keeps that near a thirtieth of a pixel.
-const MOST_BEND: f32 = 0.3;
+// A piece sags about its length times its turn over eight; this keeps that near a fiftieth of a pixel.
+const MOST_BEND: f32 = 0.15;
 // Beyond this turn, in radians, a piece's ends say too little about its middle.
 const MOST_TURN: f32 = 0.2;
 // How near to the rim, in pixels, an edge is followed.
@@ -65,8 +69,7 @@ struct Curve {
     lead_in: vec2f,
     has_lead_in: bool,
     radians: f32,
-    weight: i32,
-    ink: f32,
+    pen: Pen,
     outside_bin: u32,
 }
 
@@ -136,30 +139,42 @@ fn judge(a: Sample, b: Sample, arc: f32, is_last_resort: bool) -> Verdict {
     );
 }
 
-fn emit(a: vec2f, b: vec2f, weight: i32, ink: f32) {
+fn fills(pen: Pen) -> bool {
+    return any(pen.weight != vec4i());
+}
+
+fn emit(a: vec2f, b: vec2f, whole_pen: Pen, ink: f32, stretch: vec2f) {
     // Fills are summed down columns, so what lies above the block still counts.
-    let fills = weight != 0 && max(a.x, b.x) > 0.0 && min(a.x, b.x) < view.size.x && min(a.y, b.y) < view.size.y;
-    let shade = select(i32(255.0 * ink + 0.5), 0, is_off_screen(a, b, job.reach));
-    if fills || shade > 0 {
+    let counts = (max(a.x, b.x) > 0.0 && min(a.x, b.x) < view.size.x && min(a.y, b.y) < view.size.y) || job.keeps_rings != 0u;
+    var pen = whole_pen;
+    pen.ink *= select(ink, 0.0, is_off_screen(a, b, job.reach));
+    pen.dashes = vec2f(fract(pen.dashes.x + pen.dashes.y * stretch.x), pen.dashes.y * stretch.y);
+    if (fills(pen) && counts) || pen.ink > 0.5 / 255.0 {
         let ends = vec4i(round(clamp(vec4f(a, b), vec4f(-1024.0), view.size.xyxy + 1024.0) * SUBPIXELS));
         let slot = atomicAdd(&tally.segments, 1u);
         if slot < job.segment_capacity {
-            segments[slot] = Segment(ends.x, ends.y, ends.z, ends.w, weight * 256 + shade);
+            segments[slot] = packed(ends, pen);
         }
     }
 }
 
 // Sends a fill along the rim from `sample`; a negative weight brings it back.
-fn meet_rim(sample: Sample, verdict: Verdict, curve: Curve, weight: i32) {
+fn meet_rim(sample: Sample, verdict: Verdict, curve: Curve, weight: vec4i) {
     let point = onto_rim(sample.spot, verdict.is_at_cut);
-    if verdict.jumps && point.bin < curve.outside_bin {
-        atomicSub(&tally.weight_steps[0], weight);
+    var crossing = Crossing(sample.placed.pixel, point.chart, point.bin, array<i32, CHANNELS>());
+    for (var channel = 0u; channel < CHANNELS; channel++) {
+        crossing.weight[channel] = weight[channel];
+        if verdict.jumps && point.bin < curve.outside_bin {
+            atomicSub(&tally.weight_steps[channel], weight[channel]);
+        }
+        if sample.depth <= 0.0 {
+            atomicAdd(&tally.weight_steps[(point.bin + 1u) * CHANNELS + channel], weight[channel]);
+        }
     }
     if sample.depth <= 0.0 {
-        atomicAdd(&tally.weight_steps[point.bin + 1u], weight);
         let slot = atomicAdd(&tally.crossings, 1u);
         if slot < job.crossing_capacity {
-            crossings[slot] = Crossing(sample.placed.pixel, point.chart, point.bin, weight);
+            crossings[slot] = crossing;
         }
     }
 }
@@ -190,9 +205,10 @@ fn draw_to_rim(curve: Curve, progress: ptr<function, Progress>) -> bool {
             let shows = !verdict.jumps && max(a.depth, b.depth) <= 0.0;
             if select(shows, curve.has_lead_in, is_start) {
                 let ink = select(min(a.placed.ink, b.placed.ink), b.placed.outline_ink, IS_RIM);
-                emit(select(a.placed.pixel, curve.lead_in, is_start), b.placed.pixel, curve.weight, curve.ink * ink);
+                let stretch = vec2f(vec2u((*progress).done, step)) / f32(WHOLE);
+                emit(select(a.placed.pixel, curve.lead_in, is_start), b.placed.pixel, curve.pen, ink, stretch);
             }
-            meets_rim = CLOSES_FILLS && !is_start && !shows && curve.weight != 0 && (verdict.jumps || min(a.depth, b.depth) <= 0.0);
+            meets_rim = CLOSES_FILLS && !is_start && !shows && fills(curve.pen) && (verdict.jumps || min(a.depth, b.depth) <= 0.0);
             let done = (*progress).done + step;
             let grows = verdict.could_be_longer && (done & step) == 0u;
             *progress = Progress(done, select(step << u32(grows), WHOLE, is_start), a, b, verdict);
@@ -203,10 +219,10 @@ fn draw_to_rim(curve: Curve, progress: ptr<function, Progress>) -> bool {
 
 fn trace(curve: Curve) {
     var progress: Progress;
-    progress.done = select(WHOLE, 0u, curve.weight != 0 || curve.ink > 0.0);
+    progress.done = select(WHOLE, 0u, fills(curve.pen) || curve.pen.ink > 0.0);
     while draw_to_rim(curve, &progress) && CLOSES_FILLS {
-        meet_rim(progress.last, progress.verdict, curve, curve.weight);
-        meet_rim(progress.next, progress.verdict, curve, -curve.weight);
+        meet_rim(progress.last, progress.verdict, curve, curve.pen.weight);
+        meet_rim(progress.next, progress.verdict, curve, -curve.pen.weight);
     }
 }
 
@@ -217,8 +233,9 @@ fn edge(group: u32, lane: u32) -> Curve {
     curve.start = vec2i(a.lon, a.lat);
     curve.span = vec2i(b.lon, b.lat) - curve.start;
     curve.radians = length(vec2f(curve.span)) * RADIANS_PER_UNIT;
-    curve.weight = (a.link >> 1u) * i32(job.fills);
-    curve.ink = f32(u32(a.link) & job.strokes);
+    curve.pen = edge_pen((group >> 1u) + lane, a.link, job.dash_period);
+    curve.pen.weight *= i32(job.fills);
+    curve.pen.ink *= f32(job.strokes);
     curve.outside_bin = pole_bin((group & 1u) != 0u);
     return curve;
 }
@@ -229,16 +246,20 @@ fn rim_stretch(index: u32) -> Curve {
     var bin = index;
     var start: vec2f;
     if index < BINS {
-        curve.weight = i32(job.is_sphere & job.fills);
+        curve.pen.weight.x = i32(job.is_sphere & job.fills);
         for (var earlier = 0u; earlier <= index; earlier++) {
-            curve.weight += atomicLoad(&tally.weight_steps[earlier]);
+            for (var channel = 0u; channel < CHANNELS; channel++) {
+                curve.pen.weight[channel] += atomicLoad(&tally.weight_steps[earlier * CHANNELS + channel]);
+            }
         }
-        curve.ink = f32(job.is_sphere & job.strokes) * bin_ink(bin);
+        curve.pen.ink = f32(job.is_sphere & job.strokes) * bin_ink(bin);
     } else if index - BINS < min(atomicLoad(&tally.crossings), job.crossing_capacity) {
         let crossing = crossings[index - BINS];
         bin = crossing.bin;
         start = crossing.chart;
-        curve.weight = crossing.weight;
+        for (var channel = 0u; channel < CHANNELS; channel++) {
+            curve.pen.weight[channel] = crossings[index - BINS].weight[channel];
+        }
         curve.lead_in = crossing.pixel;
         curve.has_lead_in = true;
     }

@@ -12,22 +12,31 @@ mod octants;
 mod repair;
 mod runs;
 mod simplify;
+mod tiers;
 
 use glam::DVec2;
 use rayon::prelude::*;
 
 pub(crate) use cell::{Cell, GROUP, Vertex};
+pub(crate) use runs::Sides;
 
 pub(crate) use footprint::EdgeIndex;
 
 use crate::source::{Features, Part, Shape};
-use crate::sphere::{Edges, Region, fixed, rings};
+use crate::sphere::fixed::{self, Position};
+use crate::sphere::{Edges, Region, rings};
 use runs::Run;
+
+/// Positions in one styled mesh. Each may begin a run, whose look takes 32 bytes of one binding.
+const MOST_STYLED_POSITIONS: usize = 3_000_000;
 
 /// Vector data in the form that is uploaded: it holds for every projection, rotation and zoom.
 #[derive(Debug, Default)]
 pub struct Mesh {
     pub(crate) vertices: Vec<Vertex>,
+    /// In a styled mesh: how far along its line each vertex is, and what each run parts.
+    pub(crate) distances: Vec<u32>,
+    pub(crate) sides: Vec<Sides>,
     pub(crate) cells: Vec<Cell>,
     pub(crate) points: Vec<[i32; 2]>,
     pub(crate) has_areas: bool,
@@ -36,40 +45,52 @@ pub struct Mesh {
     pub(crate) ambiguous_boxes: usize,
 }
 
+/// A polygon's boundary or a line, and its owner.
+type Owned<T> = (T, u32);
+
 impl Mesh {
-    /// Prepares features whose edges run as `edges` says.
+    /// Prepares features whose edges run as `edges` says, to be drawn all alike.
     pub fn new(features: &Features, edges: Edges) -> Self {
-        let coordinates = |part: &Part| &features.coordinates[part.range.clone()];
-        let of_shape = |shape| features.parts.par_iter().filter(move |part| part.shape == shape);
-
-        let polygons = features.parts.par_chunk_by(|_, next| next.shape == Shape::Hole);
-        let (rings, ambiguous): (Vec<_>, Vec<bool>) = polygons
-            .filter(|parts| parts[0].shape == Shape::Outer)
-            .map(|parts| rings::polygon(parts.iter().map(coordinates), edges, features.winding))
-            .map(|polygon| (polygon.is_ambiguous, repair::boundary(polygon)))
-            .map(|(is_ambiguous, boundary)| (boundary, is_ambiguous))
-            .unzip();
-        let mut rings: Vec<_> = rings.into_iter().flatten().collect();
-        if let Some(borders) = features.borders {
-            borders::match_sides(&mut rings, borders);
-        }
-        let mut runs = runs::dissolve(&rings, features.borders);
-        let area_runs = runs.len();
-        runs.par_extend(of_shape(Shape::Line).filter_map(|part| Run::line(rings::line(coordinates(part), edges))));
-
-        let point = |&[lon, lat]: &[f64; 2]| fixed::wrapped(fixed::from_degrees(DVec2::new(lon % 360.0, lat)));
+        let (polygons, ambiguous_boxes) = polygons(features, edges);
+        let rings = polygons.into_iter().flat_map(|(rings, _)| rings).map(|ring| (ring, 1)).collect();
+        let points = features.parts.par_iter().filter(|part| part.shape == Shape::Points);
         Self {
-            points: of_shape(Shape::Points).flat_map_iter(coordinates).map(point).collect(),
-            has_areas: area_runs > 0,
-            has_lines: runs.len() > area_runs,
-            ambiguous_boxes: ambiguous.iter().filter(|&&is_ambiguous| is_ambiguous).count(),
-            ..Self::of_runs(runs)
+            points: points.flat_map_iter(|part| &features.coordinates[part.range.clone()]).map(point).collect(),
+            ambiguous_boxes,
+            ..Self::of(rings, lines(features, edges).collect(), features, false)
         }
     }
 
-    fn of_runs(runs: Vec<Run>) -> Self {
-        let (cells, vertices) = cell::build(octants::split(runs));
-        Self { cells, vertices, ..Self::default() }
+    /// Prepares areas and lines so that each feature can have its own style. The meshes are to be drawn in order:
+    /// there are more than one where areas overlap.
+    pub fn styled(features: &Features, edges: Edges) -> Vec<Self> {
+        let (boundaries, owners): (Vec<_>, Vec<_>) = polygons(features, edges).0.into_iter().unzip();
+        let mut tiers = vec![Vec::new(); tiers::MOST_TIERS];
+        for ((tier, rings), owner) in tiers::of(&boundaries).into_iter().zip(boundaries).zip(owners) {
+            tiers[tier].push((rings, owner));
+        }
+        let areas = tiers.into_iter().flat_map(|tier| batches(tier, |(rings, _)| rings.iter().map(Vec::len).sum()));
+        let areas = areas.collect::<Vec<_>>().into_par_iter().map(|batch| {
+            let rings = batch.into_iter().flat_map(|(rings, owner)| rings.into_iter().map(move |ring| (ring, owner)));
+            Self::of(rings.collect(), Vec::new(), features, true)
+        });
+        let lines = batches(lines(features, edges).collect(), |line| line.positions.len());
+        areas.chain(lines.into_par_iter().map(|batch| Self::of(Vec::new(), batch, features, true))).collect()
+    }
+
+    fn of(rings: Vec<Owned<Vec<Position>>>, lines: Vec<Run>, features: &Features, is_styled: bool) -> Self {
+        let (mut rings, owners): (Vec<_>, Vec<_>) = rings.into_iter().unzip();
+        if let Some(borders) = features.borders {
+            borders::match_sides(&mut rings, borders);
+        }
+        let mut runs = runs::dissolve(&rings, &owners, features.borders);
+        let (has_areas, has_lines) = (!runs.is_empty(), !lines.is_empty());
+        runs.extend(lines);
+        let octants = octants::split(runs);
+        let sides = [Sides::default()].into_iter().chain(octants.iter().flatten().map(|run| run.sides));
+        let sides = if is_styled { sides.collect() } else { Vec::new() };
+        let (cells, cell::Stored { vertices, distances }) = cell::build(octants, is_styled);
+        Self { cells, vertices, distances, sides, has_areas, has_lines, ..Self::default() }
     }
 
     /// The narrowest box of longitudes and latitudes that holds everything.
@@ -101,6 +122,45 @@ impl Mesh {
     }
 }
 
-fn degrees(position: [i32; 2]) -> DVec2 {
+pub(crate) fn degrees(position: [i32; 2]) -> DVec2 {
     DVec2::from(position.map(f64::from)) / fixed::UNITS_PER_DEGREE
+}
+
+/// A longitude and latitude as it is stored.
+pub(crate) fn point(&[lon, lat]: &[f64; 2]) -> [i32; 2] {
+    fixed::wrapped(fixed::from_degrees(DVec2::new(lon % 360.0, lat)))
+}
+
+/// Each polygon's boundary, and how many of them were ambiguous boxes.
+fn polygons(features: &Features, edges: Edges) -> (Vec<Owned<Vec<Vec<Position>>>>, usize) {
+    let coordinates = |part: &Part| &features.coordinates[part.range.clone()];
+    let polygons = features.parts.par_chunk_by(|_, next| next.shape == Shape::Hole);
+    let polygons = polygons.filter(|parts| parts[0].shape == Shape::Outer).map(|parts| {
+        let polygon = rings::polygon(parts.iter().map(coordinates), edges, features.winding);
+        (usize::from(polygon.is_ambiguous), (repair::boundary(polygon), parts[0].feature + 1))
+    });
+    let (ambiguous, polygons): (Vec<_>, _) = polygons.unzip();
+    (polygons, ambiguous.iter().sum())
+}
+
+fn lines(features: &Features, edges: Edges) -> impl ParallelIterator<Item = Run> {
+    let lines = features.parts.par_iter().filter(|part| part.shape == Shape::Line);
+    lines.filter_map(move |part| {
+        Run::line(rings::line(&features.coordinates[part.range.clone()], edges), part.feature + 1)
+    })
+}
+
+fn batches<T>(items: Vec<T>, positions: impl Fn(&T) -> usize) -> Vec<Vec<T>> {
+    let (mut batches, mut held) = (Vec::<Vec<T>>::new(), 0);
+    for item in items {
+        held += positions(&item);
+        match batches.last_mut() {
+            Some(batch) if held <= MOST_STYLED_POSITIONS => batch.push(item),
+            _ => {
+                held = positions(&item);
+                batches.push(vec![item]);
+            }
+        }
+    }
+    batches
 }

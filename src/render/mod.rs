@@ -1,18 +1,20 @@
 //! Draws a [`Drawing`] in a [`View`]. Knows nothing of files or windows.
 //!
 //! An image is drawn in blocks. In each, edges are *traced* into segments and those *cover* planes, rasters and markers
-//! are drawn into pictures, and one pass *composes* them all.
+//! are drawn into pictures, and one pass *composes* them all. Labels and legends are then *stamped* on.
 
-mod color;
 mod compose;
 mod cover;
 mod drawing;
+mod looks;
 mod markers;
 mod plan;
 mod present;
 mod raster;
 mod shaders;
+mod sheet;
 mod stage;
+mod stamp;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -21,8 +23,8 @@ mod uploads;
 use glam::UVec2;
 use image::RgbaImage;
 
-pub use color::Color;
-pub use drawing::{Brush, Coat, Drawing, WIDEST_STROKE};
+pub use crate::graphic::{Brush, Color};
+pub use drawing::{Annotation, Brushes, Coat, Drawing, Strokes, Symbols, WIDEST_STROKE};
 
 use self::plan::Pass;
 use self::stage::{Block, Stage};
@@ -45,6 +47,7 @@ pub struct Renderer {
     rasters: raster::Rasters,
     markers: markers::Markers,
     composer: compose::Composer,
+    stamper: stamp::Stamper,
     presenter: present::Presenter,
     staging: Scratch,
     last_stage: Option<Stage>,
@@ -62,6 +65,7 @@ impl Renderer {
             rasters: raster::Rasters::new(gpu),
             markers: markers::Markers::new(gpu),
             composer: compose::Composer::new(gpu),
+            stamper: stamp::Stamper::default(),
             presenter: present::Presenter::default(),
             staging: Scratch::new(gpu, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST),
             last_stage: None,
@@ -134,35 +138,59 @@ impl Renderer {
     ) -> Result<()> {
         self.gpu.check()?;
         check(view)?;
-        let stage = Stage::new(view, drawing.reach(), self.last_stage.as_ref());
+        let stage = Stage::new(view, drawing, self.last_stage.as_ref());
         let passes = plan::passes(drawing);
         let pages = |coat: &&Coat| {
-            if let Coat::Rasters(mosaic) = coat { raster::pages_in_sight(&stage, mosaic) } else { Vec::new() }
+            if let Coat::Rasters(mosaic, _) = coat { raster::pages_in_sight(&stage, mosaic) } else { Vec::new() }
         };
         let pages: Vec<Vec<_>> = passes.iter().map(|pass| pass.pictures.iter().map(pages).collect()).collect();
         let step = self.block_size(stage.size, passes.iter().map(|pass| pass.planes).max().unwrap_or(0));
+        let mut overlay = None;
         for y in (0..stage.size.y).step_by(step.y as usize) {
             for x in (0..stage.size.x).step_by(step.x as usize) {
                 let origin = UVec2::new(x, y);
                 let block = stage.block(&self.gpu, origin, step.min(stage.size - origin));
-                for (index, (pass, pages)) in passes.iter().zip(&pages).enumerate() {
-                    // A pass that stops half way would leave coverage behind for the next image.
-                    let is_opaque = self
-                        .prepare(&stage, &block, pass, pages)
-                        .inspect_err(|_| self.planes = cover::Planes::new(&self.gpu))?;
-                    let background = if index == 0 { drawing.background } else { Color::NONE };
-                    self.composer.compose(
-                        &self.planes,
-                        background,
-                        &pass.paints,
-                        is_opaque,
-                        straightens && index + 1 == passes.len(),
-                    );
-                }
+                // Labels are placed and inked while the device is busy with the map.
+                let mut stamper = std::mem::take(&mut self.stamper);
+                let composed = rayon::in_place_scope(|scope| {
+                    if drawing.coats.iter().any(|coat| matches!(coat, Coat::Annotation(_))) {
+                        let (stamper, overlay) = (&mut stamper, &mut overlay);
+                        let corners = [block.origin, block.origin + block.size];
+                        scope.spawn(move |_| {
+                            stamper.ink(
+                                overlay.get_or_insert_with(|| drawing.overlay(view)),
+                                drawing.background,
+                                corners,
+                            );
+                        });
+                    }
+                    self.compose(&stage, &block, (&passes, &pages), drawing.background, straightens)
+                });
+                composed?;
+                stamper.stamp(&self.gpu, &self.composer.canvas.buffer, self.planes.layout, straightens);
+                self.stamper = stamper;
                 deliver(self, &block)?;
             }
         }
         self.last_stage = Some(stage);
+        Ok(())
+    }
+
+    fn compose(
+        &mut self,
+        stage: &Stage,
+        block: &Block,
+        (passes, pages): (&[Pass], &[Vec<Vec<raster::Page>>]),
+        background: Color,
+        straightens: bool,
+    ) -> Result<()> {
+        for (index, (pass, pages)) in passes.iter().zip(pages).enumerate() {
+            // A pass that stops half way would leave coverage behind for the next image.
+            let is_opaque =
+                self.prepare(stage, block, pass, pages).inspect_err(|_| self.planes = cover::Planes::new(&self.gpu))?;
+            let (background, is_last) = (if index == 0 { background } else { Color::NONE }, index + 1 == passes.len());
+            self.composer.compose(&self.planes, background, &pass.paints, is_opaque, straightens && is_last);
+        }
         Ok(())
     }
 
@@ -175,23 +203,22 @@ impl Renderer {
             if !missing.is_empty() {
                 scope.spawn(|_| read = self.rasters.read_ahead(&missing));
             }
-            pass.shapes.iter().try_for_each(|&(mesh, target)| {
-                let cover = &mut |segments: &wgpu::Buffer, count| self.planes.cover(target, segments, count);
-                match mesh {
-                    Some(mesh) => self.tracer.mesh(stage, block, mesh, target, cover),
-                    None => self.tracer.sphere(stage, block, target, cover),
-                }
+            pass.shapes.iter().try_for_each(|&(shape, target)| {
+                self.tracer.trace(stage, block, shape, target, &mut |segments, count| {
+                    self.planes.cover(target, segments, count);
+                    Ok(())
+                })
             })
         })?;
         read?;
         let mut is_opaque = true;
         for (slot, (coat, pages)) in pass.pictures.iter().zip(pages).enumerate() {
             let picture = self.composer.picture(slot, block.size);
-            if let Coat::Markers(mesh, brush, radius) = coat {
-                self.markers.draw(stage, block, (mesh, brush, *radius), picture);
-                is_opaque = false;
+            if let Coat::Rasters(_, opacity) = coat {
+                is_opaque &= self.rasters.draw(stage, block, pages, picture)? && *opacity >= 1.0;
             } else {
-                is_opaque &= self.rasters.draw(stage, block, pages, picture)?;
+                self.markers.draw(stage, block, coat, picture);
+                is_opaque = false;
             }
         }
         Ok(is_opaque)

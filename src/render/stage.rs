@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DVec2, UVec2};
 
-use super::shaders;
+use super::{Coat, Drawing, shaders};
 use crate::gpu::Gpu;
 use crate::projection::flattening::{End, Shape};
 use crate::projection::formula::Lens;
@@ -27,6 +27,10 @@ pub(super) struct Stage {
     pub patches: Arc<[Patch]>,
     /// The WGSL that projects.
     pub projecting: Arc<str>,
+    /// The pixels to a radian at which dashes have their stated length.
+    pub dash_scale: f64,
+    /// Whether fills are traced outside the image too, so that their rings close.
+    pub keeps_rings: bool,
 }
 
 /// A rectangle of the image that is drawn at once.
@@ -48,9 +52,16 @@ impl Block {
 }
 
 impl Stage {
-    /// `reach` is how far outside the image things can show. What rotation does not change is kept from `last`.
-    pub fn new(view: &View, reach: f64, last: Option<&Self>) -> Self {
-        let size = view.size();
+    /// What rotation does not change is kept from `last`.
+    pub fn new(view: &View, drawing: &Drawing, last: Option<&Self>) -> Self {
+        let (size, reach) = (view.size(), drawing.reach());
+        let has_dashes =
+            drawing.coats.iter().any(|coat| matches!(coat, Coat::Styled(_, _, strokes) if strokes.dash.is_some()));
+        let middle_scale = has_dashes
+            .then(|| view.whole().0.middle_stretch())
+            .flatten()
+            .map(|stretch| stretch.determinant().abs().sqrt());
+        let dash_scale = middle_scale.unwrap_or(view.mapping().flattening.pixels_per_radian);
         let (mapping, origin) = view.mapping().for_shaders(size, reach);
         let (patches, projecting) = match last {
             Some(last) if (last.size, last.reach, &last.mapping.flattening) == (size, reach, &mapping.flattening) => {
@@ -61,7 +72,7 @@ impl Stage {
                 shaders::projecting(&mapping.flattening).into(),
             ),
         };
-        Self { size, mapping, origin, reach, patches, projecting }
+        Self { size, mapping, origin, reach, patches, projecting, dash_scale, keeps_rings: false }
     }
 
     pub fn block(&self, gpu: &Gpu, origin: UVec2, size: UVec2) -> Block {

@@ -6,11 +6,14 @@ use glam::UVec2;
 
 use super::compose::ComposeUniform;
 use super::cover::{CoverUniform, Layout};
+use super::looks::Look;
 use super::markers::MarkerUniform;
 use super::present::PresentUniform;
 use super::raster::PageUniform;
 use super::shaders::{self, Lookup, Paint, Traced};
+use super::sheet::Segment;
 use super::stage::{EndUniform, ViewUniform};
+use super::stamp::StampUniform;
 use super::trace::{CROSSING_BYTES, Job, SEGMENT_BYTES};
 use crate::mesh::Vertex;
 use crate::projection::CATALOGUE;
@@ -28,9 +31,13 @@ fn projecting(view: &View) -> String {
 
 fn shaders_of(view: &View) -> Vec<String> {
     let projecting = projecting(view);
-    let traces = [Traced::Lines, Traced::Areas, Traced::Rim].map(|traced| shaders::trace(&projecting, traced));
+    let variants = [false, true].map(|is_styled| {
+        let traces =
+            [Traced::Lines, Traced::Areas, Traced::Rim].map(|traced| shaders::trace(&projecting, traced, is_styled));
+        traces.into_iter().chain([shaders::markers(&projecting, is_styled)])
+    });
     let rasters = [Lookup::WholeWorld, Lookup::Affine, Lookup::Grid].map(|lookup| shaders::raster(&projecting, lookup));
-    traces.into_iter().chain(rasters).chain([shaders::markers(&projecting)]).collect()
+    variants.into_iter().flatten().chain(rasters).collect()
 }
 
 fn validated(wgsl: &str) -> Result<naga::Module, String> {
@@ -48,8 +55,10 @@ fn every_assembled_shader_is_valid() {
     assert!(projecting(&deep).contains("A deep zoom"));
     let mut sources: Vec<_> = morphs.chain(stills.clone()).chain([deep]).flat_map(|view| shaders_of(&view)).collect();
     let paints = [Paint::Canvas, Paint::Fill(0), Paint::Picture(0, Some(0)), Paint::Stroke(1), Paint::Picture(1, None)];
+    let paints = [&paints[..], &[Paint::StyledFill(2), Paint::StyledStroke(6)]].concat();
     sources.extend((0..=paints.len()).map(|count| shaders::compose(&paints[..count])));
-    sources.extend([shaders::COVER.into(), shaders::present(false), shaders::present(true)]);
+    sources.extend([false, true].into_iter().flat_map(|flag| [shaders::cover(flag), shaders::present(flag)]));
+    sources.push(shaders::STAMP.into());
     let errors: Vec<_> = sources.iter().filter_map(|source| validated(source).err()).collect();
     assert!(errors.is_empty(), "{} of {} are not valid; the first:\n{}", errors.len(), sources.len(), errors[0]);
 }
@@ -72,16 +81,20 @@ macro_rules! assert_layout {
 #[test]
 fn rust_structs_match_their_shaders() {
     let projecting = projecting(&view(&Projection::default(), 1.0));
-    let trace = shaders::trace(&projecting, Traced::Areas);
+    let [plain, trace] = [false, true].map(|is_styled| shaders::trace(&projecting, Traced::Areas, is_styled));
     assert_layout!(trace, "View", ViewUniform: chart_from_local, origin, origin_sin_cos, size, limits, blend,
         pixels_per_radian, finest_arc, slit_latitude, first, second, lenses, lobes);
     assert_layout!(trace, "End", EndUniform: k, pixels_per_radius, origin_pixel, limits, tilt, squeeze);
-    assert_layout!(trace, "Job", Job: fills, strokes, is_sphere, reach, segment_capacity, crossing_capacity);
-    assert_layout!(shaders::COVER, "Block", Layout: size, padded);
-    assert_layout!(shaders::COVER, "Cover", CoverUniform: block, fill_plane, stroke_plane, stroke_width, segments);
+    assert_layout!(trace, "Job", Job: fills, strokes, is_sphere, reach, segment_capacity, crossing_capacity,
+        keeps_rings, dash_period);
+    assert_layout!(trace, "Look", Look: weight, ink, colour, width);
+    assert_layout!(trace, "Segment", Segment: ends, weight, paint, width, dashes);
+    assert_layout!(shaders::STAMP, "Stamp", StampUniform: window, canvas_stride, straightens, dots);
+    assert_layout!(shaders::cover(true), "Block", Layout: size, padded);
+    assert_layout!(shaders::cover(true), "Cover", CoverUniform: block, fill_plane, stroke_plane, stroke_width, segments, dash);
     assert_layout!(shaders::compose(&[]), "Compose", ComposeUniform: block, straightens, starts_from_picture,
         background, colours);
-    assert_layout!(shaders::markers(&projecting), "Marker", MarkerUniform: fill, stroke, radius, stroke_width);
+    assert_layout!(shaders::markers(&projecting, true), "Marker", MarkerUniform: fill, stroke, radius, stroke_width);
     assert_layout!(shaders::present(false), "Present", PresentUniform: origin, canvas_stride);
     assert_layout!(shaders::raster(&projecting, Lookup::Grid), "Page", PageUniform: local_from_chart, origin_sin_cos,
         offset, per_lon, per_lat, low, high, texels_per_radian);
@@ -90,8 +103,11 @@ fn rust_structs_match_their_shaders() {
     assert_eq!(members("Lobe"), "sides side_inks meridians shifts");
     assert_eq!(members("Lens"), "centre east north east_east east_north north_north reach padding");
     assert_eq!((members("Vertex").as_str(), offset_of!(Vertex, link)), ("lon lat link", 8));
-    let sizes = ["Vertex", "Segment", "Crossing"].map(|name| wgsl_layout(&trace, name).0 as u64);
-    assert_eq!(sizes, [size_of::<Vertex>() as u64, SEGMENT_BYTES, CROSSING_BYTES]);
+    let sizes = |name| [&plain, &trace].map(|wgsl| wgsl_layout(wgsl, name).0 as u64);
+    assert_eq!(
+        ["Vertex", "Segment", "Crossing"].map(sizes),
+        [[size_of::<Vertex>() as u64; 2], SEGMENT_BYTES, CROSSING_BYTES]
+    );
 }
 
 #[test]
@@ -99,6 +115,8 @@ fn blocks_leave_no_seam() {
     let gpu = Gpu::new(&AdapterChoice::from_env()).unwrap();
     let mut scene = Scene::of(["builtin:earth", "builtin:countries", "builtin:cities"]).unwrap();
     (scene.style.fill, scene.style.stroke_width) = (Some("#ff800080".parse().unwrap()), Some(3.0));
+    scene.layers[1].style.color_by = Some("population".into());
+    scene.layers[2].style.label = Some("name".into());
     let drawing = Map::load(&scene).unwrap().drawing();
     let view = View::zoomed(&"moll".parse().unwrap(), Center { lon: 150.0, lat: 30.0, roll: 20.0 }, 1.5, SIZE, 0.0);
     let whole = Renderer::new(&gpu).pixels(&drawing, &view).unwrap();

@@ -3,6 +3,7 @@
 mod animation;
 mod command;
 mod deep_zoom;
+mod figures;
 mod formats;
 mod jobs;
 mod library;
@@ -11,6 +12,7 @@ mod projections;
 mod rotations;
 mod scenes;
 mod shapes;
+mod sheets;
 mod strokes;
 mod support;
 mod tiles;

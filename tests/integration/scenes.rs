@@ -70,7 +70,8 @@ fn a_scene_reads_the_same_however_it_is_saved() {
 #[test]
 fn version_1_opens_whole() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/scenes/version-1.toml");
-    let stored: toml::Table = std::fs::read_to_string(path).unwrap().parse().unwrap();
+    let mut stored: toml::Table = std::fs::read_to_string(path).unwrap().parse().unwrap();
+    stored["join"] = path.replace("version-1.toml", "table.csv").into();
     let mut read = toml::Table::try_from(Scene::open(path).unwrap()).unwrap();
     read.insert("version".into(), 1.into());
     assert_eq!(read, stored);
@@ -87,4 +88,15 @@ fn mangled_scenes_are_errors_and_never_panics() {
         Scene::open(folder.path("scene.toml")).is_err()
     });
     assert!(outcomes.filter(|&is_error| is_error).count() > 300);
+}
+
+#[test]
+fn the_published_schema_is_current_and_names_every_key() {
+    let schema: serde_json::Value = serde_json::from_slice(&Folder::new().ok("schema")).unwrap();
+    let published: serde_json::Value = serde_json::from_str(include_str!("../../docs/scene.schema.json")).unwrap();
+    assert!(schema == published, "run `terrella schema > docs/scene.schema.json`");
+    let scene: toml::Table = include_str!("../scenes/version-1.toml").parse().unwrap();
+    assert!(scene.keys().all(|key| schema["properties"][key].is_object()));
+    let layers = scene["layer"].as_array().unwrap().iter().flat_map(|layer| layer.as_table().unwrap().keys());
+    assert!(layers.into_iter().all(|key| schema["definitions"]["Layer"]["properties"][key].is_object()));
 }

@@ -1,0 +1,209 @@
+//! A drawing as shapes. Edges are traced by the very shaders that draw them, then read back and joined.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bytemuck::{Pod, Zeroable};
+use glam::{IVec2, IVec4, UVec2, Vec2};
+
+use super::cover::Target;
+use super::drawing::visible_width;
+use super::plan::{CHANNELS, Shape};
+use super::stage::{Block, Stage};
+use super::trace::{SEGMENT_BYTES, Sink, Tracer};
+use super::{Brush, Coat, Color, Drawing, Renderer, looks};
+use crate::graphic::chains::{self, Edge, Point};
+use crate::graphic::{Ends, Mark, PathBuilder, Sheet, add_points};
+use crate::projection::View;
+use crate::{Error, Result, mesh};
+
+const SUBPIXELS: f32 = 256.0;
+/// How far joining segments may move a line, in pixels.
+const TOLERANCE: f32 = 0.05;
+/// A raster is embedded as one image, which is held in memory.
+const MOST_EMBEDDED_PIXELS: f64 = (1 << 28) as f64;
+
+/// As `cut/styled.wgsl` stores it.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Segment {
+    pub ends: Edge,
+    pub weight: [i32; 4],
+    pub paint: u32,
+    pub width: f32,
+    pub dashes: [f32; 2],
+}
+
+/// The edges of one coat, by how they are drawn.
+#[derive(Default)]
+struct Traced {
+    fills: BTreeMap<[u8; 4], Vec<Edge>>,
+    /// By paint and the bits of the width, so in the order in which they lie on the screen.
+    strokes: BTreeMap<(u32, u32), (Brush, Vec<Edge>)>,
+}
+
+impl Renderer {
+    /// The image as shapes and text, simplified to its pixels. Rasters stay pixels.
+    pub fn sheet(&mut self, drawing: &Drawing, view: &View) -> Result<Sheet> {
+        super::check(view)?;
+        let mut stage = Stage::new(view, drawing, None);
+        stage.keeps_rings = true;
+        let block = stage.block(&self.gpu, UVec2::ZERO, view.size());
+        let mut layers = Vec::new();
+        for coat in &drawing.coats {
+            layers.push(match coat {
+                Coat::Sphere(brush) => self.plain(&stage, &block, Shape::Sphere, brush)?.marks(view, Ends::Round),
+                Coat::Edges(mesh, brush) => {
+                    self.plain(&stage, &block, Shape::Plain(mesh), brush)?.marks(view, Ends::Round)
+                }
+                Coat::Styled(_, _, strokes) => {
+                    self.styled(&stage, &block, coat)?.marks(view, strokes.dash.map_or(Ends::Round, |_| Ends::Flat))
+                }
+                Coat::Markers(mesh, brush, radius) => discs(view, mesh.points.iter().map(|&at| (at, *brush, *radius))),
+                Coat::Symbols(symbols, brush, scale) => {
+                    let symbols = symbols.0.iter();
+                    discs(
+                        view,
+                        symbols
+                            .map(|own| (own.position, Brush { fill: Color(own.fill), ..*brush }, own.radius * scale)),
+                    )
+                }
+                Coat::Rasters(..) if view.size().as_dvec2().element_product() > MOST_EMBEDDED_PIXELS => {
+                    return Err(Error::Usage(
+                        "an SVG or PDF holds a raster of up to 268 megapixels; lower the size or dpi".into(),
+                    ));
+                }
+                Coat::Rasters(..) => {
+                    let alone = Drawing { background: Color::NONE, coats: vec![coat.clone()] };
+                    vec![Mark::Image(self.pixels(&alone, view)?, Vec2::ZERO)]
+                }
+                Coat::Annotation(_) => continue,
+            });
+        }
+        Ok(Sheet {
+            size: view.size().as_vec2(),
+            background: drawing.background,
+            layers,
+            overlay: drawing.overlay(view),
+        })
+    }
+
+    fn read_back<T: Pod>(&mut self, trace: impl FnOnce(&mut Tracer, Sink) -> Result<()>) -> Result<Vec<T>> {
+        let mut segments = Vec::new();
+        trace(&mut self.tracer, &mut |buffer, count| {
+            let bytes = size_of::<T>() as u64 * u64::from(count);
+            let keep = |bytes: &[u8]| segments.extend(bytemuck::pod_collect_to_vec::<u8, T>(bytes));
+            if count == 0 { Ok(()) } else { self.gpu.read(buffer, bytes, &mut self.staging, keep) }
+        })?;
+        Ok(segments)
+    }
+
+    fn plain(&mut self, stage: &Stage, block: &Block, shape: Shape, brush: &Brush) -> Result<Traced> {
+        let (fill_plane, stroke_plane) = (brush.fill.shows().then_some(0), brush.strokes().then_some(0));
+        let target = Target { fill_plane, stroke_plane, stroke_width: visible_width(brush), styled: None };
+        let segments: Vec<[i32; SEGMENT_BYTES[0] as usize / 4]> =
+            self.read_back(|tracer, sink| tracer.trace(stage, block, shape, target, sink))?;
+        let segments = segments.iter().map(|&[x0, y0, x1, y1, paint]| ([[x0, y0], [x1, y1]], paint));
+        let mut traced = Traced::default();
+        traced.fills.insert(brush.fill.0, chains::net(segments.clone().map(|(edge, paint)| (edge, paint >> 8))));
+        for (edge, paint) in segments {
+            traced.stroke(
+                paint as u32 & 255,
+                brush.stroke.faded(f32::from(paint as u8) / 255.0),
+                brush.stroke_width,
+                edge,
+            );
+        }
+        Ok(traced)
+    }
+
+    /// Colours that are summed cannot be told apart again, so each has a channel to itself, four at a time.
+    fn styled(&mut self, stage: &Stage, block: &Block, coat: &Coat) -> Result<Traced> {
+        let mut traced = Traced::default();
+        let Coat::Styled(mesh, brushes, strokes) = coat else { return Ok(traced) };
+        let owners = mesh.sides.iter().filter(|sides| sides.weight != 0).flat_map(|sides| sides.owners);
+        let fills = owners.filter_map(|owner| Some(brushes.of_feature.get(owner.checked_sub(1)? as usize)?.fill));
+        let fills = Vec::from_iter(BTreeSet::from_iter(fills.filter(|fill| fill.shows()).map(|fill| fill.0)));
+        let alone = Target { stroke_width: coat.widest(), styled: Some(*strokes), ..Target::default() };
+        for four in fills.chunks(CHANNELS as usize) {
+            let channels =
+                |fill: Color| IVec4::from_array([0, 1, 2, 3].map(|at| (four.get(at) == Some(&fill.0)).into()));
+            let (looks, target) =
+                (looks::with_channels(mesh, brushes, channels), Target { fill_plane: Some(0), ..alone });
+            let segments: Vec<Segment> =
+                self.read_back(|tracer, sink| tracer.trace_looks(stage, block, (mesh, &looks), target, sink))?;
+            for (channel, &fill) in four.iter().enumerate() {
+                traced.fills.insert(fill, chains::net(segments.iter().map(|own| (own.ends, own.weight[channel]))));
+            }
+        }
+        let (shape, target) = (Shape::Styled(mesh, brushes), Target { stroke_plane: Some(0), ..alone });
+        for segment in self.read_back::<Segment>(|tracer, sink| tracer.trace(stage, block, shape, target, sink))? {
+            for dash in dashes(&segment, target.dash()[0]) {
+                traced.stroke(segment.paint, looks::stroke_of(segment.paint), segment.width * strokes.scale, dash);
+            }
+        }
+        Ok(traced)
+    }
+}
+
+/// The parts of a segment that are inked, where a dash takes `share` of its period.
+fn dashes(segment: &Segment, share: f32) -> Vec<Edge> {
+    let [start, length] = segment.dashes;
+    if share >= 1.0 || length > 8.0 {
+        return vec![segment.ends];
+    }
+    let [a, b] = segment.ends.map(IVec2::from);
+    let at =
+        |phase: f32| (a + ((b - a).as_vec2() * ((phase - start) / length).clamp(0.0, 1.0)).round().as_ivec2()).into();
+    let periods = (0..=(start + length) as u32).map(|period| [period as f32, period as f32 + share].map(at));
+    periods.filter(|[a, b]| a != b).collect()
+}
+
+impl Traced {
+    fn stroke(&mut self, paint: u32, stroke: Color, stroke_width: f32, edge: Edge) {
+        let brush = Brush { fill: Color::NONE, stroke, stroke_width };
+        if brush.strokes() {
+            self.strokes.entry((paint, stroke_width.to_bits())).or_insert((brush, Vec::new())).1.push(edge);
+        }
+    }
+
+    fn marks(self, view: &View, ends: Ends) -> Vec<Mark> {
+        let all = self.fills.values().chain(self.strokes.values().map(|(_, edges)| edges)).flatten();
+        let corners = chains::corners(all.copied(), (TOLERANCE * SUBPIXELS).into());
+        let simplified = |mut points: Vec<Point>| {
+            let (first, last) = (points[0], points[points.len() - 1]);
+            points.retain(|point| corners.contains(point) || (first != last && [first, last].contains(point)));
+            points
+        };
+        let page = [-Vec2::ONE, view.size().as_vec2() + 1.0].map(|corner| (corner * SUBPIXELS).as_ivec2().into());
+        let fills = self.fills.into_iter().filter_map(|(fill, edges)| {
+            let outline = chains::outline(chains::rings(edges).into_iter().map(simplified), page);
+            shape(outline, true, Brush { fill: Color(fill), ..Brush::default() }, ends)
+        });
+        let strokes = self.strokes.into_values().filter_map(|(brush, edges)| {
+            let lines = chains::lines(edges).into_iter().map(|mut line| {
+                let ends = [line[0], line[line.len() - 1]];
+                line.retain(|point| corners.contains(point) || ends.contains(point));
+                line
+            });
+            shape(lines.collect(), false, brush, ends)
+        });
+        fills.chain(strokes).collect()
+    }
+}
+
+fn shape(chains: Vec<Vec<Point>>, are_rings: bool, brush: Brush, ends: Ends) -> Option<Mark> {
+    let mut path = PathBuilder::new();
+    for chain in chains {
+        add_points(&mut path, chain.into_iter().map(|point| IVec2::from(point).as_vec2() / SUBPIXELS), are_rings);
+    }
+    Some(Mark::Shape(path.finish()?, brush, ends))
+}
+
+fn discs(view: &View, points: impl Iterator<Item = ([i32; 2], Brush, f32)>) -> Vec<Mark> {
+    let shown = points.filter_map(|(position, brush, radius)| {
+        let centre = view.mapping().project(mesh::degrees(position))?.as_vec2();
+        let gap = centre.distance(centre.clamp(Vec2::ZERO, view.size().as_vec2()));
+        (gap <= radius + brush.stroke_width).then_some(Mark::Disc(centre, radius, brush))
+    });
+    shown.collect()
+}
