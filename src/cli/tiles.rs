@@ -20,6 +20,8 @@ use super::scene_arguments::{SceneArguments, start};
     // Here a zoom is a level of the pyramid, and the options that frame a still mean nothing.
     mut_arg("zoom", |zoom| zoom.long("close-in").hide(true)),
     mut_arg("size", |size| size.hide(true)),
+    mut_arg("print_size", |size| size.hide(true)),
+    mut_arg("dpi", |dpi| dpi.hide(true)),
     mut_arg("fit", |fit| fit.hide(true)),
     mut_arg("bare", |bare| bare.hide(true)),
     mut_arg("projection", |projection| projection.help("The grid's projection, if not Web Mercator: a name, a PROJ string or EPSG:n")),
@@ -45,7 +47,7 @@ pub struct Arguments {
     ledger: Option<PathBuf>,
     #[command(flatten)]
     options: Options,
-    #[command(flatten)]
+    #[command(flatten, next_help_heading = None)]
     scene: SceneArguments,
 }
 
@@ -53,8 +55,9 @@ impl Arguments {
     pub fn run(self, adapter: &AdapterChoice) -> Result<()> {
         self.options.check()?;
         store::check(&self.output)?;
-        if self.scene.options().framing.size.is_some() {
-            return Err(Error::Usage("tiles have no --size; give --zoom and --tile-size".into()));
+        let framing = self.scene.options().framing;
+        if framing.size.is_some() || framing.print_size.is_some() || framing.dpi.is_some() {
+            return Err(Error::Usage("tiles have no size or dpi; give --zoom, --tile-size and --scale".into()));
         }
         let mut scene = self.scene.scene(Default::default(), Some(&self.output))?;
         scene.setting.bare = Some(true);

@@ -23,8 +23,8 @@ use crate::error::{Error, Result};
 pub use compare::{Comparison, Tolerance, compare, compare_files};
 pub use movie::{Movie, MovieFormat, MovieOptions};
 pub use read_back::read_image;
-pub(crate) use still::in_memory;
 pub use sheet::SCREEN_DPI;
+pub(crate) use still::in_memory;
 pub use still::{Georeference, Still, StillOptions};
 pub use whole_file::{refuse_to_overwrite, write_whole};
 

@@ -8,6 +8,7 @@ mod labels;
 mod legend;
 mod page;
 mod placing;
+mod reach;
 mod scale_bar;
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -28,6 +29,9 @@ use crate::scene::ScaleBar;
 
 /// Whole views whose labels are kept for their windows: enough for every level of a pyramid.
 const KEPT_VIEWS: usize = 32;
+/// In pixels, before scaling.
+const WINDOW_LABEL_SIZE: f32 = 12.0;
+const DOT_RADIUS: f32 = 3.0;
 
 /// The colours of lettering.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -93,12 +97,12 @@ impl Figure {
         if kept.len() == KEPT_VIEWS {
             kept.remove(0);
         }
-        let size = self.scale * self.font_size.unwrap_or(12.0);
+        let size = self.scale * self.font_size.unwrap_or(WINDOW_LABEL_SIZE);
         kept.push_mut((whole.clone(), Arc::new(self.place(whole, size, Crowd::new(size))))).1.clone()
     }
 
     fn dots(&self, view: &View) -> impl Iterator<Item = Mark> {
-        let radius = 3.0 * self.scale * (self.em(view.whole().0.size().as_vec2()) / self.scale / 16.0).min(1.2);
+        let radius = DOT_RADIUS * self.scale * (self.em(view.whole().0.size().as_vec2()) / self.scale / 16.0).min(1.2);
         let [low, high] = view.inner().map(|corner| corner.as_vec2());
         self.dots.iter().filter_map(move |Dot { site, brush }| {
             let place = site.anchors().first()?;
@@ -106,7 +110,7 @@ impl Figure {
             // It shrinks away as its area comes into sight.
             let radius = radius * (2.0 - area as f32 / (2.0 * radius * radius)).min(1.0);
             let centre = view.mapping().project_direction(*place)?.as_vec2();
-            let is_inside = view.whole().0 != view || centre == centre.clamp(low, high);
+            let is_inside = !std::ptr::eq(view.whole().0, view) || centre == centre.clamp(low, high);
             (radius > 0.3 && is_inside && !view.mapping().is_near_horizon(*place)).then_some(Mark::Disc(
                 centre,
                 radius,
@@ -117,10 +121,14 @@ impl Figure {
 }
 
 impl Annotation for Figure {
+    fn reach(&self) -> Option<Vec<(DVec2, f32)>> {
+        Some(self.places())
+    }
+
     fn overlay(&self, view: &View) -> Overlay {
         let mut marks: Vec<Mark> = self.dots(view).collect();
         if let (whole, corner) = view.whole()
-            && whole != view
+            && !std::ptr::eq(whole, view)
         {
             let (corner, size) = (corner.as_dvec2(), view.size().as_dvec2());
             let placed = self.labels_of_whole(whole);

@@ -9,7 +9,7 @@ use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
 use rustc_hash::FxHashMap;
 
-use super::{Cell, GROUP, Mesh, Vertex, degrees};
+use super::{Cell, GROUP, Mesh, Sides, Vertex};
 use crate::sphere::fixed::{self, QUARTER_TURN, UNITS_PER_DEGREE};
 use crate::sphere::{place_of, wrapped};
 
@@ -26,27 +26,32 @@ pub(crate) struct EdgeIndex {
 }
 
 impl Mesh {
-    /// Its points, in degrees.
-    pub(crate) fn places(&self) -> impl ParallelIterator<Item = DVec2> {
-        self.points.par_iter().map(|&point| degrees(point))
-    }
-
     /// Every edge at which a stroke or a fill can show.
     pub(crate) fn visible_edges(&self) -> impl ParallelIterator<Item = Ends> {
         // Fills are closed along the octants' borders by pairs of edges that cancel.
         let mut closings = FxHashMap::<_, i32>::default();
+        let key = |edge: &[Vertex]| (edge[0].position, edge[1].position, self.sides_of(edge).owners);
         let of_cell = |cell: &Cell| self.vertices[cell.within(0.0)].windows(2);
         for edge in self.cells.iter().flat_map(of_cell).filter(|edge| closes_octant(edge)) {
-            *closings.entry([edge[0].position, edge[1].position]).or_default() += edge[0].link;
+            *closings.entry(key(edge)).or_default() += self.sides_of(edge).weight;
         }
-        let shows = move |edge: &[Vertex]| {
-            edge[0].link != 0 && !(closes_octant(edge) && closings[&[edge[0].position, edge[1].position]] == 0)
-        };
+        let shows = move |edge: &[Vertex]| edge[0].link != 0 && !(closes_octant(edge) && closings[&key(edge)] == 0);
         let edges = self.cells.par_iter().flat_map_iter(move |cell| {
             let middle = place_of(cell.octant);
             of_cell(cell).map(move |edge| (edge, middle))
         });
         edges.filter(move |(edge, _)| shows(edge)).map(|(edge, middle)| ends(edge, middle))
+    }
+
+    fn sides_of(&self, edge: &[Vertex]) -> Sides {
+        let number = edge[0].link >> 1;
+        if self.sides.is_empty() { Sides { owners: [1, 0], weight: number } } else { self.sides[number as usize] }
+    }
+
+    /// How many more areas cover an edge's left than its right, whoever owns them.
+    fn weight_of(&self, edge: &[Vertex]) -> i32 {
+        let Sides { owners: [left, right], weight } = self.sides_of(edge);
+        weight * (i32::from(left != 0) - i32::from(right != 0))
     }
 }
 
@@ -81,7 +86,7 @@ impl EdgeIndex {
                     let is_eastward = start.x <= place.x;
                     let crossing = || start.y + (end.y - start.y) * (place.x - start.x) / (end.x - start.x);
                     (is_eastward != (end.x <= place.x) && crossing().abs() <= place.y.abs())
-                        .then(|| (edge[0].link >> 1) * if is_eastward { 1 } else { -1 })
+                        .then(|| self.mesh.weight_of(edge) * if is_eastward { 1 } else { -1 })
                 })
             });
         weights.sum::<i32>() != 0

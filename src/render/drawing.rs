@@ -44,6 +44,12 @@ pub enum Coat {
 pub trait Annotation: Send + Sync {
     /// In the view's pixels.
     fn overlay(&self, view: &View) -> Overlay;
+
+    /// Places in degrees, each with a number of pixels, near which is all that it draws in any [`View::window`].
+    /// Without them, no tile can be skipped.
+    fn reach(&self) -> Option<Vec<(glam::DVec2, f32)>> {
+        None
+    }
 }
 
 /// A brush for each feature.
@@ -51,7 +57,7 @@ pub trait Annotation: Send + Sync {
 pub struct Brushes {
     pub(super) of_feature: Vec<Brush>,
     pub(super) widest: f32,
-    pub(super) fills: bool,
+    pub(crate) fills: bool,
 }
 
 impl From<Vec<Brush>> for Brushes {
@@ -103,7 +109,7 @@ pub(super) fn visible_width(brush: &Brush) -> f32 {
 
 impl Coat {
     /// The width of its widest line.
-    pub(super) fn widest(&self) -> f32 {
+    pub(crate) fn widest(&self) -> f32 {
         match self {
             Self::Edges(_, brush) => visible_width(brush),
             Self::Styled(_, brushes, strokes) => (brushes.widest * strokes.scale).min(WIDEST_STROKE),

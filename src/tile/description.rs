@@ -14,8 +14,10 @@ const WORLD: Region = Region { west: -180.0, south: -90.0, east: 180.0, north: 9
 /// A pyramid's shape, encoding and place.
 #[derive(Clone, Debug)]
 pub struct Description {
-    /// The first input's, without its folder or extension.
+    /// The scene's title, or its first input's name without the folder or extension.
     pub name: String,
+    /// The scene's credit, as HTML.
+    pub attribution: Option<String>,
     /// What the tiles divide.
     pub grid: Grid,
     /// Those that are written.
@@ -49,8 +51,11 @@ impl Description {
             Some(path) => path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             None => layer.input.to_string(),
         });
-        let Options { format, scheme, .. } = *options;
-        Self { name: name.unwrap_or_default(), grid, zooms, format, scheme, bounds, center, focus: *focus }
+        let (setting, Options { format, scheme, .. }) = (&map.scene().setting, *options);
+        let name = setting.title.clone().or(name).unwrap_or_default();
+        let attribution =
+            setting.credit.as_deref().map(|credit| quick_xml::escape::partial_escape(credit).into_owned());
+        Self { name, attribution, grid, zooms, format, scheme, bounds, center, focus: *focus }
     }
 
     /// West, south, east and north, to the centimetre.
@@ -74,6 +79,9 @@ impl Description {
             "bounds": self.rounded_bounds(),
             "center": [self.center.x, self.center.y, self.zooms.shallowest],
         });
+        if let Some(attribution) = &self.attribution {
+            tile_json["attribution"] = attribution.as_str().into();
+        }
         if !self.grid.is_web_mercator() {
             let frame = self.grid.frame();
             tile_json["crs"] = frame.epsg().map_or_else(|| frame.proj_string(), |code| format!("EPSG:{code}")).into();

@@ -27,6 +27,11 @@ pub(super) fn of(scene: &Scene, description: &Description, quality: Option<u8>) 
             *path = path.canonicalize().unwrap_or_else(|_| path.clone());
         }
     }
+    for reading in scene.layers.iter().map(|layer| &layer.reading).chain([&scene.reading]) {
+        for table in [&reading.join, &reading.places].into_iter().flatten() {
+            Input::from_argument(table)?.path().map_or(Ok(()), |path| add_input(&mut identity, path))?;
+        }
+    }
     identity.add_options(&scene);
     identity.add_options(&json!({
         "zoom": description.zooms.to_string(),

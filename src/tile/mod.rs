@@ -133,6 +133,7 @@ impl Pyramid {
         options.check()?;
         let mut scene = map.scene().clone();
         scene.setting.bare = Some(true);
+        (scene.framing.print_size, scene.framing.dpi) = (None, None);
         let map = if scene == *map.scene() { map.clone() } else { map.updated(&scene)? };
         let is_dense = scene.framing.scale.is_some_and(|scale| scale >= 2.0);
         let grid = Grid::new(&scene.framing, options.tile_size.unwrap_or(if is_dense { 512 } else { 256 }))?;
@@ -172,7 +173,7 @@ impl Pyramid {
 /// Divides the coats that show into the ground and the overlay.
 fn strata(mut coats: Vec<Coat>) -> [Vec<Coat>; 2] {
     coats.retain(|coat| !matches!(coat, Coat::Sphere(brush) if !brush.fill.shows() && !brush.stroke.shows()));
-    let is_raster = |coat: &Coat| matches!(coat, Coat::Rasters(_));
+    let is_raster = |coat: &Coat| matches!(coat, Coat::Rasters(..));
     let can_shrink = |coat: &&Coat| is_raster(coat) || matches!(coat, Coat::Sphere(brush) if !brush.stroke.shows());
     let lowest = coats.iter().take_while(can_shrink).count();
     let overlay = coats.split_off(if coats[..lowest].iter().any(is_raster) { lowest } else { 0 });

@@ -42,8 +42,7 @@ pub(super) struct Tiling<'a> {
 
 impl<'a> Tiling<'a> {
     pub fn new(pyramid: &'a Pyramid, renderer: &'a mut Renderer, store: &'a dyn Store) -> Self {
-        let has_classes =
-            |coat: &Coat| matches!(coat, Coat::Rasters(mosaic) if mosaic.iter().any(|raster| raster.is_categorical()));
+        let has_classes = |coat: &Coat| matches!(coat, Coat::Rasters(mosaic, _) if mosaic.iter().any(|raster| raster.is_categorical()));
         Self {
             pyramid,
             store,

@@ -81,24 +81,31 @@ fn rendered(folder: &Folder, scene: &str, [zoom, left, top, count]: [u32; 4]) ->
     folder.image("whole.png")
 }
 
-/// The most that a channel differs, with colours weighted by alpha.
-fn assert_alike(found: &RgbaImage, expected: &RgbaImage, tolerance: u8, what: &str) {
+/// A step in a channel, and how many pixels in a million may differ by more.
+type Tolerance = &'static [(u32, usize)];
+
+/// Each window rounds positions to 1/256 of a pixel in its own way.
+const SHAPES: Tolerance = &[(6, 0)];
+/// Each window may also simplify a coast in its own way, by up to 0.4 of a pixel.
+const COASTS: Tolerance = &[(6, 500), (102, 0)];
+/// A pixel whose centre is right on the edge of an image may round to either side.
+const IMAGERY: Tolerance = &[(2, 1)];
+
+/// Colours are weighted by alpha.
+fn assert_alike(found: &RgbaImage, expected: &RgbaImage, tolerance: Tolerance, what: &str) {
     let weighted = |pixel: &image::Rgba<u8>| {
         [pixel[0], pixel[1], pixel[2], 255].map(|value| u32::from(value) * u32::from(pixel[3]) / 255)
     };
     let step = |(a, b)| weighted(a).into_iter().zip(weighted(b)).map(|(a, b)| a.abs_diff(b)).max().unwrap();
-    let (at, worst) =
-        found.pixels().zip(expected.pixels()).map(step).enumerate().max_by_key(|(_, step)| *step).unwrap();
+    let steps: Vec<_> = found.pixels().zip(expected.pixels()).map(step).collect();
     assert!(ink(expected) > 100.0, "{what} shows nothing");
-    assert!(
-        worst <= tolerance.into(),
-        "{what}: {worst} at {}, {}",
-        at as u32 % found.width(),
-        at as u32 / found.width()
-    );
+    for &(most, in_a_million) in tolerance {
+        let count = steps.iter().filter(|&&step| step > most).count();
+        assert!(count * 1_000_000 <= in_a_million * steps.len(), "{what}: {count} pixels differ by over {most}");
+    }
 }
 
-fn assert_stitches(folder: &Folder, scene: &str, squares: &[[u32; 4]], tolerance: u8) {
+fn assert_stitches(folder: &Folder, scene: &str, squares: &[[u32; 4]], tolerance: Tolerance) {
     for &square in squares {
         let what = format!("{scene} at {square:?}");
         assert_alike(&stitched(folder, square), &rendered(folder, scene, square), tolerance, &what);
@@ -110,11 +117,43 @@ fn stitched_vector_tiles_equal_one_large_render_at_every_zoom() {
     let folder = Folder::new();
     let scene = "builtin:countries builtin:cities --fill #e8dcb5c0 --stroke black --stroke-width 3 --radius 9";
     folder.ok(&format!("tiles {scene} --zoom 0-5 -o out"));
-    assert_stitches(&folder, scene, &[[0, 0, 0, 1], [2, 0, 0, 4], [4, 4, 2, 10], [5, 22, 22, 10]], VECTOR_TOLERANCE);
+    assert_stitches(&folder, scene, &[[0, 0, 0, 1], [2, 0, 0, 4], [4, 4, 2, 10], [5, 22, 22, 10]], COASTS);
 }
 
-/// Windows round positions to 1/256 of a pixel each in their own way.
-const VECTOR_TOLERANCE: u8 = 6;
+#[test]
+fn labels_dashes_and_styles_by_field_run_on_across_tiles() {
+    let folder = Folder::new();
+    let feature = |name: &str, size: u32, geometry| json!({ "type": "Feature", "properties": { "name": name, "size": size }, "geometry": geometry });
+    let write = |name, features: &[Value]| {
+        folder.write(name, json!({ "type": "FeatureCollection", "features": features }).to_string())
+    };
+    let area = |name, size, edges| feature(name, size, polygon(&[&corners(edges)]));
+    write(
+        "areas.geojson",
+        &[
+            area("West of the meridian", 1, [-80.0, -50.0, 0.0, 50.0]),
+            area("East", 5, [0.0, -50.0, 95.0, 50.0]),
+            area("Over both", 9, [-30.0, 30.0, 30.0, 70.0]),
+        ],
+    );
+    let town = |name, size, at: [f64; 2]| feature(name, size, json!({ "type": "Point", "coordinates": at }));
+    write(
+        "towns.geojson",
+        &[town("Llanfairpwllgwyngyllgogerychwyrndrobwll", 1, [133.0, 10.0]), town("Large", 9, [-110.0, -2.0])],
+    );
+    let options = "--label name --label-size 40 --color-by size --size-by size --radius 50 --dash 9,5 --stroke black";
+    for (input, options) in [("areas", options.replace("--size-by size", "")), ("towns", options.into())] {
+        folder.ok(&format!("tiles {input}.geojson {options} --zoom 3-4 --force --save-scene scene.toml -o out"));
+        let map = terrella::Map::load(&terrella::Scene::open(folder.path("scene.toml")).unwrap()).unwrap();
+        for zoom in [3, 4] {
+            let level = terrella::tile::Grid::new(&Default::default(), 256).unwrap().level(zoom);
+            let whole = pixels(&map.drawing(), &level.window([0, 0].into(), level.size()));
+            let found = stitched(&folder, [zoom.into(), 0, 0, 1 << zoom]);
+            assert_alike(&found, &whole, SHAPES, &format!("{input} at zoom {zoom}"));
+        }
+    }
+    assert!(folder.path("out/4/15/7.png").exists(), "the long name reaches two tiles beyond its town");
+}
 
 #[test]
 fn stitched_tiles_equal_one_large_render_in_other_grids() {
@@ -125,7 +164,7 @@ fn stitched_tiles_equal_one_large_render_in_other_grids() {
             (Folder::new(), format!("builtin:land --fill red {}", grid.replace("--tile-size 512", "")));
         let zoom = if grid.contains("512") { 2 } else { 3 };
         folder.ok(&format!("tiles {scene} {grid} --zoom {zoom} -o out"));
-        assert_stitches(&folder, &scene, &[[zoom, 0, 0, 1 << zoom]], VECTOR_TOLERANCE);
+        assert_stitches(&folder, &scene, &[[zoom, 0, 0, 1 << zoom]], COASTS);
     }
 }
 
@@ -139,7 +178,7 @@ fn wide_strokes_and_markers_reach_into_tiles_that_their_places_are_not_in() {
     folder.write("shapes.geojson", collection(shapes).to_string());
     let scene = "shapes.geojson --radius 300 --stroke-width 60 --stroke blue";
     folder.ok(&format!("tiles {scene} --zoom 4 -o out"));
-    assert_stitches(&folder, scene, &[[4, 5, 5, 6]], VECTOR_TOLERANCE);
+    assert_stitches(&folder, scene, &[[4, 5, 5, 6]], SHAPES);
 }
 
 #[test]
@@ -148,8 +187,8 @@ fn a_small_thing_is_tiled_down_to_the_deepest_zoom_without_visiting_the_rest() {
     folder.write("house.geojson", polygon(&[&corners([0.0001, -0.0005, 0.0006, -0.0001])]).to_string());
     folder.ok("tiles house.geojson --zoom 0-23 -o out");
     let tiles = tiles_in(&folder.path("out"));
-    assert_eq!(tiles.keys().filter(|[zoom, ..]| *zoom == 23).count(), 13 * 10);
-    assert_stitches(&folder, "house.geojson", &[[22, 1 << 21, 1 << 21, 8]], VECTOR_TOLERANCE);
+    assert_eq!(tiles.keys().filter(|[zoom, ..]| *zoom == 23).count(), 12 * 10);
+    assert_stitches(&folder, "house.geojson", &[[22, 1 << 21, 1 << 21, 8]], SHAPES);
 }
 
 #[test]
@@ -158,7 +197,7 @@ fn stitched_imagery_equals_one_large_render_and_each_parent_its_children() {
     write_raster(&folder, "west", &waves(300), [0.2, 0.0, 0.0, -0.2], [-70.0, 40.0]);
     write_raster(&folder, "east", &waves(200), [0.2, 0.1, 0.1, -0.2], [-20.0, 10.0]);
     folder.ok("tiles west.png east.png --zoom 0-5 -o out");
-    assert_stitches(&folder, "west.png east.png", &[[5, 9, 11, 11]], 2);
+    assert_stitches(&folder, "west.png east.png", &[[5, 9, 11, 11]], IMAGERY);
     for zoom in 0..4 {
         let (children, side) = (stitched(&folder, [zoom + 1, 0, 0, 2 << zoom]), 256 << zoom);
         let expected = RgbaImage::from_fn(side, side, |x, y| {
@@ -167,7 +206,7 @@ fn stitched_imagery_equals_one_large_render_and_each_parent_its_children() {
             let mean = |channel: usize| four.iter().map(|pixel| pixel[channel] * pixel[3]).sum::<f64>() / alpha;
             [mean(0), mean(1), mean(2), alpha / 4.0].map(|value| value.round() as u8).into()
         });
-        assert_alike(&stitched(&folder, [zoom, 0, 0, 1 << zoom]), &expected, 1, &format!("zoom {zoom}"));
+        assert_alike(&stitched(&folder, [zoom, 0, 0, 1 << zoom]), &expected, &[(1, 0)], &format!("zoom {zoom}"));
     }
 }
 
@@ -258,7 +297,8 @@ fn formats_and_schemes_hold_the_same_picture() {
         assert_eq!(tiles_in(&folder.path("out")).len(), 1);
         folder.image(&format!("out/1/1/{name}"))
     };
-    let png = tile("", "0.png");
+    let png = tile("--title Box --credit <b>Me&you", "0.png");
+    assert_eq!([&tile_json(&folder)["name"], &tile_json(&folder)["attribution"]], ["Box", "&lt;b&gt;Me&amp;you"]);
     assert!(tile("--scheme tms", "1.png") == png && tile("--format webp", "0.webp") == png);
     assert_eq!(tile("--scale 2", "0.png").dimensions(), (512, 512));
     for (options, name, outside) in [

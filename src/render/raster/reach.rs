@@ -3,13 +3,14 @@
 use glam::{DVec2, UVec2};
 
 use super::pages::pixel_corners;
-use super::texels::covers_the_world;
 use crate::projection::Extent;
 use crate::projection::survey::Patch;
 use crate::render::stage::Stage;
 use crate::source::raster::{Raster, Window, level_size};
 use crate::sphere::{direction, place_of};
 
+/// In degrees.
+const WORLD: DVec2 = DVec2::new(360.0, 180.0);
 /// The share by which a patch is grown on each side, to hold its overhang.
 const OUTSET: f64 = 0.04;
 /// The overhang of a patch with a shorter side, in pixels, may be more than that.
@@ -17,7 +18,9 @@ const SHORTEST_SIDE: f64 = 40.0;
 
 /// Whether it is certain that no part of a window lies on a patch.
 pub(super) fn misses(stage: &Stage, patch: &Patch, raster: &dyn Raster, window: Window) -> bool {
-    let is_everywhere = window.size == level_size(raster.size(), window.level) && covers_the_world(raster);
+    let spans_all = |map: glam::DAffine2| (map.matrix2 * raster.size().as_dvec2()).abs().cmpgt(WORLD - 1.0).all();
+    let is_everywhere =
+        window.size == level_size(raster.size(), window.level) && raster.degrees_from_pixels().is_some_and(spans_all);
     if is_everywhere || patch.pixels.size().min_element() < SHORTEST_SIDE {
         return false;
     }

@@ -1,13 +1,14 @@
 //! What each kind of coat can touch.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::DVec2;
 use rayon::prelude::*;
 
 use super::marks::{Mark, Tracer};
-use crate::mesh::{EdgeIndex, Mesh};
-use crate::render::{Brush, Coat};
+use crate::mesh::{EdgeIndex, Mesh, degrees};
+use crate::render::Coat;
 use crate::source::raster::Raster;
 use crate::sphere::Region;
 
@@ -21,7 +22,8 @@ pub(super) enum Shape {
     Sphere(bool),
     /// Lines and outlines, and whether areas are filled.
     Edges(Arc<Mesh>, EdgeIndex, bool),
-    Points(Arc<Mesh>),
+    /// How many, and the place of each.
+    Points(usize, Box<dyn Fn(usize) -> DVec2 + Send + Sync>),
     /// With a box of degrees round it. One that reaches off the Earth has no outline, and stands for all of the box.
     Raster(Option<Arc<dyn Raster>>, [DVec2; 2]),
     /// Anything may show anywhere.
@@ -32,20 +34,39 @@ impl Shape {
     /// A coat's shapes, each with how many pixels it reaches beyond them. A new kind of coat is drawn on every tile
     /// until it is named here.
     pub fn of(coat: &Coat) -> Vec<(Self, f64)> {
-        let outlined = |brush: &Brush| SOFT_EDGE + 0.5 * f64::from(brush.stroke_width);
-        match coat {
-            Coat::Sphere(brush) => vec![(Self::Sphere(brush.fill.shows()), outlined(brush))],
-            Coat::Edges(mesh, brush) => {
-                let fills = mesh.has_areas && brush.fill.shows();
-                vec![(Self::Edges(mesh.clone(), EdgeIndex::new(mesh), fills), outlined(brush))]
-            }
+        let edges = |mesh: &Arc<Mesh>, fills| {
+            (Self::Edges(mesh.clone(), EdgeIndex::new(mesh), mesh.has_areas && fills), 0.5 * coat.widest())
+        };
+        let shapes = match coat.clone() {
+            Coat::Sphere(brush) => Some(vec![(Self::Sphere(brush.fill.shows()), 0.5 * brush.stroke_width)]),
+            Coat::Edges(mesh, brush) => Some(vec![edges(&mesh, brush.fill.shows())]),
+            Coat::Styled(mesh, brushes, _) => Some(vec![edges(&mesh, brushes.fills)]),
             Coat::Markers(mesh, brush, radius) => {
-                vec![(Self::Points(mesh.clone()), outlined(brush) + f64::from(*radius))]
+                let points = Self::Points(mesh.points.len(), Box::new(move |index| degrees(mesh.points[index])));
+                Some(vec![(points, radius + 0.5 * brush.stroke_width)])
             }
-            Coat::Rasters(mosaic) => mosaic.par_iter().map(|raster| (Self::of_raster(raster), SOFT_EDGE)).collect(),
+            Coat::Symbols(symbols, brush, scale) => {
+                let reach = |radius: f32| scale * radius + 0.5 * brush.stroke_width;
+                Some(Self::by_reach(symbols.0.iter().map(|symbol| (degrees(symbol.position), reach(symbol.radius)))))
+            }
+            Coat::Rasters(mosaic, _) => Some(mosaic.par_iter().map(|raster| (Self::of_raster(raster), 0.0)).collect()),
+            Coat::Annotation(annotation) => annotation.reach().map(Self::by_reach),
             #[allow(unreachable_patterns, reason = "it is the safe answer for coats to come")]
-            _ => vec![(Self::Unknown, f64::INFINITY)],
+            _ => None,
+        };
+        let shapes = shapes.unwrap_or_else(|| vec![(Self::Unknown, f32::INFINITY)]);
+        shapes.into_iter().map(|(shape, reach)| (shape, f64::from(reach) + SOFT_EDGE)).collect()
+    }
+
+    /// Groups places that reach about as far.
+    fn by_reach(places: impl IntoIterator<Item = (DVec2, f32)>) -> Vec<(Self, f32)> {
+        const STEP: f32 = 8.0;
+        let mut groups = BTreeMap::<u32, Vec<DVec2>>::new();
+        for (place, reach) in places {
+            groups.entry((reach / STEP).ceil() as u32).or_default().push(place);
         }
+        let points = |places: Vec<DVec2>| Self::Points(places.len(), Box::new(move |index| places[index]));
+        groups.into_iter().map(|(steps, places)| (points(places), steps as f32 * STEP)).collect()
     }
 
     fn of_raster(raster: &Arc<dyn Raster>) -> Self {
@@ -62,7 +83,7 @@ impl Shape {
         let mut marks = match self {
             Self::Sphere(_) => Vec::new(),
             Self::Edges(mesh, ..) => tracer.edges(mesh.visible_edges()),
-            Self::Points(mesh) => return tracer.points(mesh.places()),
+            Self::Points(count, place) => return tracer.points((0..*count).into_par_iter().map(place)),
             Self::Raster(None, corners) => tracer.edges(Vec::from_iter(sides(*corners)).into_par_iter()),
             Self::Raster(Some(raster), [low, high]) => {
                 let (mut marks, degrees) = (Vec::new(), low.distance(*high) / f64::from(SIDE_PIECES));

@@ -10,7 +10,7 @@ use crate::tile::{Description, Scheme};
 
 /// The rows of `map` have their tiles' ids as in PMTiles, so the preview page finds them with no index.
 const SCHEMA: &str = "
-    PRAGMA application_id = 0x4d504258; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;
+    PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA application_id = 0x4d504258; BEGIN;
     CREATE TABLE metadata (name TEXT, value TEXT);
     CREATE TABLE map (id INTEGER PRIMARY KEY, zoom_level INTEGER, tile_column INTEGER, tile_row INTEGER, tile_id INTEGER);
     CREATE TABLE images (tile_id INTEGER PRIMARY KEY, tile_data BLOB);
@@ -22,7 +22,9 @@ const SCHEMA: &str = "
 pub(super) fn write(path: &Path, spool: &Spool, description: &Description, stop: &Stop) -> Result<[u32; 2]> {
     let database = database::open(path).on_disk(path)?;
     database.execute_batch(SCHEMA).on_disk(path)?;
-    for row in metadata(description) {
+    for row in
+        metadata(description).into_iter().chain(description.attribution.clone().map(|html| ("attribution", html)))
+    {
         database.execute("INSERT INTO metadata VALUES (?, ?)", row).on_disk(path)?;
     }
     let insert = |Spooled { tile, id, file, bytes }: Spooled| {

@@ -1,0 +1,28 @@
+//! Where a figure can draw in a window on a larger view, at any scale.
+
+use glam::DVec2;
+use rayon::prelude::*;
+
+use super::{DOT_RADIUS, Figure, WINDOW_LABEL_SIZE};
+use crate::sphere::place_of;
+
+impl Figure {
+    /// Places in degrees, each with how many pixels its label or dot can reach from it.
+    pub(super) fn places(&self) -> Vec<(DVec2, f32)> {
+        let labels = self.labels.par_iter().flat_map(|labels| {
+            let size = self.scale * labels.size.or(self.font_size).unwrap_or(WINDOW_LABEL_SIZE);
+            labels.items.par_iter().filter(|label| label.is_shown).flat_map_iter(move |label| {
+                let (extent, radius) = (f64::from(size) * labels.extent(label), f64::from(self.scale * label.radius));
+                (0..label.choices()).map(move |choice| {
+                    let [low, high] = label.corners(choice, DVec2::ZERO, extent, radius);
+                    // Halos and accents stand out of the box.
+                    (place_of(label.anchor(choice)), high.max(-low).max_element() as f32 + size)
+                })
+            })
+        });
+        let dots = self.dots.par_iter().filter_map(|dot| {
+            Some((place_of(*dot.site.anchors().first()?), self.scale * (1.2 * DOT_RADIUS + dot.brush.stroke_width)))
+        });
+        labels.chain(dots).collect()
+    }
+}
