@@ -51,7 +51,7 @@ impl Description {
             Some(path) => path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             None => layer.input.to_string(),
         });
-        let (setting, Options { format, scheme, .. }) = (&map.scene().setting, *options);
+        let (setting, &Options { format, scheme, .. }) = (&map.scene().setting, options);
         let name = setting.title.clone().or(name).unwrap_or_default();
         let attribution =
             setting.credit.as_deref().map(|credit| quick_xml::escape::partial_escape(credit).into_owned());
