@@ -22,6 +22,7 @@ pub mod export;
 mod figure;
 pub mod gpu;
 pub mod graphic;
+pub mod job;
 pub mod map;
 pub mod mesh;
 pub mod projection;
@@ -31,6 +32,7 @@ pub mod scale;
 pub mod scene;
 pub mod source;
 pub mod sphere;
+pub mod tile;
 #[cfg(feature = "viewer")]
 pub mod viewer;
 

@@ -9,6 +9,7 @@ mod project;
 mod projections;
 mod render;
 mod scene_arguments;
+mod tiles;
 mod view;
 
 use std::ffi::OsString;
@@ -22,7 +23,8 @@ const EXAMPLES: &str = "Examples:
   terrella view rivers.shp
   terrella render -o world.png
   terrella render countries.shp --projection robinson --center 150 -o map.png
-  terrella animate --morph globe,equal-earth,mercator --spin 360 -o morph.gif";
+  terrella animate --morph globe,equal-earth,mercator --spin 360 -o morph.gif
+  terrella tiles imagery/*.tif --zoom 0-12 -o imagery.pmtiles";
 
 #[derive(Parser)]
 #[command(version, about = "Draws maps on the GPU, or quickly without one", after_help = EXAMPLES, args_override_self = true)]
@@ -42,6 +44,8 @@ enum Command {
     Render(render::Arguments),
     /// Draw a spin, a morph or a tour
     Animate(animate::Arguments),
+    /// Make a pyramid of web map tiles
+    Tiles(tiles::Arguments),
     /// Convert `lon lat` lines to `x y` in metres, or back
     Project(project::Arguments),
     /// List the projections, or draw them all
@@ -60,11 +64,16 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse_from(arguments());
     let adapter = cli.adapter.unwrap_or_default();
     drivers::prepare();
+    #[cfg(unix)]
+    if matches!(cli.command, Some(Command::Render(_) | Command::Animate(_))) {
+        tidy_up_on_signals();
+    }
     let outcome = match cli.command {
         None => view::run(None, &adapter),
         Some(Command::View(arguments)) => view::run(Some(arguments), &adapter),
         Some(Command::Render(arguments)) => arguments.run(&adapter),
         Some(Command::Animate(arguments)) => arguments.run(&adapter),
+        Some(Command::Tiles(arguments)) => arguments.run(&adapter),
         Some(Command::Project(arguments)) => arguments.run(),
         Some(Command::Projections(arguments)) => arguments.run(&adapter),
         Some(Command::Info(arguments)) => arguments.run(),
@@ -75,6 +84,20 @@ pub fn main() -> ExitCode {
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {error}");
     ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
+}
+
+/// Ctrl-C still ends the program at once, but leaves no half-written file.
+#[cfg(unix)]
+fn tidy_up_on_signals() {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    if let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) {
+        std::thread::spawn(move || {
+            for signal in signals.forever() {
+                terrella::export::remove_drafts();
+                _ = signal_hook::low_level::emulate_default_handler(signal);
+            }
+        });
+    }
 }
 
 /// `--fit` takes a following word only if that is one of its values, so that an input may come next.

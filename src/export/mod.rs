@@ -24,8 +24,9 @@ pub use compare::{Comparison, Tolerance, compare, compare_files};
 pub use movie::{Movie, MovieFormat, MovieOptions};
 pub use read_back::read_image;
 pub use sheet::SCREEN_DPI;
+pub(crate) use still::in_memory;
 pub use still::{Georeference, Still, StillOptions};
-pub use whole_file::{refuse_to_overwrite, write_whole};
+pub use whole_file::{refuse_to_overwrite, remove_drafts, write_whole};
 
 /// A path's extension in lower case, or nothing.
 fn extension(path: &Path) -> String {

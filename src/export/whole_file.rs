@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use tempfile::TempPath;
 
@@ -15,6 +16,29 @@ pub fn write_whole(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()
     output.commit()
 }
 
+/// The hidden files that are being written.
+static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// Removes every file that is not yet whole. Call it before exiting on a signal, when nothing will be dropped.
+pub fn remove_drafts() {
+    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner).drain(..).for_each(|draft| _ = std::fs::remove_file(draft));
+}
+
+/// A place in [`DRAFTS`].
+struct Listed(PathBuf);
+
+impl Listed {
+    fn new(draft: &Path) -> Self {
+        Self(DRAFTS.lock().unwrap_or_else(PoisonError::into_inner).push_mut(draft.into()).clone())
+    }
+}
+
+impl Drop for Listed {
+    fn drop(&mut self) {
+        DRAFTS.lock().unwrap_or_else(PoisonError::into_inner).retain(|draft| *draft != self.0);
+    }
+}
+
 /// Where encoders write.
 pub(super) type Output = BufWriter<File>;
 
@@ -23,6 +47,7 @@ pub(super) struct WholeFile {
     file: Output,
     draft: TempPath,
     destination: PathBuf,
+    _listed: Listed,
 }
 
 impl WholeFile {
@@ -45,7 +70,7 @@ impl WholeFile {
             }
         })?;
         let (file, draft) = draft.into_parts();
-        Ok(Self { file: BufWriter::new(file), draft, destination: path.to_owned() })
+        Ok(Self { file: BufWriter::new(file), _listed: Listed::new(&draft), draft, destination: path.to_owned() })
     }
 
     pub fn file(&mut self) -> &mut Output {

@@ -6,6 +6,7 @@
 mod borders;
 mod cell;
 mod crossings;
+mod footprint;
 mod guides;
 mod octants;
 mod repair;
@@ -18,6 +19,8 @@ use rayon::prelude::*;
 
 pub(crate) use cell::{Cell, GROUP, Vertex};
 pub(crate) use runs::Sides;
+
+pub(crate) use footprint::EdgeIndex;
 
 use crate::source::{Features, Part, Shape};
 use crate::sphere::fixed::{self, Position};

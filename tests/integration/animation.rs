@@ -181,3 +181,15 @@ fn a_missing_ffmpeg_is_reported_before_any_work() {
     let output = Folder::new().command("animate missing.shp -o a.mp4").env("PATH", "").output().unwrap();
     assert!(output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("ffmpeg"));
 }
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_animation_leaves_no_file() {
+    let folder = Folder::new();
+    let mut process = folder.command("animate --frames 100000 --size 64 -o spin.apng").spawn().unwrap();
+    while folder.names().is_empty() && process.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    assert!(std::process::Command::new("kill").args(["-INT", &process.id().to_string()]).status().unwrap().success());
+    assert_eq!((process.wait().unwrap().code(), folder.names()), (None, Vec::new()));
+}
