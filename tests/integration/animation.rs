@@ -190,6 +190,12 @@ fn an_interrupted_animation_leaves_no_file() {
     while folder.names().is_empty() && process.try_wait().unwrap().is_none() {
         std::thread::sleep(std::time::Duration::from_millis(10));
     }
-    assert!(std::process::Command::new("kill").args(["-INT", &process.id().to_string()]).status().unwrap().success());
+    assert!(
+        std::process::Command::new("sh")
+            .args(["-c", &format!("kill -INT {}", process.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
     assert_eq!((process.wait().unwrap().code(), folder.names()), (None, Vec::new()));
 }
