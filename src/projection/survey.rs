@@ -46,6 +46,8 @@ pub(crate) fn patches(flattening: &Flattening, size: UVec2, margin: f64) -> Vec<
     if let Shape::Morph(ends, _) = &flattening.shape {
         creases.extend(ends.iter().filter(|end| end.tilt_and_squeeze.is_none()).flat_map(|end| end.limits.to_array()));
     }
+    // A small map has few patches, and can afford flatter ones.
+    let most_warp = MOST_WARP.min(flattening.pixels_per_radian / 30.0).max(0.3);
     let mut patches = Vec::new();
     while let Some((corners @ [low, high], lobe)) = pending.pop() {
         if let Some(&crease) = creases.iter().find(|&&crease| low.y < crease && crease < high.y) {
@@ -62,7 +64,7 @@ pub(crate) fn patches(flattening: &Flattening, size: UVec2, margin: f64) -> Vec<
             }
             let can_halve = (sides * flattening.pixels_per_radian).cmpgt(DVec2::splat(SHORTEST_SIDE))
                 & sides.cmpgt(DVec2::splat(1e-12));
-            excess = DVec2::select(can_halve, samples.excess(), DVec2::ZERO);
+            excess = DVec2::select(can_halve, samples.excess(most_warp), DVec2::ZERO);
             if excess.max_element() <= 1.0 {
                 patches.push(patch);
                 continue;
@@ -97,11 +99,11 @@ impl Samples {
     }
 
     /// Above 1 along an axis that must be halved.
-    fn excess(&self) -> DVec2 {
+    fn excess(&self, most_warp: f64) -> DVec2 {
         let lengths = self.greatest(length);
         let twist = 0.25 * (self.0[0][0] + self.0[2][2] - self.0[0][2] - self.0[2][0]).length();
         let warp = self.sag() + twist * lengths / lengths.max_element().max(1e-30);
-        (warp / MOST_WARP).max(lengths / LONGEST_SIDE_PIXELS)
+        (warp / most_warp).max(lengths / LONGEST_SIDE_PIXELS)
     }
 
     fn patch(&self, corners @ [low, high]: [DVec2; 2], lobe: usize) -> Patch {

@@ -137,7 +137,7 @@ fn an_option_goes_to_the_layers_that_have_its_field() {
 fn a_joined_table_colours_countries_and_shows_small_ones_as_dots() {
     let folder = Folder::new();
     folder.write("table.csv", "code,n\nNA,\"1,234\"\nMT,9\nFR,..\nXQ,1\n");
-    let output = folder.run(&format!("render builtin:countries --join table.csv --on iso_a2=code --color-by n --classify 100, --palette red,blue --missing lime {PLAIN}"));
+    let output = folder.run(&format!("render builtin:countries --join table.csv --on iso_a2=code --color-by n --classify 100, --palette red,blue --missing lime --stroke none {PLAIN}"));
     assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains("XQ"), "{output:?}");
     let image = folder.image("map.png");
     assert_eq!(
@@ -283,7 +283,7 @@ fn files_that_share_a_field_share_its_scale_and_its_errors() {
     folder.write("weak.csv", "lon,lat,n,blank\n-90,0,1,\n-45,0,2,\n");
     folder.write("strong.csv", "lon,lat,n\n45,0,2\n90,0,9\n");
     folder.write("text.csv", "lon,lat,n\n0,0,big\n");
-    folder.ok(&format!("render weak.csv strong.csv --color-by n --size-by n {PLAIN}"));
+    folder.ok(&format!("render weak.csv strong.csv --color-by n --size-by n --radius 12 {PLAIN}"));
     let image = folder.image("map.png");
     let round = |lon: u32| image::imageops::crop_imm(&image, lon - 20, 70, 40, 40).to_image();
     assert!(
