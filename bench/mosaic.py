@@ -79,7 +79,9 @@ def write_geotiff(path: Path, across: int, index: int, squares: list[bytes]) -> 
 def tile(binary: Path, inputs: list[Path], output: Path, options: list[str]) -> tuple[float, float, dict[str, int]]:
     """Seconds, the most megabytes of memory, and what the run printed last."""
     start = time.perf_counter()
-    process = subprocess.Popen([binary, "tiles", *inputs, *options, "--json", "-o", output], stdout=subprocess.PIPE)
+    process = subprocess.Popen(
+        [binary.resolve(), "tiles", *inputs, *options, "--json", "-o", output], stdout=subprocess.PIPE
+    )
     lines = process.stdout.readlines() if process.stdout else []
     _, status, usage = os.wait4(process.pid, 0)
     if status:
