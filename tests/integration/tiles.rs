@@ -152,7 +152,7 @@ fn labels_dashes_and_styles_by_field_run_on_across_tiles() {
             assert_alike(&found, &whole, SHAPES, &format!("{input} at zoom {zoom}"));
         }
     }
-    assert!(folder.path("out/4/15/7.png").exists(), "the long name reaches two tiles beyond its town");
+    assert!(folder.path("out/4/10/7.png").exists(), "the long name reaches three tiles beyond its town");
 }
 
 #[test]
