@@ -64,6 +64,10 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse_from(arguments());
     let adapter = cli.adapter.unwrap_or_default();
     drivers::prepare();
+    #[cfg(unix)]
+    if matches!(cli.command, Some(Command::Render(_) | Command::Animate(_))) {
+        tidy_up_on_signals();
+    }
     let outcome = match cli.command {
         None => view::run(None, &adapter),
         Some(Command::View(arguments)) => view::run(Some(arguments), &adapter),
@@ -80,6 +84,20 @@ pub fn main() -> ExitCode {
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {error}");
     ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 1 })
+}
+
+/// Ctrl-C still ends the program at once, but leaves no half-written file.
+#[cfg(unix)]
+fn tidy_up_on_signals() {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    if let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) {
+        std::thread::spawn(move || {
+            for signal in signals.forever() {
+                terrella::export::remove_drafts();
+                _ = signal_hook::low_level::emulate_default_handler(signal);
+            }
+        });
+    }
 }
 
 /// `--fit` takes a following word only if that is one of its values, so that an input may come next.

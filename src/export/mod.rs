@@ -26,7 +26,7 @@ pub use read_back::read_image;
 pub use sheet::SCREEN_DPI;
 pub(crate) use still::in_memory;
 pub use still::{Georeference, Still, StillOptions};
-pub use whole_file::{refuse_to_overwrite, write_whole};
+pub use whole_file::{refuse_to_overwrite, remove_drafts, write_whole};
 
 /// A path's extension in lower case, or nothing.
 fn extension(path: &Path) -> String {

@@ -31,7 +31,7 @@ use crate::scene::ScaleBar;
 const KEPT_VIEWS: usize = 32;
 /// In pixels, before scaling.
 const WINDOW_LABEL_SIZE: f32 = 12.0;
-const DOT_RADIUS: f32 = 3.0;
+const DOT_RADIUS: f32 = 3.6;
 
 /// The colours of lettering.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,10 +51,18 @@ pub(crate) struct Words {
     /// The date or band that is showing.
     pub caption: Option<String>,
     pub legends: Vec<Legend>,
-    /// The spacing of the meridians and parallels to label.
+    pub labels_graticule: bool,
+    /// The spacing of the meridians and parallels that are drawn.
     pub graticule: Option<f64>,
     /// `None` draws one where it is true across the map.
     pub scale_bar: Option<ScaleBar>,
+}
+
+impl Words {
+    pub fn all(&self) -> impl Iterator<Item = &str> {
+        let lines = [&self.title, &self.subtitle, &self.credit, &self.caption].into_iter().filter_map(Option::as_deref);
+        lines.chain(self.legends.iter().flat_map(Legend::words))
+    }
 }
 
 pub(crate) struct Figure {
@@ -102,7 +110,7 @@ impl Figure {
     }
 
     fn dots(&self, view: &View) -> impl Iterator<Item = Mark> {
-        let radius = DOT_RADIUS * self.scale * (self.em(view.whole().0.size().as_vec2()) / self.scale / 16.0).min(1.2);
+        let radius = (view.whole().0.size().x as f32 / 560.0).clamp(1.1 * self.scale, DOT_RADIUS * self.scale);
         let [low, high] = view.inner().map(|corner| corner.as_vec2());
         self.dots.iter().filter_map(move |Dot { site, brush }| {
             let place = site.anchors().first()?;

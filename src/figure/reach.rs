@@ -21,7 +21,7 @@ impl Figure {
             })
         });
         let dots = self.dots.par_iter().filter_map(|dot| {
-            Some((place_of(*dot.site.anchors().first()?), self.scale * (1.2 * DOT_RADIUS + dot.brush.stroke_width)))
+            Some((place_of(*dot.site.anchors().first()?), self.scale * (DOT_RADIUS + dot.brush.stroke_width)))
         });
         labels.chain(dots).collect()
     }

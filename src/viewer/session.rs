@@ -120,8 +120,7 @@ impl Session {
     /// What to draw in the window, which has white behind whatever is transparent.
     pub fn drawing(&self) -> Option<Drawing> {
         let is_moving = self.navigator.is_moving() || self.navigator.is_dragging();
-        let fade =
-            Fade { memory: self.labels.clone(), step: if is_moving { FADE_A_FRAME } else { 1.0 }, settles: false };
+        let fade = Fade { memory: self.labels.clone(), step: if is_moving { FADE_A_FRAME } else { 1.0 }, goal: None };
         let drawing = self.map()?.drawing_at(&Moment { scale: Some(self.scale()), step: self.step, fade: Some(fade) });
         let [red, green, blue, alpha] = drawing.background.0;
         let over_white = |value: u8| 255 - (u16::from(255 - value) * u16::from(alpha) / 255) as u8;
@@ -292,7 +291,7 @@ impl Session {
     /// Selects the feature at a pixel, or nothing.
     pub fn pick(&mut self, pixel: DVec2) {
         let view = self.navigator.camera().view();
-        let picked = self.map().and_then(|map| map.pick(&view, pixel, PICK_REACH * self.density));
+        let picked = self.map().and_then(|map| map.pick(&view, self.step, pixel, PICK_REACH * self.density));
         self.selection = picked.zip(view.mapping().unproject(pixel)).map(|(picked, place)| Selection { picked, place });
     }
 
