@@ -9,13 +9,15 @@ use crate::Error;
 const STAGES: &[Stage] =
     &[Stage { is_fleeting: true, ..Stage::new("first", "") }, Stage::new("second", ""), Stage::new("third", "")];
 
+/// Called with a task's number and those of all tries so far.
+type Hook = Box<dyn Fn(usize, &[usize]) -> Result<()> + Sync>;
+
 /// Each task's value is its number, mixed with the values of those that it needs.
 #[derive(Default)]
 struct Graph {
     /// The stage, the priority and the needs of each.
     tasks: Vec<(usize, i32, Vec<usize>)>,
-    /// Called with a task's number and those of all tries so far.
-    hook: Option<Box<dyn Fn(usize, &[usize]) -> Result<()> + Sync>>,
+    hook: Option<Hook>,
     tried: Mutex<Vec<usize>>,
     lost: Vec<usize>,
 }

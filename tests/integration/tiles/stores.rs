@@ -47,7 +47,7 @@ fn archives_read_back_alike_and_do_not_depend_on_the_threads() {
 pub fn write_scattered(folder: &Folder, name: &str) -> impl Fn(u32, u32) -> Option<[u8; 4]> + use<> {
     use terrella::tile::{Options, Pyramid, Tile, store};
     let colour = |x: u32, y: u32| {
-        (x % 2 == 0 && y % 2 == 0)
+        (x.is_multiple_of(2) && y.is_multiple_of(2))
             .then(|| [if fastrand::Rng::with_seed((x << 8 | y).into()).bool() { 255 } else { 0 }, 0, 99, 255])
     };
     let files = [0, 255].map(|red| {
