@@ -3,8 +3,7 @@
 
 struct Compose {
     block: Block,
-    // 1 for straight alpha, 0 to leave it premultiplied.
-    straightens: u32,
+    encoding: u32,
     // 1 if the canvas already holds the one picture, which is opaque.
     starts_from_picture: u32,
     background: vec4f,
@@ -65,21 +64,26 @@ fn canvas_index(pixel: vec2u) -> u32 {
 // Rows from `top` to before `bottom`, over which no coverage changes.
 fn paint_run(x: u32, top: u32, bottom: u32) {
     let is_flat = !shows_pictures();
-    let flat = finished(paint(vec2u(x, top), false), compose.straightens);
+    let flat = encoded(paint(vec2u(x, top), false), compose.encoding);
     for (var y = select(bottom, top, is_flat); y < bottom; y++) {
         canvas[canvas_index(vec2u(x, y))] = flat;
     }
     if HAS_PICTURES {
         let is_done = is_flat || (compose.starts_from_picture != 0u && shows_only_picture());
         for (var y = select(top, bottom, is_done); y < bottom; y++) {
-            canvas[canvas_index(vec2u(x, y))] = finished(paint(vec2u(x, y), true), compose.straightens);
+            canvas[canvas_index(vec2u(x, y))] = encoded(paint(vec2u(x, y), true), compose.encoding);
         }
     }
 }
 
 // Each invocation goes down one pixel's width of one strip, and reads the planes only at marked rows.
 @compute @workgroup_size(64)
-fn main(@builtin(global_invocation_id) id: vec3u) {
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    // A software driver gives each thread consecutive groups. Taking every other column evens out their work.
+    let groups = vec2u(compose.block.padded.x / 64u, compose.block.padded.y / STRIP);
+    let turn = group.y * groups.x + group.x;
+    let column = turn / groups.y;
+    let id = vec2u((2u * column + u32(2u * column >= groups.x && groups.x % 2u == 0u)) % groups.x * 64u + lane, turn % groups.y);
     if id.x >= compose.block.size.x {
         return;
     }

@@ -4,7 +4,7 @@ struct Stamp {
     // The corners of the part of the block in which the map shows.
     window: vec4i,
     canvas_stride: u32,
-    straightens: u32,
+    encoding: u32,
     dots: u32,
 }
 
@@ -27,7 +27,6 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let pixel = vec2u(dot.pixel & 65535u, dot.pixel >> 16u);
     let index = pixel.y * stamp.canvas_stride + pixel.x;
     let shows_map = all(vec2i(pixel) >= stamp.window.xy) && all(vec2i(pixel) < stamp.window.zw);
-    let stored = unpack4x8unorm(canvas[index]) * f32(shows_map);
-    let below = vec4f(stored.rgb * select(1.0, stored.a, stamp.straightens != 0u), stored.a);
-    canvas[index] = finished(over(below, unpack4x8unorm(dot.colour)), stamp.straightens);
+    let below = decoded(canvas[index], stamp.encoding) * f32(shows_map);
+    canvas[index] = encoded(over(below, unpack4x8unorm(dot.colour)), stamp.encoding);
 }

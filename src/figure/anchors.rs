@@ -70,11 +70,15 @@ impl Site {
                 Shape::Line => self.along(),
                 _ => within(&self.rings()),
             };
-            let first = || direction_of(self.vector.features.coordinates[self.own_parts()[0].range.start].into());
-            anchors.extend(anchors.is_empty().then(first));
+            anchors.extend(anchors.is_empty().then(|| self.corner()));
             anchors.extend(self.others.iter().flat_map(Self::anchors));
             anchors
         })
+    }
+
+    /// A place on it that takes no time to find.
+    pub(super) fn corner(&self) -> DVec3 {
+        direction_of(self.vector.features.coordinates[self.own_parts()[0].range.start].into())
     }
 
     fn own_parts(&self) -> &[Part] {
@@ -163,17 +167,20 @@ fn within(rings: &[Vec<Position>]) -> Vec<DVec3> {
     let mut room = vec![0.0_f64; crossings.len()];
     inside.iter().for_each(|&at| room[index(at)] = f64::INFINITY);
     for (&at, sign) in inside.iter().zip(std::iter::repeat(1)).chain(inside.iter().rev().zip(std::iter::repeat(-1))) {
-        let steps = [[-1, 0], [-1, -1], [0, -1], [1, -1]].map(|step| sign * IVec2::from(step));
-        let through = steps.map(|step| room[index(at + step)] + step.as_dvec2().length());
-        room[index(at)] = through.into_iter().fold(room[index(at)], f64::min);
+        let (here, row) = (index(at), (sign * (size.x + 2)) as isize);
+        let behind = |back: isize| room[here.wrapping_add_signed(-back)];
+        let (straight, diagonal) = (behind(sign as isize).min(behind(row)), behind(row - 1).min(behind(row + 1)));
+        room[here] = room[here].min(straight + 1.0).min(diagonal + std::f64::consts::SQRT_2);
     }
     let middle = inside.iter().map(|at| at.as_dvec2()).sum::<DVec2>() / inside.len() as f64;
     let merit = |at: IVec2| room[index(at)] - 0.25 * at.as_dvec2().distance(middle);
     inside.sort_by_cached_key(|&at| (-1000.0 * merit(at)) as i64);
     let mut chosen: Vec<IVec2> = Vec::new();
     for at in inside {
-        let is_apart = || chosen.iter().all(|other| other.distance_squared(at) >= 9);
-        if chosen.is_empty() || (chosen.len() < MOST_ANCHORS && room[index(at)] > 1.5 && is_apart()) {
+        let is_apart = || chosen.iter().rev().all(|other| other.distance_squared(at) >= 9);
+        // Every other cell each way is fine enough for the rest.
+        let is_second_best = at % 2 == IVec2::ZERO && room[index(at)] > 1.5;
+        if chosen.is_empty() || (chosen.len() < MOST_ANCHORS && is_second_best && is_apart()) {
             chosen.push(at);
         }
     }

@@ -113,13 +113,13 @@ impl Figure {
         let radius = (view.whole().0.size().x as f32 / 560.0).clamp(1.1 * self.scale, DOT_RADIUS * self.scale);
         let [low, high] = view.inner().map(|corner| corner.as_vec2());
         self.dots.iter().filter_map(move |Dot { site, brush }| {
-            let place = site.anchors().first()?;
-            let area = view.mapping().stretch_at(*place)?.determinant().abs() * site.size;
+            let area = view.mapping().stretch_at(site.corner())?.determinant().abs() * site.size;
             // It shrinks away as its area comes into sight.
             let radius = radius * (2.0 - area as f32 / (2.0 * radius * radius)).min(1.0);
+            let place = (radius > 0.3).then(|| &site.anchors()[0])?;
             let centre = view.mapping().project_direction(*place)?.as_vec2();
             let is_inside = !std::ptr::eq(view.whole().0, view) || centre == centre.clamp(low, high);
-            (radius > 0.3 && is_inside && !view.mapping().is_near_horizon(*place)).then_some(Mark::Disc(
+            (is_inside && !view.mapping().is_near_horizon(*place)).then_some(Mark::Disc(
                 centre,
                 radius,
                 brush.scaled(self.scale),

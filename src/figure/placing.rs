@@ -88,6 +88,12 @@ impl Layer<'_> {
         label.corners(choice, pixel, self.size * self.labels.extent(label), self.scale * f64::from(label.radius))
     }
 
+    /// Judged at its edge, which spares finding its middle. Over a small feature the scale changes little.
+    fn is_far_too_small(&self, label: &Label) -> bool {
+        let span = label.span(self.view.mapping(), label.site.corner());
+        span > 0.0 && label.span_at(1.0) < 0.3 && 1.5 * span < self.size * self.labels.extent(label).x
+    }
+
     /// Takes the first of a label's places that is free, trying `held` first.
     fn claim(&self, label: &Label, held: Option<usize>, crowd: &mut Crowd) -> Option<usize> {
         let (mapping, [low, high]) = (self.view.mapping(), self.view.inner().map(|corner| corner.as_dvec2()));
@@ -100,7 +106,9 @@ impl Layer<'_> {
             // Large symbols overlap by nature, so only their middles need be clear.
             let core = [-1.0, 1.0].map(|side| pixel + side * radius.min(0.3 * self.size));
             Some(crowd.has_room(core, 0.0).then_some((pixel, core))?)
-        } else if label.span_at(MOST_STRETCH * mapping.flattening.pixels_per_radian) < self.size {
+        } else if label.span_at(MOST_STRETCH * mapping.flattening.pixels_per_radian) < self.size
+            || self.is_far_too_small(label)
+        {
             return None;
         } else {
             None

@@ -8,7 +8,7 @@ use super::flattening::{Flattening, Shape};
 use crate::sphere::Cap;
 
 /// How far a patch may be from flat, in pixels. It is drawn as 4 by 4 cells, which are a sixteenth as far.
-const MOST_WARP: f64 = 3.0;
+const MOST_WARP: f64 = 5.0;
 const LONGEST_SIDE_PIXELS: f64 = 256.0;
 const LONGEST_SIDE_RADIANS: f64 = std::f64::consts::PI / 6.0;
 /// Where a map is torn or infinitely stretched, halving stops at this share of a nominal pixel.
@@ -47,7 +47,7 @@ pub(crate) fn patches(flattening: &Flattening, size: UVec2, margin: f64) -> Vec<
         creases.extend(ends.iter().filter(|end| end.tilt_and_squeeze.is_none()).flat_map(|end| end.limits.to_array()));
     }
     // A small map has few patches, and can afford flatter ones.
-    let most_warp = MOST_WARP.min(flattening.pixels_per_radian / 30.0).max(0.3);
+    let most_warp = MOST_WARP.min(flattening.pixels_per_radian / 40.0).max(0.3);
     let mut patches = Vec::new();
     while let Some((corners @ [low, high], lobe)) = pending.pop() {
         if let Some(&crease) = creases.iter().find(|&&crease| low.y < crease && crease < high.y) {
@@ -117,13 +117,19 @@ impl Samples {
         let along_meridians =
             2.0 * self.greatest(|[start, middle, end]| start.distance(middle).max(middle.distance(end))).y / sides.y;
         let area = (self.0[1][2] - self.0[1][0]).perp_dot(self.0[2][1] - self.0[0][1]).abs();
+        // The longer axis of Tissot's ellipse follows from these two.
+        let (scale, squares) =
+            ((area / (widths[1] * sides.y)).sqrt(), along_parallels.powi(2) + along_meridians.powi(2));
         Patch {
             corners,
             lobe,
             pixels: Extent { min: sampled.min - bulge, max: sampled.max + bulge },
             cap: Cap::around_box(low, high),
-            stretch: along_parallels.hypot(along_meridians),
-            scale: (area / (widths[1] * sides.y)).sqrt(),
+            stretch: (0.5 * (squares + (squares * squares - 4.0 * scale.powi(4)).max(0.0).sqrt()))
+                .sqrt()
+                .max(along_parallels)
+                .max(along_meridians),
+            scale,
         }
     }
 }

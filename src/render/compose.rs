@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{UVec2, Vec4};
-use wgpu::{BindingResource, Buffer, BufferUsages};
+use wgpu::{BindingResource, Buffer, BufferUsages, TextureFormat};
 
 use super::Color;
 use super::cover::{Layout, Planes, STRIP};
@@ -12,13 +12,32 @@ use super::plan::MOST_PAINTS;
 use super::shaders::{self, Paint};
 use crate::gpu::{Gpu, Scratch, extent};
 
-pub(super) const PICTURE_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
+/// How the canvas holds a pixel. The numbers are those of `layers/colour.wgsl`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Encoding {
+    Premultiplied = 0,
+    Straight = 1,
+    /// Premultiplied, as most windows take it.
+    BlueFirst = 2,
+}
+
+impl Encoding {
+    /// That of pictures that can be copied to the canvas.
+    pub fn format(self) -> TextureFormat {
+        if self == Self::BlueFirst { TextureFormat::Bgra8Unorm } else { TextureFormat::Rgba8Unorm }
+    }
+
+    /// What passes before the last leave.
+    pub fn unfinished(self) -> Self {
+        if self == Self::Straight { Self::Premultiplied } else { self }
+    }
+}
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct ComposeUniform {
     pub block: Layout,
-    pub straightens: u32,
+    pub encoding: u32,
     pub starts_from_picture: u32,
     pub padding: [u32; 2],
     pub background: Vec4,
@@ -40,13 +59,15 @@ impl Composer {
     }
 
     /// The texture for a slot, at least as large as the block. Slots are asked for in order.
-    pub fn picture(&mut self, slot: usize, size: UVec2) -> &wgpu::TextureView {
-        let fits = |view: &wgpu::TextureView| view.texture().width() >= size.x && view.texture().height() >= size.y;
+    pub fn picture(&mut self, slot: usize, size: UVec2, format: TextureFormat) -> &wgpu::TextureView {
+        let fits = |view: &wgpu::TextureView| {
+            view.texture().format() == format && view.texture().width() >= size.x && view.texture().height() >= size.y
+        };
         if !self.pictures.get(slot).is_some_and(fits) {
             let texture = self.gpu.texture(
                 size,
                 1,
-                PICTURE_FORMAT,
+                format,
                 wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
             );
             self.pictures.truncate(slot);
@@ -62,7 +83,7 @@ impl Composer {
         background: Color,
         paints: &[(Paint, Color)],
         is_opaque: bool,
-        straightens: bool,
+        encoding: Encoding,
     ) {
         let (gpu, size) = (&self.gpu, planes.layout.size);
         let pictures = paints.iter().filter(|(paint, _)| matches!(paint, Paint::Picture(..))).count();
@@ -70,7 +91,7 @@ impl Composer {
         let starts_from_picture = is_opaque && pictures == 1 && paints[0].0 != Paint::Canvas;
         let uniform = gpu.uniform(&ComposeUniform {
             block: planes.layout,
-            straightens: straightens.into(),
+            encoding: encoding as u32,
             starts_from_picture: starts_from_picture.into(),
             padding: [0; 2],
             background: background.premultiplied(),

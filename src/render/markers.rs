@@ -6,7 +6,6 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::Vec4;
 
-use super::compose::PICTURE_FORMAT;
 use super::drawing::{Symbol, visible_width};
 use super::stage::{Block, Stage};
 use super::uploads::Uploads;
@@ -29,7 +28,7 @@ pub(super) struct MarkerUniform {
 
 pub(super) struct Markers {
     gpu: Gpu,
-    pipelines: HashMap<(Arc<str>, bool), wgpu::RenderPipeline>,
+    pipelines: HashMap<(Arc<str>, bool, wgpu::TextureFormat), wgpu::RenderPipeline>,
     points: Uploads<Mesh, Vec<wgpu::Buffer>>,
     symbols: Uploads<Symbols, Vec<wgpu::Buffer>>,
 }
@@ -47,17 +46,15 @@ impl Markers {
             Coat::Symbols(all, brush, scale) => (self.symbols.get(all, || sheets(gpu, &all.0)), brush, scale),
             _ => return,
         };
-        let are_symbols = matches!(coat, Coat::Symbols(..));
+        let (are_symbols, format) = (matches!(coat, Coat::Symbols(..)), picture.texture().format());
         let array_stride = if are_symbols { size_of::<Symbol>() } else { size_of::<[i32; 2]>() } as u64;
-        let pipeline = self.pipelines.entry((stage.projecting.clone(), are_symbols)).or_insert_with(|| {
+        let pipeline = self.pipelines.entry((stage.projecting.clone(), are_symbols, format)).or_insert_with(|| {
             let attributes = wgpu::vertex_attr_array![0 => Sint32x2, 1 => Unorm8x4, 2 => Float32];
             let attributes = if are_symbols { &attributes[..] } else { &attributes[..1] };
             let instances =
                 wgpu::VertexBufferLayout { array_stride, step_mode: wgpu::VertexStepMode::Instance, attributes };
-            let target = wgpu::ColorTargetState {
-                blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
-                ..PICTURE_FORMAT.into()
-            };
+            let target =
+                wgpu::ColorTargetState { blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING), ..format.into() };
             gpu.render_pipeline(
                 &shaders::markers(&stage.projecting, are_symbols),
                 wgpu::PrimitiveTopology::TriangleStrip,

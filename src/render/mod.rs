@@ -26,6 +26,7 @@ use image::RgbaImage;
 pub use crate::graphic::{Brush, Color};
 pub use drawing::{Annotation, Brushes, Coat, Drawing, Strokes, Symbols, WIDEST_STROKE};
 
+use self::compose::Encoding;
 use self::plan::Pass;
 use self::stage::{Block, Stage};
 use crate::gpu::{Gpu, Scratch};
@@ -97,7 +98,7 @@ impl Renderer {
     pub fn rows(&mut self, drawing: &Drawing, view: &View, mut sink: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let row_bytes = 4 * view.size().x as usize;
         let mut band = Vec::new();
-        self.each_block(drawing, view, true, |renderer, block| {
+        self.each_block(drawing, view, Encoding::Straight, |renderer, block| {
             let stride = 4 * renderer.planes.layout.padded.x as usize;
             let bytes = stride as u64 * u64::from(block.size.y);
             renderer.gpu.read(&renderer.composer.canvas.buffer, bytes, &mut renderer.staging, |pixels| {
@@ -115,15 +116,20 @@ impl Renderer {
     }
 
     /// Replaces the top left of a texture with the image, with premultiplied alpha. The texture needs a colour format
-    /// and `RENDER_ATTACHMENT` usage. The work is submitted to the queue before this returns.
+    /// and `RENDER_ATTACHMENT` usage; `COPY_DST` too makes it quicker. The work is submitted to the queue before this returns.
     pub fn draw(&mut self, drawing: &Drawing, view: &View, texture: &wgpu::Texture) -> Result<()> {
         let (size, needed) = (UVec2::new(texture.width(), texture.height()), view.size());
         if size.cmplt(needed).any() || !texture.usage().contains(wgpu::TextureUsages::RENDER_ATTACHMENT) {
             let (width, height) = needed.into();
             return Err(Error::Usage(format!("the texture must be a render attachment of at least {width}x{height}")));
         }
-        self.each_block(drawing, view, false, |renderer, block| {
-            renderer.presenter.present(&renderer.gpu, &renderer.composer.canvas.buffer, block, texture);
+        let copied = present::encoding_for_a_copy(texture);
+        self.each_block(drawing, view, copied.unwrap_or(Encoding::Premultiplied), |renderer, block| {
+            let (gpu, canvas) = (&renderer.gpu, &renderer.composer.canvas.buffer);
+            match copied {
+                Some(_) => present::copy(gpu, canvas, block, texture),
+                None => renderer.presenter.present(gpu, canvas, block, texture),
+            }
             renderer.gpu.check()
         })
     }
@@ -133,7 +139,7 @@ impl Renderer {
         &mut self,
         drawing: &Drawing,
         view: &View,
-        straightens: bool,
+        encoding: Encoding,
         mut deliver: impl FnMut(&mut Self, &Block) -> Result<()>,
     ) -> Result<()> {
         self.gpu.check()?;
@@ -164,10 +170,10 @@ impl Renderer {
                             );
                         });
                     }
-                    self.compose(&stage, &block, (&passes, &pages), drawing.background, straightens)
+                    self.compose(&stage, &block, (&passes, &pages), drawing.background, encoding)
                 });
                 composed?;
-                stamper.stamp(&self.gpu, &self.composer.canvas.buffer, self.planes.layout, straightens);
+                stamper.stamp(&self.gpu, &self.composer.canvas.buffer, self.planes.layout, encoding);
                 self.stamper = stamper;
                 deliver(self, &block)?;
             }
@@ -182,20 +188,33 @@ impl Renderer {
         block: &Block,
         (passes, pages): (&[Pass], &[Vec<Vec<raster::Page>>]),
         background: Color,
-        straightens: bool,
+        encoding: Encoding,
     ) -> Result<()> {
         for (index, (pass, pages)) in passes.iter().zip(pages).enumerate() {
             // A pass that stops half way would leave coverage behind for the next image.
-            let is_opaque =
-                self.prepare(stage, block, pass, pages).inspect_err(|_| self.planes = cover::Planes::new(&self.gpu))?;
+            let is_opaque = self
+                .prepare(stage, block, (pass, pages), encoding)
+                .inspect_err(|_| self.planes = cover::Planes::new(&self.gpu))?;
             let (background, is_last) = (if index == 0 { background } else { Color::NONE }, index + 1 == passes.len());
-            self.composer.compose(&self.planes, background, &pass.paints, is_opaque, straightens && is_last);
+            self.composer.compose(
+                &self.planes,
+                background,
+                &pass.paints,
+                is_opaque,
+                if is_last { encoding } else { encoding.unfinished() },
+            );
         }
         Ok(())
     }
 
     /// Draws a pass's planes and pictures, and says whether those are opaque all over the map.
-    fn prepare(&mut self, stage: &Stage, block: &Block, pass: &Pass, pages: &[Vec<raster::Page>]) -> Result<bool> {
+    fn prepare(
+        &mut self,
+        stage: &Stage,
+        block: &Block,
+        (pass, pages): (&Pass, &[Vec<raster::Page>]),
+        encoding: Encoding,
+    ) -> Result<bool> {
         self.planes.begin(block.size, pass.planes);
         let missing = self.rasters.missing(stage, block, pages.iter().flatten());
         let mut read = Ok(());
@@ -213,7 +232,7 @@ impl Renderer {
         read?;
         let mut is_opaque = true;
         for (slot, (coat, pages)) in pass.pictures.iter().zip(pages).enumerate() {
-            let picture = self.composer.picture(slot, block.size);
+            let picture = self.composer.picture(slot, block.size, encoding.format());
             if let Coat::Rasters(_, opacity) = coat {
                 is_opaque &= self.rasters.draw(stage, block, pages, picture)? && *opacity >= 1.0;
             } else {

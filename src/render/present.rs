@@ -1,14 +1,15 @@
-//! Runs `layers/present.wgsl`.
+//! Takes a finished block to a caller's texture: by a copy if it can, and else by `layers/present.wgsl`.
 
 use std::collections::HashMap;
 
 use bytemuck::{Pod, Zeroable};
 use glam::UVec2;
 
+use super::compose::Encoding;
 use super::cover::Layout;
 use super::shaders;
 use super::stage::Block;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, extent};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -48,4 +49,22 @@ impl Presenter {
             pass.draw(0..3, 0..1);
         });
     }
+}
+
+/// A copy costs a software driver far less than a shader does.
+pub(super) fn encoding_for_a_copy(texture: &wgpu::Texture) -> Option<Encoding> {
+    let takes_copies = texture.usage().contains(wgpu::TextureUsages::COPY_DST) && texture.sample_count() == 1;
+    let format = texture.format().remove_srgb_suffix();
+    [Encoding::Premultiplied, Encoding::BlueFirst]
+        .into_iter()
+        .find(|encoding| takes_copies && encoding.format() == format)
+}
+
+pub(super) fn copy(gpu: &Gpu, canvas: &wgpu::Buffer, block: &Block, texture: &wgpu::Texture) {
+    let layout =
+        wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * Layout::new(block.size).padded.x), ..Default::default() };
+    let origin = wgpu::Origin3d { x: block.origin.x, y: block.origin.y, z: 0 };
+    let target = wgpu::TexelCopyTextureInfo { origin, ..texture.as_image_copy() };
+    let source = wgpu::TexelCopyBufferInfo { buffer: canvas, layout };
+    gpu.submit(|encoder| encoder.copy_buffer_to_texture(source, target, extent(block.size)));
 }

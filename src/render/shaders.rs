@@ -102,7 +102,7 @@ pub(super) fn compose(paints: &[Paint]) -> String {
     let (mut any_picture, mut only_picture) = (String::from("false"), String::from("false"));
     for (index, &step) in paints.iter().enumerate() {
         let (plane, texel) = match step {
-            Paint::Canvas => (None, Some("unpack4x8unorm(canvas[canvas_index(pixel)])".into())),
+            Paint::Canvas => (None, Some("decoded(canvas[canvas_index(pixel)], compose.encoding & BLUE_FIRST)".into())),
             Paint::Fill(plane) | Paint::Stroke(plane) | Paint::StyledStroke(plane) => (Some(plane), None),
             Paint::StyledFill(first) => (Some(first + CHANNELS - 1), None),
             Paint::Picture(slot, mask) => {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use tiny_skia::{FillRule, LineCap, LineJoin, Mask, Paint, Pixmap, PixmapMut, Stroke, Transform};
 use wgpu::{Buffer, BufferUsages};
 
+use super::compose::Encoding;
 use super::cover::Layout;
 use super::{Brush, Color, shaders};
 use crate::gpu::Gpu;
@@ -22,7 +23,7 @@ const BATCH_DOTS: usize = 1 << 21;
 pub(super) struct StampUniform {
     pub window: [i32; 4],
     pub canvas_stride: u32,
-    pub straightens: u32,
+    pub encoding: u32,
     pub dots: u32,
     padding: u32,
 }
@@ -94,12 +95,12 @@ impl Stamper {
     }
 
     /// Lays what was last inked on the canvas.
-    pub fn stamp(&mut self, gpu: &Gpu, canvas: &Buffer, layout: Layout, straightens: bool) {
+    pub fn stamp(&mut self, gpu: &Gpu, canvas: &Buffer, layout: Layout, encoding: Encoding) {
         for dots in self.dots.chunks(BATCH_DOTS) {
             let uniform = gpu.uniform(&StampUniform {
                 window: bytemuck::cast(self.window),
                 canvas_stride: layout.padded.x,
-                straightens: straightens.into(),
+                encoding: encoding as u32,
                 dots: dots.len() as u32,
                 padding: 0,
             });

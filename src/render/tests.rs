@@ -89,10 +89,10 @@ fn rust_structs_match_their_shaders() {
         keeps_rings, dash_period);
     assert_layout!(trace, "Look", Look: weight, ink, colour, width);
     assert_layout!(trace, "Segment", Segment: ends, weight, paint, width, dashes);
-    assert_layout!(shaders::STAMP, "Stamp", StampUniform: window, canvas_stride, straightens, dots);
+    assert_layout!(shaders::STAMP, "Stamp", StampUniform: window, canvas_stride, encoding, dots);
     assert_layout!(shaders::cover(true), "Block", Layout: size, padded);
     assert_layout!(shaders::cover(true), "Cover", CoverUniform: block, fill_plane, stroke_plane, stroke_width, segments, dash);
-    assert_layout!(shaders::compose(&[]), "Compose", ComposeUniform: block, straightens, starts_from_picture,
+    assert_layout!(shaders::compose(&[]), "Compose", ComposeUniform: block, encoding, starts_from_picture,
         background, colours);
     assert_layout!(shaders::markers(&projecting, true), "Marker", MarkerUniform: fill, stroke, radius, stroke_width);
     assert_layout!(shaders::present(false), "Present", PresentUniform: origin, canvas_stride);

@@ -52,7 +52,7 @@ fn texture_like(gpu: &Gpu, target: &Texture) -> Texture {
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
         format: target.format(),
-        usage: TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC,
+        usage: TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC | TextureUsages::COPY_DST,
         view_formats: &[],
     })
 }

@@ -60,8 +60,11 @@ impl Painter {
             paint(&gpu, &mut self.egui, primitives, overlay.pixels_per_point, texture, clears);
             gpu.check()
         };
-        paint(&[], target, true)?;
         let can_copy = target.usage().contains(TextureUsages::COPY_DST);
+        // Otherwise the map and the panel between them cover the window.
+        if !can_copy || session.map().is_none() {
+            paint(&[], target, true)?;
+        }
         let (map_size, window_size) = (session.navigator.size(), UVec2::new(target.width(), target.height()));
 
         let outcome = session.drawing().map_or(Ok(()), |drawing| {
@@ -75,7 +78,10 @@ impl Painter {
         });
         match outcome {
             Err(error @ Error::Gpu(_)) => return Err(error),
-            Err(error) => session.tell(Severity::Error, error),
+            Err(error) => {
+                paint(&[], target, true)?;
+                session.tell(Severity::Error, error);
+            }
             Ok(()) => {}
         }
 

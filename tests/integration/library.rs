@@ -16,10 +16,16 @@ fn it_draws_into_a_callers_texture_on_a_callers_device() {
         AdapterChoice::from_env().pick(pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all())));
     let (device, queue) = pollster::block_on(adapter.unwrap().request_device(&Default::default())).unwrap();
     let mut renderer = Renderer::new(&Gpu::from_device(device.clone(), queue.clone()));
-    let (drawing, view) = (countries().drawing(), whole("globe", Center::new(20.0, 10.0), [64, 48]));
+    let mut scene = Scene::of(["builtin:earth", "builtin:countries"]).unwrap();
+    (scene.setting.credit, scene.setting.background) = (Some("By us".into()), Some("gold".parse().unwrap()));
+    let (drawing, view) = (Map::load(&scene).unwrap().drawing(), whole("globe", Center::new(20.0, 10.0), [64, 48]));
     let expected = renderer.pixels(&drawing, &view).unwrap();
 
-    for format in [wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureFormat::Rgba8UnormSrgb] {
+    use wgpu::TextureFormat::{Bgra8Unorm, Rgba8Unorm, Rgba8UnormSrgb};
+    let usages = [wgpu::TextureUsages::empty(), wgpu::TextureUsages::COPY_DST];
+    for (format, usage) in
+        [Rgba8Unorm, Rgba8UnormSrgb, Bgra8Unorm].into_iter().flat_map(|format| usages.map(|usage| (format, usage)))
+    {
         let size = wgpu::Extent3d { width: 64, height: 48, depth_or_array_layers: 1 };
         let texture = device.create_texture(&wgpu::TextureDescriptor {
             label: None,
@@ -28,7 +34,7 @@ fn it_draws_into_a_callers_texture_on_a_callers_device() {
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
             format,
-            usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
+            usage: usage | wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
             view_formats: &[],
         });
         renderer.draw(&drawing, &view, &texture).unwrap();
@@ -49,7 +55,8 @@ fn it_draws_into_a_callers_texture_on_a_callers_device() {
         queue.submit([encoder.finish()]);
         buffer.map_async(wgpu::MapMode::Read, .., Result::unwrap);
         renderer.gpu().wait().unwrap();
-        let drawn = buffer.get_mapped_range(..).unwrap();
+        let mut drawn = buffer.get_mapped_range(..).unwrap().to_vec();
+        drawn.chunks_mut(4).filter(|_| format == Bgra8Unorm).for_each(|pixel| pixel.swap(0, 2));
         assert!(drawn.iter().zip(expected.iter()).all(|(a, b)| a.abs_diff(*b) <= 1), "{format:?}");
 
         let too_large = whole("globe", Center::default(), [65, 48]);

@@ -20,7 +20,6 @@ use self::lookup::Placement;
 use self::pages::PageKey;
 pub(super) use self::pages::{Page, pages_in_sight};
 use self::texels::Texels;
-use super::compose::PICTURE_FORMAT;
 use super::shaders::{self, Lookup};
 use super::stage::{Block, Stage, pair};
 use crate::Result;
@@ -49,8 +48,8 @@ struct Resident {
 
 pub(super) struct Rasters {
     gpu: Gpu,
-    /// By the WGSL that projects, the lookup, and whether they blend.
-    pipelines: HashMap<(Arc<str>, Lookup, bool), wgpu::RenderPipeline>,
+    /// By the WGSL that projects, the lookup, whether they blend, and the picture's format.
+    pipelines: HashMap<(Arc<str>, Lookup, bool, wgpu::TextureFormat), wgpu::RenderPipeline>,
     resident: LruCache<PageKey, Resident>,
     read_ahead: HashMap<PageKey, Texels>,
     indices: wgpu::Buffer,
@@ -141,15 +140,15 @@ impl Rasters {
                 is_opaque: texels.is_opaque,
             })
         })?;
-        let lookup = resident.placement.lookup;
-        let pipeline = self.pipelines.entry((stage.projecting.clone(), lookup, blends)).or_insert_with(|| {
+        let (lookup, format) = (resident.placement.lookup, picture.texture().format());
+        let pipeline = self.pipelines.entry((stage.projecting.clone(), lookup, blends, format)).or_insert_with(|| {
             let instances = wgpu::VertexBufferLayout {
                 array_stride: size_of::<Instance>() as u64,
                 step_mode: wgpu::VertexStepMode::Instance,
                 attributes: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Uint32],
             };
             let blend = blends.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
-            let target = wgpu::ColorTargetState { blend, ..PICTURE_FORMAT.into() };
+            let target = wgpu::ColorTargetState { blend, ..format.into() };
             gpu.render_pipeline(
                 &shaders::raster(&stage.projecting, lookup),
                 wgpu::PrimitiveTopology::TriangleList,

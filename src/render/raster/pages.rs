@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use glam::{DVec2, DVec3, UVec2};
 
+use crate::projection::survey::Patch;
 use crate::render::stage::Stage;
 use crate::source::raster::{Raster, Window, level_size};
 use crate::sphere::{Cap, arc, direction_of};
 
-/// A level within both is one page, so a map of the world is usually a single draw. The side leaves room for margins.
-const WHOLE_SIDE: u32 = 8160;
-const WHOLE_TEXELS: u32 = 1 << 24;
+/// A level with no longer side is one page, so a map of the world is usually a single draw.
+const WHOLE_SIDE: u32 = 4096;
+/// So is the next finer, up to this size, for a view that would draw most of its area from that anyway.
+const MOST_WHOLE_TEXELS: f64 = (1 << 24) as f64;
+const MOST_WHOLE_SIDE: u32 = 8160;
 /// Finer levels are divided into pages of this side.
 const PAGE_SIDE: u32 = 1024;
 /// A whole level is read this much finer than its area calls for, so that what is stretched one way stays sharp.
@@ -38,11 +41,25 @@ impl Page {
 pub(in crate::render) fn pages_in_sight(stage: &Stage, rasters: &[Arc<dyn Raster>]) -> Vec<Page> {
     let mut pages = Vec::new();
     for raster in rasters {
-        let fits = |size: UVec2| size.max_element() <= WHOLE_SIDE && size.element_product() <= WHOLE_TEXELS;
-        let level = (0..32).find(|&level| fits(level_size(raster.size(), level))).unwrap_or(32);
+        let level = (0..32).find(|&level| level_size(raster.size(), level).max_element() <= WHOLE_SIDE).unwrap_or(32);
+        let level = level - u32::from(wants_next_whole(stage, &**raster, level));
         visit(stage, raster, whole_level(&**raster, level), &Vec::from_iter(0..stage.patches.len()), &mut pages);
     }
     pages
+}
+
+fn wants_next_whole(stage: &Stage, raster: &dyn Raster, level: u32) -> bool {
+    let fits =
+        |size: UVec2| size.max_element() <= MOST_WHOLE_SIDE && size.as_dvec2().element_product() <= MOST_WHOLE_TEXELS;
+    let is_too_coarse = |(_, texels_per_radian): (Cap, f64)| {
+        let vote = |patch: &Patch| {
+            patch.pixels.size().element_product() * if texels_per_radian < 0.9 * patch.scale { 1.0 } else { -1.0 }
+        };
+        stage.patches.iter().map(vote).sum::<f64>() > 0.0
+    };
+    level > 0
+        && fits(level_size(raster.size(), level - 1))
+        && footprint(raster, whole_level(raster, level)).is_some_and(is_too_coarse)
 }
 
 fn whole_level(raster: &dyn Raster, level: u32) -> Window {

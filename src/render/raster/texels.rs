@@ -5,7 +5,6 @@ use rayon::prelude::*;
 
 use crate::Result;
 use crate::gpu::Gpu;
-use crate::render::compose::PICTURE_FORMAT;
 use crate::source::raster::{Raster, Window, level_size};
 
 const LEVELS: u32 = 5;
@@ -46,7 +45,12 @@ impl Texels {
     }
 
     pub fn upload(&self, gpu: &Gpu) -> wgpu::Texture {
-        let texture = gpu.texture(self.size, self.levels.len() as u32, PICTURE_FORMAT, wgpu::TextureUsages::COPY_DST);
+        let texture = gpu.texture(
+            self.size,
+            self.levels.len() as u32,
+            wgpu::TextureFormat::Rgba8Unorm,
+            wgpu::TextureUsages::COPY_DST,
+        );
         for (level, texels) in (0..).zip(&self.levels) {
             gpu.write_level(&texture, level, self.size >> level, texels);
         }
