@@ -10,7 +10,7 @@ use crate::query::{self, Periods};
 use crate::scene::{Builtin, Input, Reading};
 use crate::source::raster::{self, Raster};
 use crate::source::vector::{self, Vector};
-use crate::source::{Features, Table, tiles};
+use crate::source::{Features, Shape, Table, tiles};
 use crate::sphere::{Edges, Region};
 use crate::{Error, Result};
 
@@ -35,7 +35,7 @@ pub struct VectorData {
     pub vector: Arc<Vector>,
     /// How its edges were taken to run.
     pub edges: Edges,
-    /// As drawn.
+    /// As drawn. It may be one of [`Mesh::styled`].
     pub mesh: Arc<Mesh>,
     pub(super) time: Time,
     region: Option<Region>,
@@ -81,24 +81,25 @@ impl Time {
 }
 
 impl VectorData {
-    pub(super) fn new(vector: Arc<Vector>, edges: Option<Edges>, time: Time, notes: Vec<String>) -> Self {
-        let edges = edges.unwrap_or(vector.features.edges);
-        let mesh = Arc::new(Mesh::new(&vector.features, edges));
-        Self {
-            vector,
-            edges,
-            region: mesh.region(),
-            mesh,
-            time,
-            notes,
-            styled_meshes: OnceLock::new(),
-            sites: OnceLock::new(),
-        }
+    /// If it `is_colored` by a field, and one styled mesh holds it all, that is its only mesh.
+    pub(super) fn new(
+        vector: Arc<Vector>,
+        edges: Option<Edges>,
+        time: Time,
+        notes: Vec<String>,
+        is_colored: bool,
+    ) -> Self {
+        let (features, edges) = (&vector.features, edges.unwrap_or(vector.features.edges));
+        let styled_meshes = if is_colored { OnceLock::from(styled(features, edges)) } else { OnceLock::new() };
+        let mesh = match styled_meshes.get().map(Vec::as_slice) {
+            Some([only]) if features.parts.iter().all(|part| part.shape != Shape::Points) => only.clone(),
+            _ => Arc::new(Mesh::new(features, edges)),
+        };
+        Self { vector, edges, region: mesh.region(), mesh, time, notes, styled_meshes, sites: OnceLock::new() }
     }
 
     pub(super) fn styled_meshes(&self) -> &[Arc<Mesh>] {
-        self.styled_meshes
-            .get_or_init(|| Mesh::styled(&self.vector.features, self.edges).into_iter().map(Arc::new).collect())
+        self.styled_meshes.get_or_init(|| styled(&self.vector.features, self.edges))
     }
 
     pub(super) fn sites(&self) -> &[Arc<Site>] {
@@ -147,6 +148,10 @@ impl Data {
             }
         }
     }
+}
+
+fn styled(features: &Features, edges: Edges) -> Vec<Arc<Mesh>> {
+    Mesh::styled(features, edges).into_iter().map(Arc::new).collect()
 }
 
 impl Input {

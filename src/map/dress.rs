@@ -111,7 +111,8 @@ impl Dress {
         let is_timed = !data.time.captions().is_empty();
 
         let colors_edges = self.coloring.is_some() && !self.has_symbols_on_shapes();
-        let styles_edges = colors_edges || self.widths.is_some() || self.dash.is_some() || is_timed;
+        let styles_edges =
+            colors_edges || self.widths.is_some() || self.dash.is_some() || is_timed || data.mesh.is_styled();
         let brushes = (styles_edges && !data.mesh.cells.is_empty()).then(|| {
             let mut brushes = vec![Brush::default(); features.table.len()];
             for part in features.parts.iter().filter(|part| part.shape != Shape::Points && shows(part.feature)) {

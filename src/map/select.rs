@@ -131,10 +131,14 @@ pub(super) fn select(
         draft.time = Time::Rows(periods);
     }
 
-    let selected = read.par_iter().zip(drafts).map(|(read, draft)| {
+    let selected = read.par_iter().zip(drafts).zip(&scene.layers).map(|((read, draft), layer)| {
         let features = draft.map(|Draft { vector, time, notes }| match reused(read) {
             Some(Data::Vector(data)) if !read.reading.selects() => data,
-            _ => Arc::new(VectorData::new(vector, read.reading.edges, time, notes)),
+            _ => {
+                let is_colored =
+                    scene.style_of(layer).color_by.is_some_and(|field| vector.features.table.column(&field).is_some());
+                Arc::new(VectorData::new(vector, read.reading.edges, time, notes, is_colored))
+            }
         });
         match (&read.source, &features) {
             (Source::Raster(raster, _), _) => Some((Data::Raster(raster.clone()), features)),

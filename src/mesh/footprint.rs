@@ -45,11 +45,11 @@ impl Mesh {
 
     fn sides_of(&self, edge: &[Vertex]) -> Sides {
         let number = edge[0].link >> 1;
-        if self.sides.is_empty() { Sides { owners: [1, 0], weight: number } } else { self.sides[number as usize] }
+        if self.is_styled() { self.sides[number as usize] } else { Sides { owners: [1, 0], weight: number } }
     }
 
     /// How many more areas cover an edge's left than its right, whoever owns them.
-    fn weight_of(&self, edge: &[Vertex]) -> i32 {
+    pub(super) fn weight_of(&self, edge: &[Vertex]) -> i32 {
         let Sides { owners: [left, right], weight } = self.sides_of(edge);
         weight * (i32::from(left != 0) - i32::from(right != 0))
     }

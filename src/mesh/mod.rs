@@ -64,7 +64,8 @@ impl Mesh {
     /// Prepares areas and lines so that each feature can have its own style. The meshes are to be drawn in order:
     /// there are more than one where areas overlap.
     pub fn styled(features: &Features, edges: Edges) -> Vec<Self> {
-        let (boundaries, owners): (Vec<_>, Vec<_>) = polygons(features, edges).0.into_iter().unzip();
+        let (polygons, ambiguous_boxes) = polygons(features, edges);
+        let (boundaries, owners): (Vec<_>, Vec<_>) = polygons.into_iter().unzip();
         let mut tiers = vec![Vec::new(); tiers::MOST_TIERS];
         for ((tier, rings), owner) in tiers::of(&boundaries).into_iter().zip(boundaries).zip(owners) {
             tiers[tier].push((rings, owner));
@@ -72,10 +73,14 @@ impl Mesh {
         let areas = tiers.into_iter().flat_map(|tier| batches(tier, |(rings, _)| rings.iter().map(Vec::len).sum()));
         let areas = areas.collect::<Vec<_>>().into_par_iter().map(|batch| {
             let rings = batch.into_iter().flat_map(|(rings, owner)| rings.into_iter().map(move |ring| (ring, owner)));
-            Self::of(rings.collect(), Vec::new(), features, true)
+            Self { ambiguous_boxes, ..Self::of(rings.collect(), Vec::new(), features, true) }
         });
         let lines = batches(lines(features, edges).collect(), |line| line.positions.len());
         areas.chain(lines.into_par_iter().map(|batch| Self::of(Vec::new(), batch, features, true))).collect()
+    }
+
+    pub(crate) fn is_styled(&self) -> bool {
+        !self.sides.is_empty()
     }
 
     fn of(rings: Vec<Owned<Vec<Position>>>, lines: Vec<Run>, features: &Features, is_styled: bool) -> Self {
@@ -110,7 +115,7 @@ impl Mesh {
             let [start, end] = [0, 1].map(|end| edge[end].position[0].wrapping_sub(lon));
             let is_astride = (start < 0) != (end < 0) && start.abs_diff(end) < 1 << 30;
             (is_astride && edge[0].position[1].abs() < lat.abs())
-                .then(|| (edge[0].link >> 1) * if start < 0 { 1 } else { -1 })
+                .then(|| self.weight_of(edge) * if start < 0 { 1 } else { -1 })
         });
         weights.sum::<i32>() != 0
     }

@@ -24,7 +24,9 @@ warnings.simplefilter("ignore")
 db = sqlite3.connect(Path(pyproj.datadir.get_data_dir()) / "proj.db")
 UNITS = {code: factor for code, factor in db.execute("select code, conv_factor from unit_of_measure")}
 DATUM_OF = dict(db.execute("select auth_name||':'||code, datum_auth_name||':'||datum_code from geodetic_crs"))
-BASE_OF = dict(db.execute("select auth_name||':'||code, geodetic_crs_auth_name||':'||geodetic_crs_code from projected_crs"))
+BASE_OF = dict(
+    db.execute("select auth_name||':'||code, geodetic_crs_auth_name||':'||geodetic_crs_code from projected_crs")
+)
 WGS84 = "EPSG:6326"
 ARC_SECOND = 9104
 COORDINATE_FRAME = {1032, 1038, 1056, 1057, 1132, 9607, 9636}
@@ -38,11 +40,16 @@ for table, code, *box in db.execute(
     areas.setdefault((table, code), box)
 
 # The box round a country's waters holds much of its land too.
-OFFSHORE = set(db.execute(
-    "select west_lon, south_lat, east_lon, north_lat from extent where name like '%- offshore%' or name like '%common offshore%'"))
+OFFSHORE = set(
+    db.execute(
+        "select west_lon, south_lat, east_lon, north_lat from extent where name like '%- offshore%' or name like '%common offshore%'"
+    )
+)
 
 aliases = defaultdict(list)
-for table, code, name in db.execute("select table_name, auth_name||':'||code, alt_name from alias_name where source = 'ESRI' or table_name = 'geodetic_datum'"):
+for table, code, name in db.execute(
+    "select table_name, auth_name||':'||code, alt_name from alias_name where source = 'ESRI' or table_name = 'geodetic_datum'"
+):
     aliases[table, code].append(name)
 
 
@@ -55,8 +62,12 @@ def overlap(a, b):
 
 def helmerts():
     """Each published shift as source datum, target datum, seven position-vector terms, area and accuracy."""
-    superseded = {code for (code,) in db.execute(
-        "select superseded_auth_name||':'||superseded_code from supersession where superseded_table_name = 'helmert_transformation' and replacement_table_name = 'helmert_transformation'")}
+    superseded = {
+        code
+        for (code,) in db.execute(
+            "select superseded_auth_name||':'||superseded_code from supersession where superseded_table_name = 'helmert_transformation' and replacement_table_name = 'helmert_transformation'"
+        )
+    }
     for code, source, target, method, accuracy, *t, t_unit, rx, ry, rz, r_unit, scale, s_unit, px, py, pz in db.execute(
         """select auth_name||':'||code, source_crs_auth_name||':'||source_crs_code, target_crs_auth_name||':'||target_crs_code,
            method_code, accuracy, tx, ty, tz, translation_uom_code, rx, ry, rz, rotation_uom_code, scale_difference,
@@ -71,7 +82,7 @@ def helmerts():
         s = (scale or 0) * UNITS.get(s_unit, 0)
         if px is not None:  # Molodensky-Badekas turns about a point: fold that into the translation.
             turned = (r[1] * pz - r[2] * py, r[2] * px - r[0] * pz, r[0] * py - r[1] * px)
-            t = [v - s * p - (1 + s) * q for v, p, q in zip(t, (px, py, pz), turned)]
+            t = [v - s * p - (1 + s) * q for v, p, q in zip(t, (px, py, pz), turned, strict=False)]
         terms = t + [math.degrees(v) * 3600 for v in r] + [s * 1e6]
         yield DATUM_OF[source], DATUM_OF[target], terms, area, accuracy or 999, code.startswith("EPSG")
 
@@ -80,7 +91,9 @@ def geocentric(datum):
     return datum == WGS84 or datum in NULL_SHIFT and ELLIPSOIDS[datum] in ("EPSG:7019", "EPSG:7030")
 
 
-ELLIPSOIDS = dict(db.execute("select auth_name||':'||code, ellipsoid_auth_name||':'||ellipsoid_code from geodetic_datum"))
+ELLIPSOIDS = dict(
+    db.execute("select auth_name||':'||code, ellipsoid_auth_name||':'||ellipsoid_code from geodetic_datum")
+)
 HELMERTS = list(helmerts())
 NULL_SHIFT = {source for source, target, terms, *_ in HELMERTS if target == WGS84 and not any(terms)}
 shifts = defaultdict(list)
@@ -102,7 +115,9 @@ direct = {datum: found for datum, found in shifts.items() if found}
 for source, target, terms, area, accuracy, official in HELMERTS:
     if source not in direct and not geocentric(source) and target in direct:
         onward = max(direct[target], key=lambda entry: (overlap(area, entry[1]), entry[0], -entry[2]))
-        shifts[source].append(((official, False), area, accuracy, [a + b for a, b in zip(terms, onward[3])]))
+        shifts[source].append(
+            ((official, False), area, accuracy, [a + b for a, b in zip(terms, onward[3], strict=False)])
+        )
 
 
 def shift(datum, area):
@@ -121,7 +136,9 @@ def regional(datum):
     found = shifts.get(datum, [])
     if len({towgs84(entry[3]) for entry in found}) < 2:
         return ""
-    ranked = sorted(found, key=lambda entry: (not entry[0][1], tuple(entry[1]) in OFFSHORE, entry[2], overlap(entry[1], entry[1])))
+    ranked = sorted(
+        found, key=lambda entry: (not entry[0][1], tuple(entry[1]) in OFFSHORE, entry[2], overlap(entry[1], entry[1]))
+    )
     return ";".join(f"{sides(area)}:{towgs84(terms)}" for _, area, _, terms in ranked)
 
 
@@ -150,7 +167,16 @@ def rows():
     for code, name in db.execute(f"select auth_name||':'||code, name from geodetic_datum {ours} {order}").fetchall():
         shape = pyproj.crs.Ellipsoid.from_authority(*ELLIPSOIDS[code].split(":"))
         if 6.3e6 < shape.semi_major_metre < 6.4e6:
-            yield f"D:{code}", names("geodetic_datum", code, name), ellipsoid(shape), "", shift(code, areas.get(("geodetic_datum", code))), "", "", regional(code)
+            yield (
+                f"D:{code}",
+                names("geodetic_datum", code, name),
+                ellipsoid(shape),
+                "",
+                shift(code, areas.get(("geodetic_datum", code))),
+                "",
+                "",
+                regional(code),
+            )
     for table, code, name in db.execute(
         f"select table_name, auth_name||':'||code, name from crs_view {ours} and type in ('geographic 2D', 'geographic 3D', 'projected', 'compound') "
         "order by type like '%3D', auth_name, deprecated, cast(code as integer)"
@@ -172,7 +198,16 @@ def rows():
         degrees = f"{math.degrees(flat.axis_info[0].unit_conversion_factor):.12g}" if flat.is_geographic else ""
         area = areas.get((table, code))
         horizontal = own if crs.is_compound and own != code else ""
-        yield code, names(table, code, name), text, degrees, shift(datum, area), sides(area), horizontal, f"D:{datum}" if regional(datum) else ""
+        yield (
+            code,
+            names(table, code, name),
+            text,
+            degrees,
+            shift(datum, area),
+            sides(area),
+            horizontal,
+            f"D:{datum}" if regional(datum) else "",
+        )
 
 
 text = "".join("\t".join(row) + "\n" for row in rows())
