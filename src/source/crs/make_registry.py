@@ -16,9 +16,16 @@ import re
 import sqlite3
 import warnings
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import pyproj
+
+# West, south, east and north.
+Box = list[float]
+Terms = list[float]
+# Whether it is official and whether it leads straight to WGS 84; its area; its accuracy; its terms.
+Shift = tuple[tuple[bool, bool], Box, float, Terms]
 
 warnings.simplefilter("ignore")
 db = sqlite3.connect(Path(pyproj.datadir.get_data_dir()) / "proj.db")
@@ -31,7 +38,7 @@ WGS84 = "EPSG:6326"
 ARC_SECOND = 9104
 COORDINATE_FRAME = {1032, 1038, 1056, 1057, 1132, 9607, 9636}
 
-areas = {}
+areas: dict[tuple[str, str], Box] = {}
 for table, code, *box in db.execute(
     """select object_table_name, object_auth_name||':'||object_code, west_lon, south_lat, east_lon, north_lat
        from usage join extent on extent.auth_name = extent_auth_name and extent.code = extent_code
@@ -53,14 +60,14 @@ for table, code, name in db.execute(
     aliases[table, code].append(name)
 
 
-def overlap(a, b):
+def overlap(a: Box, b: Box) -> float:
     """Square degrees that two boxes share."""
     (aw, ae), (bw, be) = ((box[0], box[2] + 360 * (box[2] < box[0])) for box in (a, b))
     width = sum(max(0, min(ae, be + turn) - max(aw, bw + turn)) for turn in (-360, 0, 360))
     return width * max(0, min(a[3], b[3]) - max(a[1], b[1]))
 
 
-def helmerts():
+def helmerts() -> Iterator[tuple[str, str, Terms, Box, float, bool]]:
     """Each published shift as source datum, target datum, seven position-vector terms, area and accuracy."""
     superseded = {
         code
@@ -87,7 +94,7 @@ def helmerts():
         yield DATUM_OF[source], DATUM_OF[target], terms, area, accuracy or 999, code.startswith("EPSG")
 
 
-def geocentric(datum):
+def geocentric(datum: str) -> bool:
     return datum == WGS84 or datum in NULL_SHIFT and ELLIPSOIDS[datum] in ("EPSG:7019", "EPSG:7030")
 
 
@@ -96,7 +103,7 @@ ELLIPSOIDS = dict(
 )
 HELMERTS = list(helmerts())
 NULL_SHIFT = {source for source, target, terms, *_ in HELMERTS if target == WGS84 and not any(terms)}
-shifts = defaultdict(list)
+shifts: defaultdict[str, list[Shift]] = defaultdict(list)
 for source, target, terms, area, accuracy, official in HELMERTS:
     if geocentric(target) and not geocentric(source):
         shifts[source].append(((official, target == WGS84), area, accuracy, terms))
@@ -108,7 +115,8 @@ for source, target, turn, unit in db.execute(
     # Tokyo 1892 is turned by a few seconds that no prime meridian accounts for.
     seconds = turn if unit == ARC_SECOND else 0
     shifts[DATUM_OF[source]] += [
-        (*facts, [*terms[:5], terms[5] + seconds, terms[6]]) for *facts, terms in shifts.get(DATUM_OF[target], [])
+        (rank, area, accuracy, [*terms[:5], terms[5] + seconds, terms[6]])
+        for rank, area, accuracy, terms in shifts.get(DATUM_OF[target], [])
     ]
 # Some reach WGS 84 only by way of another, such as WGS 72. The terms are small enough to add.
 direct = {datum: found for datum, found in shifts.items() if found}
@@ -120,7 +128,7 @@ for source, target, terms, area, accuracy, official in HELMERTS:
         )
 
 
-def shift(datum, area):
+def shift(datum: str, area: Box | None) -> str:
     """The shift that covers most of an area, and among near equals the most accurate."""
     found = shifts.get(datum)
     if not found:
@@ -131,7 +139,7 @@ def shift(datum, area):
     return towgs84(max(near, key=lambda entry: (entry[0], -entry[2]))[3])
 
 
-def regional(datum):
+def regional(datum: str) -> str:
     """A datum's shifts in the order that PROJ tries them: the most accurate, and among equals the most local."""
     found = shifts.get(datum, [])
     if len({towgs84(entry[3]) for entry in found}) < 2:
@@ -142,26 +150,26 @@ def regional(datum):
     return ";".join(f"{sides(area)}:{towgs84(terms)}" for _, area, _, terms in ranked)
 
 
-def sides(area):
+def sides(area: Box | None) -> str:
     return ",".join(f"{side:g}" for side in area or [])
 
 
-def towgs84(terms):
+def towgs84(terms: Terms) -> str:
     return ",".join(f"{round(v, 6) + 0:.10g}" for v in (terms if any(terms[3:]) else terms[:3]))
 
 
-def ellipsoid(shape):
+def ellipsoid(shape: pyproj.crs.Ellipsoid) -> str:
     a, rf = shape.semi_major_metre, shape.inverse_flattening
     return f"+a={a:.12g} +rf={rf:.14g}" if rf else f"+R={a:.12g}"
 
 
-def names(table, code, name):
+def names(table: str, code: str, name: str) -> str:
     """Names as `plain` in registry.rs reduces them."""
     plain = (re.sub("[^a-z0-9]", "", re.sub("^d_", "", n.lower())) for n in [name, *aliases[table, code]])
     return "|".join(dict.fromkeys(plain))
 
 
-def rows():
+def rows() -> Iterator[tuple[str, ...]]:
     ours = "where auth_name in ('EPSG', 'ESRI')"
     order = "order by auth_name, deprecated, cast(code as integer)"
     for code, name in db.execute(f"select auth_name||':'||code, name from geodetic_datum {ours} {order}").fetchall():
@@ -194,7 +202,7 @@ def rows():
         text = re.sub(r" \+(datum|towgs84|nadgrids|no_defs|type|wktext|vunits|geoidgrids)\S*", "", text)
         own = flat.to_json_dict().get("id")
         own = f"{own['authority']}:{own['code']}" if own else code
-        datum = DATUM_OF.get(BASE_OF.get(own, own))
+        datum = DATUM_OF.get(BASE_OF.get(own, own), "")
         degrees = f"{math.degrees(flat.axis_info[0].unit_conversion_factor):.12g}" if flat.is_geographic else ""
         area = areas.get((table, code))
         horizontal = own if crs.is_compound and own != code else ""
