@@ -16,6 +16,7 @@ use flate2::read::{GzDecoder, ZlibDecoder};
 use glam::DVec2;
 
 pub use self::features::{Borders, read_features};
+pub(crate) use self::pmtiles::id_of;
 use crate::Result;
 use crate::error::InFile;
 

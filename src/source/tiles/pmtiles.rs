@@ -172,29 +172,13 @@ fn first_id(zoom: u8) -> u64 {
     ((1 << (2 * zoom)) - 1) / 3
 }
 
-fn id_of(Tile { zoom, mut x, mut y }: Tile) -> u64 {
-    let mut distance = 0;
-    for bit in (0..zoom).rev() {
-        let (east, south) = (x >> bit & 1, y >> bit & 1);
-        distance = distance << 2 | u64::from((3 * east) ^ south);
-        if south == 0 {
-            (x, y) = if east == 1 { (!y, !x) } else { (y, x) };
-        }
-    }
-    first_id(zoom) + distance
+/// A tile's number: after all those of shallower zooms, and along a Hilbert curve in its own.
+pub(crate) fn id_of(Tile { zoom, x, y }: Tile) -> u64 {
+    first_id(zoom) + if zoom == 0 { 0 } else { fast_hilbert::xy2h(x, y, zoom) }
 }
 
 fn tile_of(zoom: u8, id: u64) -> Tile {
-    let (distance, mut x, mut y) = (id - first_id(zoom), 0, 0);
-    for bit in 0..zoom {
-        let (side, quarter) = (1 << bit, distance >> (2 * bit) & 3);
-        (x, y) = match quarter {
-            0 => (y, x),
-            1 => (x, y + side),
-            2 => (x + side, y + side),
-            _ => (2 * side - 1 - y, side - 1 - x),
-        };
-    }
+    let (x, y) = if zoom == 0 { (0, 0) } else { fast_hilbert::h2xy(id - first_id(zoom), zoom) };
     Tile { zoom, x, y }
 }
 

@@ -9,6 +9,7 @@ use super::Tally;
 use crate::Result;
 use crate::job::Stop;
 use crate::job::database::{self, OnDisk};
+use crate::source::tiles;
 use crate::tile::Tile;
 
 const SCHEMA: &str = "
@@ -81,7 +82,7 @@ impl Spool {
     }
 }
 
-/// A tile's number in PMTiles: after all those of shallower zooms, and along a Hilbert curve in its own.
+/// A tile's number in PMTiles, as SQLite holds it.
 fn id_of(Tile { zoom, x, y }: Tile) -> i64 {
-    ((1 << (2 * zoom)) - 1) / 3 + if zoom == 0 { 0 } else { fast_hilbert::xy2h(x, y, zoom) as i64 }
+    tiles::id_of(tiles::Tile { zoom, x, y }) as i64
 }
