@@ -68,9 +68,12 @@ impl Figure {
         let written = spots.into_iter().filter_map(|((axis, multiple), pixel, way)| {
             let line = Line::new(&degrees(axis, multiple as f64 * step), Weight::Regular);
             let half = 0.5 * f64::from(size) * DVec2::new(line.width().into(), Line::CAPITALS.into());
-            let middle = pixel + way / way.abs().max_element().max(0.7) * (half + 0.45 * f64::from(size));
-            let is_on_page = (middle.cmpge(half) & (middle + half).cmple(view.size().as_dvec2())).all();
-            (is_on_page && crowd.claim([middle - half, middle + half], 0.4 * f64::from(size))).then(|| {
+            // One that has no room in the margin goes inside the frame.
+            let offset = way / way.abs().max_element().max(0.7) * (half + 0.45 * f64::from(size));
+            let is_on_page =
+                |middle: &DVec2| (middle.cmpge(half) & (middle + half).cmple(view.size().as_dvec2())).all();
+            let middle = [pixel + offset, pixel - offset].into_iter().find(is_on_page)?;
+            crowd.claim([middle - half, middle + half], 0.4 * f64::from(size)).then(|| {
                 let origin = middle.as_vec2() + half.as_vec2() * Vec2::new(-1.0, 1.0);
                 Mark::Text(Text { halo: self.inks.halo.faded(0.7), ..self.text(line, origin, size, self.inks.muted) })
             })

@@ -11,13 +11,16 @@ const TITLE: f32 = 1.7;
 const CREDIT: f32 = 0.72;
 /// Room for degrees at the sides, and beneath.
 const DEGREES_ROOM: Vec2 = Vec2::new(2.0, 1.2);
+const DECIMALS_ROOM: f32 = 1.6;
 const WIDEST_PLATE: f32 = 26.0;
 
 impl Figure {
     /// What an image of some size must leave free round the map.
     pub(crate) fn margins(&self, size: UVec2) -> Margins {
         let em = self.em(size.as_vec2());
-        let degrees = if self.words.labels_graticule { em * DEGREES_ROOM } else { Vec2::ZERO };
+        let has_decimals = self.words.graticule.is_none_or(|step| step.fract() != 0.0);
+        let degrees = DEGREES_ROOM + Vec2::X * if has_decimals { DECIMALS_ROOM } else { 0.0 };
+        let degrees = if self.words.labels_graticule { em * degrees } else { Vec2::ZERO };
         let bands = self.bands(em, size.x as f32 - 2.0 * (em + degrees.x).ceil());
         if bands.iter().all(|band| band.marks.is_empty()) && !self.words.labels_graticule {
             return Margins::default();

@@ -76,7 +76,7 @@ impl Format {
             Self::Png | Self::Tiff => 1 << 20,
             // The format allows 65,535, but libjpeg reads no more than this.
             Self::Jpeg => 65_500,
-            Self::WebP => 16_383,
+            Self::WebP => webp::LONGEST_SIDE,
         }
     }
 }

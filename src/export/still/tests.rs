@@ -93,7 +93,7 @@ fn wrong_calls_are_refused_and_leave_nothing() {
     assert!(matches!(create("map.pngg", small, None), Err(Error::Usage(text)) if text.contains("`png`")));
     assert!(matches!(create("map", small, None), Err(Error::Usage(_))));
     assert!(matches!(create("map.png", uvec2(0, 2), None), Err(Error::Usage(_))));
-    assert!(matches!(create("map.webp", uvec2(16_384, 2), None), Err(Error::Usage(text)) if text.contains("16383")));
+    assert!(matches!(create("map.webp", uvec2(16_384, 2), None), Err(Error::Usage(text)) if text.contains("16382")));
     assert!(matches!(create("map.webp", small, Some(101)), Err(Error::Usage(_))));
     assert!(matches!(create("absent/map.png", small, None), Err(Error::File { .. })));
 
@@ -121,4 +121,16 @@ fn geotiff_says_where_it_lies() {
     // ESRI's codes fit 16 bits, but GeoTIFF gives them no meaning.
     let text = String::from_utf8_lossy(&written(proj, Some(54_030))).into_owned();
     assert!(text.contains("ESRI PE String = PROJCS[") && text.contains(&format!(r#"EXTENSION["PROJ4","{proj}"]"#)));
+}
+
+#[test]
+fn lossy_webp_keeps_its_colour_to_the_last_row_and_column() {
+    for (size, opaque) in [([33, 21], true), ([40, 18], true), ([33, 21], false), ([1, 1], false)] {
+        let (size, pixel) = (UVec2::from(size), [200, 40, 120, if opaque { 255 } else { 128 }]);
+        let options = StillOptions { opaque, quality: Some(90), ..Default::default() };
+        let file = encode("map.webp", size, &pixel.repeat(size.element_product() as usize), &options, 50);
+        let read = image::load_from_memory(&file).unwrap().into_rgba8();
+        assert_eq!(read.dimensions(), size.into());
+        assert!(read.iter().zip(pixel.iter().cycle()).all(|(a, b)| a.abs_diff(*b) <= 8), "{size}: {read:?}");
+    }
 }
