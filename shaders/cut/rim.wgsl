@@ -49,8 +49,9 @@ fn bin_ink(bin: u32) -> f32 {
     let ends = bin_ends(bin);
     let is_closed = abs(ends.x) < PI && abs(ends.y + ends.w) < 2.0 * view.slit_latitude;
     let side_ink = select(select(lobe.side_inks.y, lobe.side_inks.x, ends.x == lobe.sides.x), 0.0, is_closed);
-    // A pole that no open cut leads to is a point within the map.
-    let pole_ink = select(1.0, max(lobe.side_inks.x, lobe.side_inks.y), abs(ends.y) > HALF_PI - 1e-5);
+    // Where the antimeridian is closed, a pole is a point within the map.
+    let antimeridian_ink = select(lobe_at(0u).side_inks.x, lobe_at(SOUTHERN_LOBES).side_inks.y, ends.y > 0.0);
+    let pole_ink = select(1.0, antimeridian_ink, abs(ends.y) > HALF_PI - 1e-5);
     return select(side_ink, pole_ink, bin / BINS_PER_SIDE % 3u == POLE_SIDE);
 }
 

@@ -46,8 +46,8 @@ pub(crate) fn patches(flattening: &Flattening, size: UVec2, margin: f64) -> Vec<
     if let Shape::Morph(ends, _) = &flattening.shape {
         creases.extend(ends.iter().filter(|end| end.tilt_and_squeeze.is_none()).flat_map(|end| end.limits.to_array()));
     }
-    // A small map has few patches, and can afford flatter ones.
-    let most_warp = MOST_WARP.min(flattening.pixels_per_radian / 40.0).max(0.3);
+    // A small image has few patches, and can afford flatter ones.
+    let most_warp = (f64::from(size.max_element()) / 200.0).clamp(0.5, MOST_WARP);
     let mut patches = Vec::new();
     while let Some((corners @ [low, high], lobe)) = pending.pop() {
         if let Some(&crease) = creases.iter().find(|&&crease| low.y < crease && crease < high.y) {
@@ -66,7 +66,7 @@ pub(crate) fn patches(flattening: &Flattening, size: UVec2, margin: f64) -> Vec<
                 & sides.cmpgt(DVec2::splat(1e-12));
             excess = DVec2::select(can_halve, samples.excess(most_warp), DVec2::ZERO);
             if excess.max_element() <= 1.0 {
-                patches.push(patch);
+                patches.push((samples.excess(most_warp).max_element() <= 1.0, patch));
                 continue;
             }
         }
@@ -76,7 +76,12 @@ pub(crate) fn patches(flattening: &Flattening, size: UVec2, margin: f64) -> Vec<
         second_low[axis] = first_high[axis];
         pending.extend([([low, first_high], lobe), ([second_low, high], lobe)]);
     }
-    patches
+    // What one end of a morph hides lies flat against its rim, or is torn across it, and must not cover what shows.
+    if matches!(flattening.shape, Shape::Morph(..)) {
+        patches.iter_mut().filter(|(is_flat, _)| !is_flat).for_each(|(_, torn)| torn.scale = 0.0);
+        patches.sort_by(|(_, a), (_, b)| a.scale.total_cmp(&b.scale));
+    }
+    patches.into_iter().map(|(_, patch)| patch).collect()
 }
 
 /// The pixels of a patch's corners, the middles of its sides and its centre: rows from the south.

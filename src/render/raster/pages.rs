@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::{DVec2, DVec3, UVec2};
 
+use super::texels::LEVELS;
 use crate::projection::survey::Patch;
 use crate::render::stage::Stage;
 use crate::source::raster::{Raster, Window, level_size};
@@ -77,7 +78,12 @@ fn visit(stage: &Stage, raster: &Arc<dyn Raster>, window: Window, patches: &[usi
 
     if let Some(fewest) = patches.iter().map(texels_per_pixel).reduce(f64::min) {
         let is_whole = window == whole_level(&**raster, window.level);
-        let coarser = if is_whole { (fewest.log2() as u32).saturating_sub(SPARE_LEVELS).min(16) } else { 0 };
+        // One stretched rim must not call for a page so fine that its own levels stop short of what the rest needs.
+        let nominal = texels_per_radian / stage.mapping.flattening.pixels_per_radian;
+        let most = patches.iter().map(texels_per_pixel).fold(0.0, f64::max).min(nominal);
+        let least_coarser = (most.log2().ceil() as u32).saturating_sub(LEVELS - 1);
+        let coarser = (fewest.log2() as u32).saturating_sub(SPARE_LEVELS).max(least_coarser);
+        let coarser = if is_whole { coarser.min(16) } else { 0 };
         let window = if is_whole { whole_level(&**raster, window.level + coarser) } else { window };
         pages.push(Page {
             raster: raster.clone(),

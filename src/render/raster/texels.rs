@@ -7,7 +7,7 @@ use crate::Result;
 use crate::gpu::Gpu;
 use crate::source::raster::{Raster, Window, level_size};
 
-const LEVELS: u32 = 5;
+pub(super) const LEVELS: u32 = 5;
 /// One texel of the coarsest level.
 pub(super) const MARGIN: u32 = 1 << (LEVELS - 1);
 
