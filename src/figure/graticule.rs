@@ -7,6 +7,7 @@ use glam::{DVec2, Vec2};
 use super::{Crowd, Figure, stroked};
 use crate::graphic::{Line, Mark, Text, Weight};
 use crate::projection::{Mapping, View};
+use crate::scale::round_below;
 use crate::sphere::{direction_of, wrapped};
 
 const LON: usize = 0;
@@ -88,13 +89,7 @@ fn suited_step(view: &View) -> f64 {
         .middle_stretch()
         .map_or(view.mapping().flattening.pixels_per_radian, |stretch| stretch.determinant().abs().sqrt());
     let most = (f64::from(view.size().min_element()) / pixels_per_radian).to_degrees() / 3.0;
-    let decade = 10_f64.powf(most.log10().floor());
-    [5.0, 2.0, 1.0]
-        .map(|first| first * decade)
-        .into_iter()
-        .find(|step| *step <= most)
-        .unwrap_or(decade)
-        .clamp(1e-5, 30.0)
+    round_below(most, &[5.0, 2.0]).clamp(1e-5, 30.0)
 }
 
 fn degrees(axis: usize, value: f64) -> String {

@@ -5,6 +5,7 @@ use glam::{DVec2, Vec2};
 use super::{Crowd, Figure, real, stroked};
 use crate::graphic::{Line, Mark, Text, Weight};
 use crate::projection::View;
+use crate::scale;
 use crate::scene::ScaleBar;
 use crate::sphere::{RADIUS, direction_of};
 
@@ -22,18 +23,13 @@ impl Figure {
         let [low, high] = view.inner().map(|corner| corner.as_vec2());
         let longest = metres * f64::from((0.25 * (high.x - low.x)).min(12.0 * em));
         let (unit, length) = units[usize::from(longest < units[0].1)];
-        let decade = 10_f64.powf((longest / length).log10().floor());
-        let count = [5.0, 2.0]
-            .map(|first| first * decade)
-            .into_iter()
-            .find(|count| count * length <= longest)
-            .unwrap_or(decade);
+        let count = scale::round_below(longest / length, &[5.0, 2.0]);
 
         let (size, line) = ((0.75 * em).max(11.0 * self.scale).round(), (1.2 * self.scale).round().max(1.0));
         let end = (high - em).round() + 0.5 * (line % 2.0);
         let start = end.with_x(end.x - (count * length / metres) as f32);
         let bar = [start - Vec2::Y * 0.4 * size, start, end, end - Vec2::Y * 0.4 * size];
-        let words = Line::new(&format!("{} {unit}", crate::scale::number(count)), Weight::Regular);
+        let words = Line::new(&format!("{} {unit}", scale::number(count)), Weight::Regular);
         let origin = start.midpoint(end) - size * Vec2::new(0.5 * words.width(), 0.5);
         if !crowd.claim(real([start.with_y(end.y - 1.4 * size), end]), 0.0) || words.width() * size > end.x - start.x {
             return Vec::new();

@@ -186,10 +186,7 @@ impl Sizing {
 
     /// A few round values. `sample` shows a share as the layer would.
     pub fn legend(&self, title: String, sample: impl Fn(f32) -> Entry) -> Legend {
-        let round_below = |value: f64| {
-            let decade = 10_f64.powf(value.log10().floor());
-            [5.0, 3.0, 2.0].map(|first| first * decade).into_iter().find(|round| *round <= value).unwrap_or(decade)
-        };
+        let round_below = |value| scale::round_below(value, &[5.0, 3.0, 2.0]);
         let mut values = match () {
             () if self.least >= self.greatest => Vec::from_iter(self.least.is_finite().then_some(self.greatest)),
             () if self.zero.is_some() || self.greatest < 8.0 * self.least => {

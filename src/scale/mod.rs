@@ -24,7 +24,7 @@ pub(crate) use self::options::number_list;
 pub use self::options::{Classify, Options};
 pub use self::palette::palette_names;
 pub use self::round::{labels, number, round_values};
-pub(crate) use self::round::{multiples, round_step};
+pub(crate) use self::round::{multiples, round_below, round_step};
 use crate::Result;
 
 /// The colours of a continuous scale.

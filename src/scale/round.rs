@@ -72,6 +72,12 @@ pub(crate) fn round_step(step: f64) -> f64 {
     times(factor.map_or(10.0, |(_, factor)| factor), power)
 }
 
+/// The greatest of `firsts`, which fall, or else 1, times a power of ten that is no more than a value.
+pub(crate) fn round_below(value: f64, firsts: &[f64]) -> f64 {
+    let power = 10f64.powf(value.log10().floor());
+    firsts.iter().map(|first| first * power).find(|round| *round <= value).unwrap_or(power)
+}
+
 /// About so many evenly spaced round values from `low` to `high`, rising.
 pub fn round_values(low: f64, high: f64, about: usize) -> Vec<f64> {
     let (low, high, about) = (low.min(high), low.max(high), about.clamp(1, 10_000));
