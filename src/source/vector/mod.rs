@@ -28,6 +28,7 @@ mod sheet;
 mod sheet_rows;
 mod sheet_table;
 mod shp;
+mod stream;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -46,6 +47,7 @@ pub(crate) use self::columns::flow_end;
 use self::draft::Layer;
 use self::input::{Archive, Input};
 pub(crate) use self::sheet_table::is_placeholder;
+pub use self::stream::{Batch, Chunk, Records, Rejected, Stream};
 pub(crate) use self::unplaced::{Sheet, read_sheet};
 use super::Features;
 use super::guard::guarded;
