@@ -3,8 +3,12 @@
 mod animation;
 mod command;
 mod deep_zoom;
+#[cfg(feature = "http")]
+mod fetching;
 mod figures;
 mod formats;
+#[cfg(feature = "http")]
+mod http;
 mod jobs;
 mod library;
 mod oracle;
