@@ -77,6 +77,7 @@ impl Default for Client {
 impl Client {
     /// A client with no connections yet.
     pub fn new(patience: Patience) -> Self {
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but the other provider needs CMake")]
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
             .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
