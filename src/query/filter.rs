@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
@@ -11,7 +12,7 @@ use super::dates;
 use super::filter_syntax::{Condition, Operand, Quoting, parse};
 use crate::error::suggestion;
 use crate::source::vector::Decimal;
-use crate::source::{FieldType, Table};
+use crate::source::{FieldType, Table, Value};
 use crate::{Error, Result};
 
 /// A condition on attributes, such as `mag >= 5 and place like '%Japan%'`.
@@ -33,6 +34,8 @@ enum Truth {
 struct Subject<'a> {
     table: &'a Table,
     columns: Vec<Readings<'a>>,
+    /// Values of different kinds are unequal, where otherwise comparing them is an error.
+    is_lenient: bool,
 }
 
 #[derive(Default)]
@@ -48,9 +51,37 @@ impl Filter {
         if table.is_empty() {
             return Ok(Vec::new());
         }
-        let subject = Subject { table, columns: table.names().map(|_| Readings::default()).collect() };
-        let truths = subject.test(&self.condition).map_err(|cause| Error::Usage(format!("--where: {cause}")))?;
+        let truths = Subject::new(table, false).test(&self.condition).map_err(|cause| Error::Usage(format!("--where: {cause}")))?;
         Ok(truths.into_iter().map(|truth| truth == Truth::True).collect())
+    }
+
+    /// The words that may name a field, and whether each must.
+    pub(crate) fn names(&self) -> Vec<(String, bool)> {
+        let (mut names, mut conditions) = (BTreeMap::<_, bool>::new(), vec![&self.condition]);
+        while let Some(condition) = conditions.pop() {
+            let operands = match condition {
+                Condition::Any(inner) | Condition::All(inner) => {
+                    conditions.extend(inner);
+                    continue;
+                }
+                Condition::Not(inner) => {
+                    conditions.push(inner);
+                    continue;
+                }
+                Condition::Compare(left, _, right) => vec![left, right],
+                Condition::Like(field, _) | Condition::IsNull(field) => vec![field],
+            };
+            for (index, operand) in operands.into_iter().filter(|operand| may_be_field(operand)).enumerate() {
+                *names.entry(operand.text.clone()).or_default() |= index == 0;
+            }
+        }
+        names.into_iter().collect()
+    }
+
+    /// Whether one row passes, of data whose other rows are unknown. It has a value, if only null, for each of the
+    /// [`Filter::names`] that must be a field.
+    pub(crate) fn passes<'a>(&self, row: impl IntoIterator<Item = (&'a str, Value<'a>)>) -> bool {
+        Subject::new(&Table::of_one_row(row), true).test(&self.condition).is_ok_and(|truths| truths == [Truth::True])
     }
 }
 
@@ -75,7 +106,19 @@ impl From<Option<bool>> for Truth {
     }
 }
 
+fn may_be_field(operand: &Operand) -> bool {
+    match operand.quoting {
+        Quoting::Single => false,
+        Quoting::Bare => !operand.text.parse::<f64>().is_ok_and(f64::is_finite),
+        Quoting::Double => true,
+    }
+}
+
 impl<'a> Subject<'a> {
+    fn new(table: &'a Table, is_lenient: bool) -> Self {
+        Self { table, columns: table.names().map(|_| Readings::default()).collect(), is_lenient }
+    }
+
     fn test(&self, condition: &Condition) -> Result<Vec<Truth>> {
         let combine = |conditions: &[Condition], start, merge: fn(Truth, Truth) -> Truth| {
             conditions.iter().try_fold(vec![start; self.table.len()], |all, condition| {
@@ -91,7 +134,13 @@ impl<'a> Subject<'a> {
             }
             Condition::Compare(left, wanted, right) => {
                 let truth = |order: Option<Ordering>| order.map(|order| wanted.contains(&order)).into();
-                self.compare(left, right)?.into_iter().map(truth).collect()
+                match self.compare(left, right) {
+                    Err(_) if self.is_lenient => {
+                        let [less, greater] = [Ordering::Less, Ordering::Greater].map(|order| wanted.contains(&order));
+                        vec![(less == greater).then_some(less).into(); self.table.len()]
+                    }
+                    orders => orders?.into_iter().map(truth).collect(),
+                }
             }
             Condition::Like(field, pattern) => {
                 let pattern: Vec<_> = pattern.to_lowercase().chars().collect();
@@ -110,11 +159,7 @@ impl<'a> Subject<'a> {
 
     /// The order of two operands in each row. One of them must be a field.
     fn compare(&self, left: &Operand, right: &Operand) -> Result<Vec<Option<Ordering>>> {
-        let field = |operand: &Operand| match operand.quoting {
-            Quoting::Single => None,
-            Quoting::Bare if operand.text.parse::<f64>().is_ok_and(f64::is_finite) => None,
-            _ => self.table.column(&operand.text),
-        };
+        let field = |operand: &Operand| self.table.column(&operand.text).filter(|_| may_be_field(operand));
         let reversed = |orders: Vec<Option<Ordering>>| orders.into_iter().map(|at| at.map(Ordering::reverse)).collect();
         match (field(left), field(right)) {
             // In `kind = city`, a field that happens to be called city is not meant if `kind` holds that word.

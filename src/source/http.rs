@@ -77,7 +77,7 @@ impl Default for Client {
 impl Client {
     /// A client with no connections yet.
     pub fn new(patience: Patience) -> Self {
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but the other provider needs CMake")]
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds far faster than aws-lc")]
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
             .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
@@ -100,8 +100,7 @@ impl Client {
 
     /// As [`Client::get`], but calls `wait_turn` before each request, so that retries too can be held to a rate.
     pub fn get_in_turn(&self, url: &Url, most_bytes: u64, wait_turn: &dyn Fn()) -> Result<Option<Vec<u8>>> {
-        self.persist(url, || {
-            wait_turn();
+        self.persist(url, wait_turn, || {
             let response = self.agent.get(url.reveal()).call()?;
             match response.status().as_u16() {
                 200 => body(response, most_bytes)?
@@ -117,18 +116,22 @@ impl Client {
         if range.is_empty() {
             return Ok(Some(Piece { bytes: Vec::new(), total: None, version: None }));
         }
-        self.persist(url, || {
+        self.persist(url, &|| {}, || {
             let request = self.agent.get(url.reveal()).header(header::ACCEPT_ENCODING, "identity");
             piece(request.header(header::RANGE, format!("bytes={}-{}", range.start, range.end - 1)).call()?, &range)
         })
     }
 
-    fn persist<T>(&self, url: &Url, request: impl Fn() -> Result<T, Setback>) -> Result<T> {
+    fn persist<T>(&self, url: &Url, wait_turn: &dyn Fn(), request: impl Fn() -> Result<T, Setback>) -> Result<T> {
         let quiet_until = || self.quiet_until.lock().unwrap_or_else(PoisonError::into_inner);
         let time_left = || quiet_until().checked_duration_since(Instant::now());
         let (mut tries, mut pause) = (0, self.patience.pause);
         let cause = loop {
-            std::iter::from_fn(time_left).for_each(std::thread::sleep);
+            wait_turn();
+            while let Some(time) = time_left() {
+                std::thread::sleep(time);
+                wait_turn();
+            }
             tries += 1;
             match request() {
                 Ok(fetched) => return Ok(fetched),

@@ -261,6 +261,12 @@ impl Table {
         }
     }
 
+    pub(crate) fn of_one_row<'a>(row: impl IntoIterator<Item = (&'a str, Value<'a>)>) -> Self {
+        let mut table = TableBuilder::default();
+        row.into_iter().for_each(|(name, value)| table.column(name).set(0, value));
+        table.finish(1)
+    }
+
     /// The number of rows.
     pub fn len(&self) -> usize {
         self.len

@@ -1,14 +1,13 @@
 //! The features of an archive of Mapbox Vector Tiles, at one zoom.
 
 use std::f64::consts::TAU;
-use std::fmt::Display;
 use std::path::Path;
 
-use fast_mvt::{MvtLayerRef, MvtReaderRef, MvtValueRef};
 use glam::DVec2;
 use rayon::prelude::*;
 
-use super::clip::{clip, paths};
+use super::clip::clip;
+use super::mvt::{self, Damaged, Kind, Layer};
 use super::{Archive, Parsed, Tile, fraction_of, place_of};
 use crate::error::{InFile, suggestion};
 use crate::source::guard::guarded;
@@ -98,7 +97,7 @@ fn read_tiles(archive: &dyn Archive, tiles: &[Tile], layer: Option<&str>) -> Par
             let bytes = archive.read(tile)?.unwrap_or_default();
             batch
                 .add_tile(tile, &bytes, layer)
-                .map_err(|cause| format!("{tile}: {cause}; fetch or make the file again"))?;
+                .map_err(|cause| format!("{tile}: {cause}"))?;
         }
         Ok(batch)
     };
@@ -118,29 +117,24 @@ struct Batch {
 }
 
 impl Batch {
-    fn add_tile(&mut self, tile: Tile, bytes: &[u8], wanted: Option<&str>) -> Parsed<()> {
-        for layer in MvtReaderRef::new(bytes).map_err(|cause| cause.to_string())?.layers() {
+    fn add_tile(&mut self, tile: Tile, bytes: &[u8], wanted: Option<&str>) -> Result<(), Damaged> {
+        for layer in mvt::layers(tile, bytes)? {
             if !self.layers.iter().any(|name| name == layer.name()) {
                 self.layers.push(layer.name().to_owned());
             }
             if wanted.is_none_or(|wanted| wanted == layer.name()) {
-                self.add_layer(tile, layer, wanted.is_none())
-                    .map_err(|cause| format!("layer `{}`, {cause}", layer.name()))?;
+                self.add_layer(tile, &layer, wanted.is_none())?;
             }
         }
         Ok(())
     }
 
-    fn add_layer(&mut self, tile: Tile, layer: MvtLayerRef, names_layer: bool) -> Parsed<()> {
-        if layer.extent() == 0 {
-            return Err("its extent is 0".into());
-        }
-        let is_last = [tile.x, tile.y].map(|index| index + 1 == 1 << tile.zoom);
-        for (number, feature) in layer.features().enumerate() {
-            let damaged = |cause: &dyn Display| format!("feature {}: {cause}", number + 1);
-            let paths = paths(feature.geometry_commands()).ok_or_else(|| damaged(&"its geometry is malformed"))?;
-            let (kind, before) = (feature.geom_type_value().unwrap_or(0), self.parts.len());
-            if paths.is_empty() || kind == 0 {
+    fn add_layer(&mut self, tile: Tile, layer: &Layer, names_layer: bool) -> Result<(), Damaged> {
+        let is_last = tile.is_last();
+        for feature in layer.features() {
+            let feature = feature?;
+            let (paths, kind, before) = (feature.paths()?, feature.kind(), self.parts.len());
+            if paths.is_empty() || kind == Kind::Unknown {
                 self.empty += 1;
             } else {
                 let side = f64::from(layer.extent());
@@ -150,8 +144,8 @@ impl Batch {
                 }
             }
             for property in feature.properties() {
-                let (name, value) = property.map_err(|cause| damaged(&cause))?;
-                self.table.column(name).set(self.rows, table_value(value));
+                let (name, value) = property?;
+                self.table.column(name).set(self.rows, value);
             }
             if names_layer {
                 self.table.set_default(LAYER_COLUMN, self.rows, Value::Text(layer.name()));
@@ -162,7 +156,7 @@ impl Batch {
     }
 
     fn add_part(&mut self, tile: Tile, side: f64, shape: Shape, points: &[DVec2]) {
-        let (corner, tiles) = (DVec2::new(tile.x.into(), tile.y.into()), f64::from(1u32 << tile.zoom));
+        let tiles = f64::from(1u32 << tile.zoom);
         let start = self.coordinates.len();
         for (index, &point) in points.iter().enumerate() {
             let previous = if shape == Shape::Points { point } else { points[index.saturating_sub(1)] };
@@ -171,7 +165,7 @@ impl Batch {
             let stray = ((point - previous).element_product() * TAU / (side * tiles) / 8.0).abs();
             let steps = (2.0 * stray).sqrt().ceil().clamp(1.0, 64.0);
             let between = (1..steps as u32).map(|step| previous.lerp(point, f64::from(step) / steps));
-            self.coordinates.extend(between.chain([point]).map(|point| place_of((corner + point / side) / tiles)));
+            self.coordinates.extend(between.chain([point]).map(|point| tile.place(point / side)));
         }
         self.parts.push(Part { shape, range: start..self.coordinates.len(), feature: self.rows });
     }
@@ -187,17 +181,5 @@ impl Batch {
         self.table.append(other.table, self.rows);
         self.layers.extend(other.layers);
         Self { rows: self.rows + other.rows, empty: self.empty + other.empty, ..self }
-    }
-}
-
-fn table_value(value: MvtValueRef<'_>) -> Value<'_> {
-    match value {
-        MvtValueRef::String(text) => Value::Text(text),
-        MvtValueRef::Float(number) => Value::Number(number.into()),
-        MvtValueRef::Double(number) => Value::Number(number),
-        MvtValueRef::Int(integer) | MvtValueRef::SInt(integer) => Value::Integer(integer),
-        MvtValueRef::UInt(integer) => integer.try_into().map_or(Value::Number(integer as f64), Value::Integer),
-        MvtValueRef::Bool(value) => Value::Boolean(value),
-        MvtValueRef::Null => Value::Null,
     }
 }

@@ -102,6 +102,25 @@ impl Archive for MbTiles {
         statement.query_map((zoom, most as i64, flipped(zoom, 0)), tile).and_then(Iterator::collect).map_err(damaged)
     }
 
+    fn each_tile(&self, zoom: u8, take: &mut dyn FnMut(Tile) -> bool) -> Parsed<()> {
+        // It needs only the index.
+        let query = "SELECT tile_column, ?2 - tile_row FROM tiles WHERE zoom_level = ?1 \
+                     AND tile_column BETWEEN 0 AND ?2 AND tile_row BETWEEN 0 AND ?2";
+        let database = self.database()?;
+        let mut statement = database.prepare(query).map_err(damaged)?;
+        let tile = |row: &Row| Ok(Tile { zoom, x: row.get(0)?, y: row.get(1)? });
+        for tile in statement.query_map((zoom, flipped(zoom, 0)), tile).map_err(damaged)? {
+            if !take(tile.map_err(damaged)?) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn hold(&self) -> Parsed<()> {
+        self.database()?.execute_batch("BEGIN").map_err(damaged)
+    }
+
     fn read(&self, tile: Tile) -> Parsed<Option<Vec<u8>>> {
         let query = "SELECT tile_data FROM tiles WHERE zoom_level = ? AND tile_column = ? AND tile_row = ?";
         let stored =

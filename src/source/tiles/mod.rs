@@ -1,12 +1,14 @@
 //! MBTiles and PMTiles archives of Web Mercator tiles, and the features of those that hold vectors.
 
-mod clip;
+pub(crate) mod clip;
 mod features;
 mod mbtiles;
+pub mod mvt;
 mod pmtiles;
 #[cfg(test)]
 mod tests;
 
+use std::cell::RefCell;
 use std::f64::consts::{PI, TAU};
 use std::fmt;
 use std::io::Read;
@@ -20,19 +22,38 @@ pub(crate) use self::pmtiles::id_of;
 use crate::Result;
 use crate::error::InFile;
 
-const DEEPEST_ZOOM: u8 = 30;
+pub(crate) const DEEPEST_ZOOM: u8 = 30;
 /// The most that a tile or a directory may hold once it is unpacked.
-const MOST_UNPACKED_BYTES: u64 = 128 << 20;
+pub(crate) const MOST_UNPACKED_BYTES: u64 = 128 << 20;
 
 /// A result whose error is a place and a cause, to which the file's name is yet to be added.
 type Parsed<T> = std::result::Result<T, String>;
 
 /// A tile, with rows counted from the north.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Tile {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub struct Tile {
     pub zoom: u8,
     pub x: u32,
     pub y: u32,
+}
+
+impl Tile {
+    /// West, south, east and north, in degrees.
+    pub fn bounds(self) -> [f64; 4] {
+        let ([west, north], [east, south]) = (self.place(DVec2::ZERO), self.place(DVec2::ONE));
+        [west, south, east, north]
+    }
+
+    /// The longitude and latitude of a point, given from 0 to 1 eastward and southward across the tile.
+    pub fn place(self, point: DVec2) -> [f64; 2] {
+        place_of((DVec2::new(self.x.into(), self.y.into()) + point) / 2f64.powi(self.zoom.into()))
+    }
+
+    /// Whether it is in the last column, and in the last row.
+    pub(crate) fn is_last(self) -> [bool; 2] {
+        [self.x, self.y].map(|index| index + 1 == 1 << self.zoom)
+    }
 }
 
 /// A file of tiles, which any thread may read.
@@ -49,6 +70,14 @@ pub(crate) trait Archive: Send + Sync {
 
     /// Up to `most` tiles of a zoom, with their stored sizes in bytes.
     fn tiles(&self, zoom: u8, most: usize) -> Parsed<Vec<(Tile, u64)>>;
+
+    /// Passes on each tile of a zoom without reading it, for as long as `take` wants more.
+    fn each_tile(&self, zoom: u8, take: &mut dyn FnMut(Tile) -> bool) -> Parsed<()>;
+
+    /// Keeps writers out until it is dropped, which spares each read the taking of a lock.
+    fn hold(&self) -> Parsed<()> {
+        Ok(())
+    }
 
     /// A tile's bytes without the archive's compression, unless it is absent.
     fn read(&self, tile: Tile) -> Parsed<Option<Vec<u8>>>;
@@ -84,7 +113,7 @@ impl fmt::Display for Tile {
 }
 
 /// Where a place lies in the Web Mercator square, from 0 to 1 eastward and southward.
-fn fraction_of([longitude, latitude]: [f64; 2]) -> DVec2 {
+pub(crate) fn fraction_of([longitude, latitude]: [f64; 2]) -> DVec2 {
     DVec2::new(longitude / 360.0 + 0.5, 0.5 - latitude.clamp(-90.0, 90.0).to_radians().tan().asinh() / TAU)
 }
 
@@ -100,13 +129,25 @@ fn extent_of([west, south, east, north]: [f64; 4]) -> Option<[DVec2; 2]> {
 }
 
 /// Undoes gzip or zlib, which MBTiles uses without saying so. No image or vector tile begins as they do.
-fn unpacked(bytes: Vec<u8>) -> Parsed<Vec<u8>> {
-    let reader: Box<dyn Read> = match bytes[..] {
-        [0x1f, 0x8b, ..] => Box::new(GzDecoder::new(&bytes[..])),
-        [0x78, ..] => Box::new(ZlibDecoder::new(&bytes[..])),
-        _ => return Ok(bytes),
-    };
-    read_bounded(reader)
+pub(crate) fn unpacked(bytes: Vec<u8>) -> Parsed<Vec<u8>> {
+    match bytes[..] {
+        [0x1f, 0x8b, ..] => gunzipped(&bytes),
+        [0x78, ..] => read_bounded(ZlibDecoder::new(&bytes[..])),
+        _ => Ok(bytes),
+    }
+}
+
+fn gunzipped(bytes: &[u8]) -> Parsed<Vec<u8>> {
+    thread_local! {
+        static DECOMPRESSOR: RefCell<libdeflater::Decompressor> = RefCell::default();
+    }
+    // Gzip ends with its unpacked length, which lets libdeflate do it at once. What that refuses is read as a stream.
+    let length = bytes.last_chunk().map_or(0, |end| u32::from_le_bytes(*end));
+    let mut plain = vec![0; u64::from(length).min(MOST_UNPACKED_BYTES).min(1032 * bytes.len() as u64) as usize];
+    match DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.gzip_decompress(bytes, &mut plain)) {
+        Ok(length) if length == plain.len() => Ok(plain),
+        _ => read_bounded(GzDecoder::new(bytes)),
+    }
 }
 
 fn read_bounded(reader: impl Read) -> Parsed<Vec<u8>> {

@@ -6,15 +6,15 @@ use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use flate2::read::GzDecoder;
 use glam::DVec2;
 use lru::LruCache;
 
-use super::{Archive, DEEPEST_ZOOM, MOST_UNPACKED_BYTES, Parsed, Tile, extent_of, read_bounded};
+use super::{Archive, DEEPEST_ZOOM, MOST_UNPACKED_BYTES, Parsed, Tile, extent_of, gunzipped};
 
 const HEADER_BYTES: usize = 127;
 const MOST_DIRECTORY_DEPTH: usize = 4;
 const KEPT_DIRECTORIES: NonZeroUsize = NonZeroUsize::new(32).unwrap();
+const TILES_PER_SEARCH: usize = 1 << 16;
 const GZIP: u8 = 2;
 const VECTOR_TILES: u8 = 1;
 
@@ -95,7 +95,7 @@ impl PmTiles {
             .and_then(|_| file.read_exact(&mut bytes))
             .map_err(|cause| cause.to_string())?;
         drop(file);
-        if self.header[compression] == GZIP { read_bounded(GzDecoder::new(&bytes[..])) } else { Ok(bytes) }
+        if self.header[compression] == GZIP { gunzipped(&bytes) } else { Ok(bytes) }
     }
 
     fn directory(&self, span: Span) -> Parsed<Arc<Vec<Entry>>> {
@@ -205,6 +205,17 @@ impl Archive for PmTiles {
     fn tiles(&self, zoom: u8, most: usize) -> Parsed<Vec<(Tile, u64)>> {
         let found = self.find(first_id(zoom)..first_id(zoom + 1), most)?;
         Ok(found.into_iter().map(|(id, span)| (tile_of(zoom, id), span.length)).collect())
+    }
+
+    fn each_tile(&self, zoom: u8, take: &mut dyn FnMut(Tile) -> bool) -> Parsed<()> {
+        let mut start = first_id(zoom);
+        loop {
+            let found = self.find(start..first_id(zoom + 1), TILES_PER_SEARCH)?;
+            match found.last() {
+                Some((last, _)) if found.iter().all(|(id, _)| take(tile_of(zoom, *id))) => start = last + 1,
+                _ => return Ok(()),
+            }
+        }
     }
 
     fn read(&self, tile: Tile) -> Parsed<Option<Vec<u8>>> {

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use glam::{DVec2, dvec2};
 
-use super::clip::{clip, paths};
+use super::clip::clip;
+use super::mvt::{Kind, paths};
 use super::{holds_vectors, read_features};
 use crate::source::{Shape, Value};
 
@@ -60,8 +61,8 @@ fn layers_are_named_in_a_column_and_in_errors() {
 #[test]
 fn decodes_the_polygon_of_the_specification() {
     let ring = vec![dvec2(3.0, 6.0), dvec2(8.0, 12.0), dvec2(20.0, 34.0), dvec2(3.0, 6.0)];
-    assert_eq!(paths(&[9, 6, 12, 18, 10, 12, 24, 44, 15]), Some(vec![ring]));
-    assert_eq!((paths(&[9, 6]), paths(&[10, 1, 1]), paths(&[15])), (None, None, None));
+    assert_eq!(paths([9, 6, 12, 18, 10, 12, 24, 44, 15]), Some(vec![ring]));
+    assert_eq!((paths([9, 6]), paths([10, 1, 1]), paths([15])), (None, None, None));
 }
 
 #[test]
@@ -73,7 +74,8 @@ fn any_commands_are_refused_or_stay_inside_the_tile() {
         commands.extend((0..2 * count).map(|_| random.u32(..160)).chain([15]));
         let (at, most) = (random.usize(..commands.len()), if random.bool() { 16 } else { u32::MAX });
         commands[at] = random.u32(..most);
-        clip(random.i32(1..4), &paths(&commands).unwrap_or_default(), 32.0, [false; 2], &mut |_, points| {
+        let kind = [Kind::Points, Kind::Lines, Kind::Polygons][random.usize(..3)];
+        clip(kind, &paths(commands.clone()).unwrap_or_default(), 32.0, [false; 2], &mut |_, points| {
             assert!(
                 points.iter().all(|point| point.min_element() >= 0.0 && point.max_element() <= 32.0),
                 "{commands:?}"

@@ -1,0 +1,121 @@
+//! The map functions that can be described in plain values, and so resumed or sent to other machines.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::harvest::{self, Harvest};
+use super::measure::{Measurer, Totals};
+use super::program::Processes;
+use super::reading::Reading;
+use super::tasks::Portion;
+use super::{Measuring, Program, Tile};
+use crate::{Error, Result};
+
+/// SQLite holds nothing much longer.
+const MOST_PORTION_BYTES: usize = 900 << 20;
+
+/// What to do with each tile.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Analysis {
+    /// Count and measure its features.
+    Measure(Measuring),
+    /// Give it to a map function in another process.
+    Program {
+        /// The script or command.
+        program: Program,
+        /// How long it may take over one tile.
+        timeout_seconds: u32,
+    },
+}
+
+/// How each tile's result is written.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Form {
+    Lines,
+    /// A feature with a comma and a new line before it.
+    GeoJson,
+}
+
+pub(super) enum Mapper<'a> {
+    Measurer(Measurer),
+    Processes(Processes<'a>),
+}
+
+impl<'a> Mapper<'a> {
+    pub fn new(analysis: &'a Analysis, options: &Value) -> Result<Self> {
+        Ok(match analysis {
+            Analysis::Measure(measuring) => Self::Measurer(Measurer::new(measuring)?),
+            Analysis::Program { program, timeout_seconds } => {
+                Self::Processes(Processes::new(program, options, *timeout_seconds)?)
+            }
+        })
+    }
+
+    pub fn most_tiles_per_portion(&self) -> u64 {
+        if matches!(self, Self::Measurer(_)) { 1024 } else { 64 }
+    }
+
+    /// A parcel of what a portion's tiles give.
+    pub fn map(&self, reading: &Reading, portion: &Portion, form: Option<Form>) -> Result<Vec<u8>> {
+        let (mut written, mut results) = (Vec::new(), Vec::new());
+        let mut tally;
+        match self {
+            Self::Measurer(measurer) => {
+                let names = &measurer.selection.names;
+                let (mut sum, mut found) = (Totals::default(), vec![false; names.len()]);
+                tally = reading.visit(portion, |data| {
+                    let totals = measurer.measure(data, &mut found)?;
+                    results.extend(form.map(|form| form.text(data.tile, measurer.describe(&totals))));
+                    sum.add(totals);
+                    Ok(())
+                })?;
+                tally.sum = measurer.describe(&sum);
+                tally.fields.extend(names.iter().zip(found).filter(|(_, found)| *found).map(|((name, _), _)| name.clone()));
+            }
+            Self::Processes(processes) => {
+                let (mut sum, mut bytes) = (Value::Null, 0);
+                tally = reading.visit(portion, |data| {
+                    let (output, result) = processes.map(data)?;
+                    harvest::add(&mut sum, &result);
+                    let text = form.filter(|_| !result.is_null()).map(|form| form.text(data.tile, result));
+                    bytes += output.len() + text.as_ref().map_or(0, String::len);
+                    written.extend(output);
+                    results.extend(text);
+                    let cause = || format!("the map function gives over 900 MiB for the few tiles up to {}", data.tile);
+                    if bytes > MOST_PORTION_BYTES { Err(Error::System(cause()).into()) } else { Ok(()) }
+                })?;
+                tally.sum = sum;
+            }
+        }
+        Ok(Harvest { tally, streams: [written, results.concat().into()] }.into_parcel())
+    }
+}
+
+impl Form {
+    fn text(self, tile: Tile, result: Value) -> String {
+        let Tile { zoom, x, y } = tile;
+        if self == Self::Lines {
+            return format!("{{\"tile\":[{x},{y},{zoom}],\"result\":{result}}}\n");
+        }
+        let mut properties = Map::from_iter([("x".into(), x.into()), ("y".into(), y.into()), ("z".into(), zoom.into())]);
+        flatten(result, None, &mut properties);
+        let [west, south, east, north] = tile.bounds();
+        let ring = [[west, south], [east, south], [east, north], [west, north], [west, south]];
+        let geometry = json!({ "type": "Polygon", "coordinates": [ring] });
+        format!(",\n{{\"type\":\"Feature\",\"properties\":{},\"geometry\":{geometry}}}", Value::from(properties))
+    }
+}
+
+/// Gives each value within an object a field of its own, such as `groups.primary.length_km`, to colour a map by.
+fn flatten(value: Value, name: Option<String>, fields: &mut Map<String, Value>) {
+    match value {
+        Value::Object(inner) => {
+            for (key, value) in inner {
+                flatten(value, Some(name.as_ref().map_or(key.clone(), |name| format!("{name}.{key}"))), fields);
+            }
+        }
+        plain => _ = fields.insert(name.unwrap_or_else(|| "result".into()), plain),
+    }
+}

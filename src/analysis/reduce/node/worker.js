@@ -1,0 +1,83 @@
+// Runs a map script of tile-reduce as a worker of `terrella reduce --exec`. Arguments: SCRIPT, and the raw sources' names.
+
+(async () => {
+  const [script, raw] = [process.argv[1], JSON.parse(process.argv[2])];
+  const send = process.stdout.write.bind(process.stdout);
+  // What the script has written for the tile in hand, and how that tile is ended.
+  let written = null;
+  let fail = null;
+
+  // As under tile-reduce, what a script prints is output. With no tile in hand, it is taken for a log.
+  process.stdout.write = (chunk, ...rest) => {
+    if (!written) return process.stderr.write(chunk, ...rest);
+    written.push(typeof chunk === "string" ? chunk : Buffer.from(chunk).toString());
+    if (typeof rest.at(-1) === "function") queueMicrotask(rest.at(-1));
+    return true;
+  };
+  process.stdout.on("error", () => process.exit(1));
+
+  globalThis.mapOptions = JSON.parse(process.env.TERRELLA_MAP_OPTIONS);
+  let map;
+  try {
+    map = require(script);
+  } catch (error) {
+    if (!["ERR_REQUIRE_ESM", "ERR_REQUIRE_ASYNC_MODULE"].includes(error.code)) throw error;
+    map = await import(require("url").pathToFileURL(script));
+  }
+  if (typeof map !== "function") map = map?.default;
+  if (typeof map !== "function") {
+    console.error(`${script} must export function (sources, tile, write, done)`);
+    process.exit(1);
+  }
+
+  // Its message, and the place in the script.
+  function describe(error) {
+    const place = String(error?.stack).split("\n").find((line) => /^\s+at /.test(line) && !line.includes("[eval]"));
+    return `${error}${place ? `,${place.replace(/^\s+/, " ")}` : ""}`;
+  }
+
+  function mapTile({ tile, sources }) {
+    const own = (written = []);
+    const write = (data) => void own.push(typeof data === "string" ? data : JSON.stringify(data));
+    const done = (error, result) => {
+      if (written !== own) return;
+      let reply;
+      try {
+        if (error) throw error;
+        const text = own.length ? `"write":${JSON.stringify(Buffer.from(own.join("")).toString())},` : "";
+        reply = `{${text}"result":${JSON.stringify(result) ?? "null"}}`;
+      } catch (cause) {
+        reply = JSON.stringify({ error: describe(cause) });
+      }
+      written = fail = null;
+      process.stdin.ref();
+      send(`${reply}\n`);
+    };
+    fail = (error) => done(error || new Error(`it threw ${error}`));
+    try {
+      for (const name in sources) sources[name] = vectorTile(Buffer.from(sources[name], "base64"), tile, raw.includes(name));
+      const returned = map(sources, tile, write, done);
+      if (written === own) {
+        returned?.catch?.(fail);
+        // With nothing else to wait for, Node will now say so.
+        process.stdin.unref();
+      }
+    } catch (error) {
+      if (written !== own) throw error;
+      fail(error);
+    }
+  }
+
+  process.on("beforeExit", () => fail?.("the script never called done()"));
+  // A request is not sent until the last is answered, so one ends where a chunk does.
+  let chunks = [];
+  process.stdin.on("data", (chunk) => {
+    chunks.push(chunk);
+    if (chunk[chunk.length - 1] !== 10) return;
+    const line = (chunks.length > 1 ? Buffer.concat(chunks) : chunk).toString();
+    chunks = [];
+    mapTile(JSON.parse(line));
+  });
+  // Work that the script has begun may end, but a timer or a connection does not hold the process for long.
+  process.stdin.on("end", () => setTimeout(process.exit, 1000).unref());
+})();

@@ -1,0 +1,266 @@
+//! Map functions in other processes, which live as long as the job and speak in lines of JSON. docs/reduce.md has the
+//! protocol.
+
+use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::PathBuf;
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::reading::{Pool, Setback};
+use super::recipe::SECRET_URLS;
+use super::{Damaged, Layer, Tile, TileData};
+use crate::error::InFile;
+use crate::job::absolute;
+use crate::{Error, Result};
+
+const NODE_WORKER: &str = concat!(include_str!("node/vector_tile.js"), include_str!("node/worker.js"));
+const MOST_ANSWER_BYTES: u64 = 512 << 20;
+/// How long a process has to end by itself once its input does.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// A map function in another language.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Program {
+    /// A command for the shell, which reads tiles and prints results as lines of JSON.
+    Exec(String),
+    /// A map script for Mapbox's tile-reduce, which Node.js runs.
+    Script(PathBuf),
+}
+
+impl std::fmt::Display for Program {
+    /// The command that it amounts to.
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Exec(command) => formatter.write_str(command),
+            Self::Script(path) => write!(formatter, "node {}", path.display()),
+        }
+    }
+}
+
+impl Program {
+    /// The files that it can be seen to name.
+    pub(super) fn files(&self) -> Vec<PathBuf> {
+        match self {
+            Self::Exec(command) => {
+                let words = command.split(['"', '\'']).flat_map(|part| part.split_whitespace().chain([part]));
+                words.map(PathBuf::from).filter(|path| path.is_file()).collect()
+            }
+            Self::Script(path) => vec![path.clone()],
+        }
+    }
+}
+
+/// The processes of one program.
+pub(super) struct Processes<'a> {
+    program: &'a Program,
+    options: String,
+    timeout: Duration,
+    idle: Pool<Process>,
+    /// Until one has, a process that ends is taken to be broken for every tile.
+    has_answered: AtomicBool,
+}
+
+impl<'a> Processes<'a> {
+    pub fn new(program: &'a Program, options: &Value, timeout_seconds: u32) -> Result<Self> {
+        if let Program::Script(path) = program {
+            std::fs::File::open(path).in_file(path)?;
+        }
+        let (timeout, (idle, has_answered)) = (Duration::from_secs(timeout_seconds.into()), Default::default());
+        Ok(Self { program, options: options.to_string(), timeout, idle, has_answered })
+    }
+
+    /// What it writes for a tile, and its result.
+    pub fn map(&self, data: &TileData) -> Result<(Vec<u8>, Value), Setback> {
+        let (request, name, tile) = (self.request(data)?, self.program.to_string(), data.tile);
+        let mut process = self.idle.take(|_| self.start(data))?;
+        _ = process.requests.as_ref().map(|requests| requests.send(request));
+        let cause = match process.answers.recv_timeout(self.timeout) {
+            Ok(Ok(Answer { written, outcome })) => {
+                self.has_answered.store(true, Ordering::Relaxed);
+                self.idle.give_back(process);
+                let bad = |cause| Setback::BadTile(Error::file(&name, format!("{tile}: {cause}")));
+                return Ok((written, outcome.map_err(bad)?));
+            }
+            Ok(Err(cause)) => cause,
+            Err(RecvTimeoutError::Timeout) => format!(
+                "it gave no result in {} seconds; it must flush its output after each, or be given a longer --timeout",
+                self.timeout.as_secs()
+            ),
+            Err(RecvTimeoutError::Disconnected) => {
+                let cause = format!("it ended with no result ({})", process.end());
+                if self.has_answered.load(Ordering::Relaxed) {
+                    return Err(Error::file(name, format!("{tile}: {cause}")).into());
+                }
+                cause
+            }
+        };
+        _ = process.child.kill();
+        Err(Error::System(format!("{name}: {tile}: {cause}")).into())
+    }
+
+    fn start(&self, data: &TileData) -> Result<Process> {
+        let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
+        let mut command = Command::new(if matches!(self.program, Program::Exec(_)) { shell } else { "node" });
+        match self.program {
+            Program::Exec(text) => command.args([flag, text]),
+            Program::Script(path) => {
+                let raw = data.sources.iter().filter(|(source, _)| source.is_raw).map(|(source, _)| &*source.name);
+                command.args(["-e", NODE_WORKER]).arg(absolute(path)).arg(Value::from_iter(raw).to_string())
+            }
+        };
+        command.env("TERRELLA_MAP_OPTIONS", &self.options).env_remove(SECRET_URLS);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(|cause| {
+            let needed = command.get_program().display();
+            Error::System(format!("{}: cannot start `{needed}` ({cause}); install it, and put it on PATH", self.program))
+        })?;
+        let ((requests, asked), (answered, answers)) = (mpsc::channel(), mpsc::channel());
+        // A pipe has no timeout, so a thread that can be abandoned does the talking.
+        if let Some((input, output)) = child.stdin.take().zip(child.stdout.take()) {
+            std::thread::spawn(move || converse(input, BufReader::new(output), &asked, &answered));
+        }
+        Ok(Process { child, requests: Some(requests), answers })
+    }
+
+    fn request(&self, data: &TileData) -> Result<Vec<u8>, Setback> {
+        let Tile { zoom, x, y } = data.tile;
+        let mut line = format!("{{\"tile\":[{x},{y},{zoom}],\"sources\":{{");
+        for (index, (source, layers)) in data.sources.iter().enumerate() {
+            line += &format!("{}{}:", if index > 0 { "," } else { "" }, Value::from(&*source.name));
+            // Node decodes a tile faster than it would parse the GeoJSON.
+            if source.is_raw || matches!(self.program, Program::Script(_)) {
+                line.push('"');
+                BASE64_STANDARD.encode_string(Vec::from_iter(layers.iter().map(Layer::encoded)).concat(), &mut line);
+                line.push('"');
+            } else {
+                line += &geojson(layers).map_err(|cause| data.damaged(source, cause))?;
+            }
+        }
+        Ok((line + "}}\n").into())
+    }
+}
+
+/// A collection of features for each layer that has any.
+fn geojson(layers: &[Layer]) -> Result<String, Damaged> {
+    #[derive(Serialize)]
+    #[serde(tag = "type")]
+    struct FeatureCollection<T> {
+        features: Vec<T>,
+    }
+    let mut collections = BTreeMap::new();
+    for layer in layers.iter().filter(|layer| !layer.is_empty()) {
+        let collection = collections.entry(layer.name()).or_insert(FeatureCollection { features: Vec::new() });
+        for feature in layer.features() {
+            collection.features.push(feature?.to_geojson()?);
+        }
+    }
+    Ok(serde_json::to_string(&collections).expect("its keys are text"))
+}
+
+struct Process {
+    child: Child,
+    /// Dropping it closes the process's input.
+    requests: Option<Sender<Vec<u8>>>,
+    answers: Receiver<Result<Answer, String>>,
+}
+
+impl Process {
+    /// Says how it ended.
+    fn end(&mut self) -> String {
+        self.requests = None;
+        let start = Instant::now();
+        while matches!(self.child.try_wait(), Ok(None)) && start.elapsed() < GRACE {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        _ = self.child.kill();
+        self.child.wait().map_or_else(|cause| cause.to_string(), |status| status.to_string())
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.end();
+    }
+}
+
+struct Answer {
+    written: Vec<u8>,
+    /// The result, or the map function's own error.
+    outcome: Result<Value, String>,
+}
+
+/// One line from a process.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Reply<'a> {
+    #[serde(borrow)]
+    write: Option<&'a RawValue>,
+    #[serde(default, deserialize_with = "even_if_null")]
+    result: Option<Value>,
+    error: Option<String>,
+}
+
+fn even_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(deserializer).map(Some)
+}
+
+/// Ends when the requests do, or the process.
+fn converse(
+    mut input: ChildStdin,
+    mut output: BufReader<ChildStdout>,
+    requests: &Receiver<Vec<u8>>,
+    answers: &Sender<Result<Answer, String>>,
+) {
+    for request in requests {
+        let answer = input.write_all(&request).ok().and_then(|()| read_answer(&mut output).transpose());
+        if answer.is_none_or(|answer| answers.send(answer).is_err()) {
+            return;
+        }
+    }
+    // It may have last words, and would be killed for writing them to a closed pipe.
+    drop(input);
+    _ = std::io::copy(&mut output, &mut std::io::sink());
+}
+
+/// Nothing if the process ends first.
+fn read_answer(output: &mut BufReader<ChildStdout>) -> Result<Option<Answer>, String> {
+    let (mut output, mut written, mut line) = (output.take(MOST_ANSWER_BYTES), Vec::new(), Vec::new());
+    loop {
+        line.clear();
+        let length = output.read_until(b'\n', &mut line).map_err(|cause| cause.to_string())?;
+        if output.limit() == 0 {
+            return Err("it prints over 512 MiB for one tile".into());
+        } else if length == 0 {
+            return Ok(None);
+        } else if line.trim_ascii().is_empty() {
+            continue;
+        }
+        let refusal = |cause: &dyn std::fmt::Display| {
+            let printed = String::from_utf8_lossy(line.trim_ascii());
+            format!("it printed `{printed:.80}` ({cause}); print {{\"write\": …}} or {{\"result\": …}}, and log to standard error")
+        };
+        let reply = match line.trim_ascii() {
+            object @ [b'{', ..] => serde_json::from_slice::<Reply>(object).map_err(|cause| refusal(&cause))?,
+            _ => return Err(refusal(&"not an object")),
+        };
+        match reply.write.map(RawValue::get) {
+            Some(text) if text.starts_with('"') => {
+                written.extend(serde_json::from_str::<String>(text).map_err(|cause| refusal(&cause))?.bytes());
+            }
+            Some(json) => written.extend(json.bytes().chain(*b"\n")),
+            None if reply.result.is_none() && reply.error.is_none() => return Err(refusal(&"it says nothing")),
+            None => {}
+        }
+        if let Some(outcome) = reply.error.map(Err).or(reply.result.map(Ok)) {
+            return Ok(Some(Answer { written, outcome }));
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! How a worker on another machine rebuilds the job. No secret of a URL is in it.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::analysis::{Form, Mapper};
+use super::reading::Reading;
+use super::tasks::{Division, Portion, Reducing};
+use super::{Analysis, Place, Program, Reduce, Source};
+use crate::job::{self, Stop, Workshop, absolute};
+use crate::source::Url;
+use crate::{Error, Result};
+
+/// The variable from which a worker takes whole URLs, with spaces between them.
+pub(super) const SECRET_URLS: &str = "TERRELLA_SOURCE_URLS";
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Recipe {
+    pub(super) sources: Vec<SourceRecipe>,
+    pub(super) analysis: Analysis,
+    pub(super) options: serde_json::Value,
+    pub(super) results: Option<Form>,
+    pub(super) skip_bad: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct SourceRecipe {
+    name: String,
+    place: PlaceRecipe,
+    layers: Vec<String>,
+    is_raw: bool,
+    pub rate: Option<f64>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum PlaceRecipe {
+    Archive(PathBuf),
+    Url(String),
+    /// A worker must have a URL that looks the same, so a job cannot lead its token to another host or path.
+    Secret { shown: String, fingerprint: u32 },
+}
+
+impl PlaceRecipe {
+    fn of(place: &Place) -> Self {
+        match place {
+            Place::Archive(path) => Self::Archive(absolute(path)),
+            Place::Url(url) if url.has_secrets() => Self::Secret { shown: url.to_string(), fingerprint: url.fingerprint() },
+            Place::Url(url) => Self::Url(url.to_string()),
+        }
+    }
+
+    fn into_place(self) -> Result<Place> {
+        match &self {
+            Self::Archive(path) => Ok(Place::Archive(path.clone())),
+            Self::Url(url) => url.parse().map(Place::Url),
+            Self::Secret { shown, .. } => {
+                let known = std::env::var(SECRET_URLS).unwrap_or_default();
+                let mut known = known.split_whitespace().filter_map(|url| url.parse::<Url>().ok()).map(Place::Url);
+                known.find(|place| Self::of(place) == self).ok_or_else(|| {
+                    Error::System(format!("this worker lacks the secrets of {shown}; put the whole URL in its {SECRET_URLS}"))
+                })
+            }
+        }
+    }
+}
+
+impl Recipe {
+    pub(super) fn of(job: &Reduce, analysis: &Analysis, results: Option<Form>) -> Self {
+        let source = |source: &Source| {
+            let Source { name, place, layers, is_raw, rate } = source.clone();
+            SourceRecipe { name, place: PlaceRecipe::of(&place), layers, is_raw, rate }
+        };
+        let mut analysis = analysis.clone();
+        if let Analysis::Program { program: Program::Script(path), .. } = &mut analysis {
+            *path = absolute(path);
+        }
+        let (sources, options) = (job.sources.iter().map(source).collect(), job.options.clone());
+        Self { sources, analysis, options, results, skip_bad: job.skip_bad }
+    }
+}
+
+impl job::Recipe for Recipe {
+    const KIND: &'static str = "reduce";
+
+    fn paths(&self) -> Vec<PathBuf> {
+        let archives = self.sources.iter().filter_map(|source| match &source.place {
+            PlaceRecipe::Archive(path) => Some(path.clone()),
+            _ => None,
+        });
+        match &self.analysis {
+            Analysis::Program { program: Program::Script(path), .. } => archives.chain([path.clone()]).collect(),
+            _ => archives.collect(),
+        }
+    }
+
+    fn command(&self) -> Option<String> {
+        if let Analysis::Program { program, .. } = &self.analysis { Some(program.to_string()) } else { None }
+    }
+
+    fn rebuild(self, workshop: Workshop) -> Result<()> {
+        let source = |SourceRecipe { name, place, layers, is_raw, rate }| {
+            Ok(Source { name, place: place.into_place()?, layers, is_raw, rate })
+        };
+        let sources = self.sources.into_iter().map(source).collect::<Result<Vec<_>>>()?;
+        Source::check_all(&sources)?;
+        let mapper = Mapper::new(&self.analysis, &self.options)?;
+        let reading = Reading::new(&sources, &self.options, self.skip_bad, Stop::default());
+        let map = |portion: &Portion| mapper.map(&reading, portion, self.results);
+        let collect = |_, _: &[u8]| Err(Error::System("only the job's submitter collects results".into()));
+        workshop.serve(&Reducing::new(&Division::default(), &map, &collect))
+    }
+}
