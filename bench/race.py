@@ -18,6 +18,7 @@ MARBLE = HERE.parent / "assets/earth.jpg"
 D3 = f"node {PEERS}/js/d3_map.mjs"
 
 RECIPES = {
+    "roads.mbtiles": f"python {HERE}/make_roads.py roads.mbtiles",
     "marble.tif": f"gdal_translate -q -a_srs EPSG:4326 -a_ullr -180 90 180 -90 -co TILED=YES -co COMPRESS=DEFLATE {MARBLE} marble.tif",
     # Mapnik cannot cut at the dateline, so d3 does that beforehand.
     "mercator.shp": f"topo2geo countries=- <{ATLAS}/countries-50m.json | "
@@ -63,6 +64,12 @@ JOBS = {
     "vector-tiles": Job(
         3, f"tiles countries.shp {FILLED} --zoom 0-7 -o {OUT}/tiles",
         "mapnik", f"python {HERE}/peers/mapnik_tiles.py {INPUTS}/mercator.shp {OUT}/tiles 7"),
+    "reduce": Job(
+        10, "reduce --source osm=roads.mbtiles --zoom 15 --cover osm --measure length",
+        "tile-reduce", f"node {PEERS}/js/tile_reduce_length.cjs {INPUTS}/roads.mbtiles"),
+    "reduce-script": Job(
+        1, f"reduce --source osm=roads.mbtiles --zoom 15 --cover osm --map {PEERS}/js/tile_reduce_length.cjs",
+        "tile-reduce", f"node {PEERS}/js/tile_reduce_length.cjs {INPUTS}/roads.mbtiles"),
 }  # fmt: skip
 
 
