@@ -23,6 +23,7 @@ mod figure;
 pub mod gpu;
 pub mod graphic;
 pub mod job;
+mod kinds;
 pub mod map;
 pub mod mesh;
 pub mod projection;
@@ -38,6 +39,7 @@ pub mod viewer;
 
 pub use error::{Error, Result};
 pub use gpu::{AdapterChoice, Gpu};
+pub use kinds::job_kinds;
 pub use map::Map;
 pub use projection::{Mapping, Projection, View};
 pub use render::{Color, Drawing, Renderer};

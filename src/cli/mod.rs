@@ -5,6 +5,7 @@ mod diff;
 mod doctor;
 mod drivers;
 mod info;
+mod job_arguments;
 mod project;
 mod projections;
 mod render;

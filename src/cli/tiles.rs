@@ -1,17 +1,12 @@
 //! `terrella tiles`.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
-use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
 use serde_json::json;
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
-use terrella::job::{Progress, Runner, Stop};
 use terrella::tile::{Options, Pyramid, Writing, store};
 use terrella::{AdapterChoice, Error, Result};
 
+use super::job_arguments::{JobArguments, LedgerArguments, watch};
 use super::scene_arguments::{SceneArguments, start};
 
 #[derive(clap::Args)]
@@ -33,18 +28,13 @@ pub struct Arguments {
     /// A folder for z/x/y.png, or a .mbtiles or .pmtiles file
     #[arg(long, short, value_name = "OUT")]
     output: PathBuf,
-    /// Replace an output that is not this job's, or is finished
-    #[arg(long)]
-    force: bool,
     /// Print progress each second, and then the outcome, as lines of JSON
     #[arg(long)]
     json: bool,
-    /// How many tasks run at once [default: one more than the cores]
-    #[arg(long, value_name = "N")]
-    workers: Option<NonZeroUsize>,
-    /// Where the record of the job is kept [default: OUT.ledger]
-    #[arg(long, value_name = "FILE")]
-    ledger: Option<PathBuf>,
+    #[command(flatten)]
+    record: LedgerArguments,
+    #[command(flatten)]
+    job: JobArguments,
     #[command(flatten)]
     options: Options,
     #[command(flatten, next_help_heading = None)]
@@ -64,13 +54,8 @@ impl Arguments {
         let (map, mut renderer) = start(&scene, adapter)?;
         let pyramid = Pyramid::new(&map, &self.options)?;
 
-        let mut runner = Runner { stop: stop_on_signals()?, ..Runner::default() };
-        runner.workers = self.workers.unwrap_or(runner.workers);
-        let writing = Writing { force: self.force, ledger: self.ledger, runner };
-        let outcome = match self.json {
-            true => pyramid.save(&mut renderer, &self.output, &writing, lines()),
-            false => pyramid.save(&mut renderer, &self.output, &writing, bars()),
-        }?;
+        let writing = Writing { force: self.record.force, ledger: self.record.ledger, runner: self.job.runner()? };
+        let outcome = pyramid.save(&mut renderer, &self.output, &writing, watch(self.json))?;
         if self.json {
             let (mut summary, zooms) = (json!(outcome), pyramid.description().zooms);
             summary["minzoom"] = zooms.shallowest.into();
@@ -79,45 +64,5 @@ impl Arguments {
         }
         outcome.into_result()?;
         self.scene.save(&scene)
-    }
-}
-
-/// The first signal lets the tasks in hand finish, and a second ends the process.
-fn stop_on_signals() -> Result<Stop> {
-    let stop = Stop::default();
-    for signal in [SIGINT, SIGTERM] {
-        flag::register_conditional_default(signal, stop.0.clone())
-            .and_then(|_| flag::register(signal, stop.0.clone()))
-            .map_err(|cause| Error::System(format!("cannot listen for Ctrl-C: {cause}")))?;
-    }
-    Ok(stop)
-}
-
-/// A line of JSON each second.
-fn lines() -> impl FnMut(&[Progress]) {
-    let mut last = Instant::now();
-    move |stages| {
-        if last.elapsed() >= Duration::from_secs(1) {
-            last = Instant::now();
-            _ = super::print(json!({ "status": "running", "stages": stages }));
-        }
-    }
-}
-
-/// A bar for each stage that has work, on a terminal. They are cleared when this is dropped.
-fn bars() -> impl FnMut(&[Progress]) {
-    let style = ProgressStyle::with_template("{prefix:8}{wide_bar} {human_pos:>9} of {human_len:9} {msg:40}");
-    let (style, all, mut bars) = (style.expect("the template is valid"), MultiProgress::new(), Vec::new());
-    move |stages| {
-        for (index, stage) in stages.iter().filter(|stage| stage.total > 0).enumerate() {
-            if index == bars.len() {
-                bars.push(all.add(ProgressBar::new(stage.total).with_style(style.clone()).with_prefix(stage.stage)));
-            }
-            let left = stage.seconds_left.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-            let left = left.map_or_else(String::new, |left| format!(", {:#} left", HumanDuration(left)));
-            let failed = if stage.failed > 0 { format!(", {} failed", stage.failed) } else { String::new() };
-            bars[index].set_position(stage.done);
-            bars[index].set_message(format!("{:.0} {}/s{left}{failed}", stage.per_second, stage.unit));
-        }
     }
 }

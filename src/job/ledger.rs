@@ -77,6 +77,18 @@ impl Ledger {
         Ok(Self { database, path: path.to_owned() })
     }
 
+    /// Plans a job in a ledger that is lost with the process. It is in memory until it grows large, and then in a
+    /// nameless file in the temporary folder.
+    pub fn temporary(job: &impl Job, stop: &Stop) -> Result<Self> {
+        let path = std::env::temp_dir();
+        let database = Connection::open("").on_disk(&path)?;
+        let set_up =
+            format!("PRAGMA page_size = 16384; PRAGMA cache_size = -32768; PRAGMA journal_mode = MEMORY; {SCHEMA}");
+        database.execute_batch(&set_up).on_disk(&path)?;
+        let mut ledger = Self { database, path };
+        ledger.begin(job, &Identity::default(), &(), stop).map(|()| ledger)
+    }
+
     /// Its job, unless it is empty.
     pub fn record<Note: DeserializeOwned>(&self) -> Result<Option<Record<Note>>> {
         let row = self.database.query_row("SELECT identity, note, is_finished FROM job", [], |row| row.try_into());

@@ -4,10 +4,29 @@
 //! threads. A task hands *parcels* of bytes to the tasks that need it, and each of those can start as soon as its own
 //! have come, so stages overlap.
 //!
+//! A job that also has a [`Recipe`], from which another process can rebuild it, runs on a [`Cluster`] unchanged.
+//!
+//! | The job has | Call |
+//! |---|---|
+//! | An output, and resumes | [`Ledger::open`], [`Ledger::begin`], then [`Runner::submit`] |
+//! | No output for a ledger to sit beside | [`Runner::complete`] |
+//! | No recipe, as it holds a closure | [`Ledger::temporary`] or a lasting ledger, then [`Runner::run`], always here |
+//!
+//! One runner may run several jobs in a row. On a cluster:
+//!
+//! - The submitter alone plans, keeps the ledger and reads receipts. A receipt may be up to a few hundred kilobytes.
+//! - A stage that writes to the submitter's own file, stream or memory says so with [`Job::is_local`]. It runs there,
+//!   on the submitter's own value of the job, and is brought its parcels.
+//! - Workers know a recipe once it is listed in [`job_kinds`](crate::job_kinds). A scene travels in it as a
+//!   [`Portable`](crate::scene::Portable), and any other path through [`absolute`].
+//!
+//! Commands get their runner and progress bars from `cli/job_arguments.rs`.
+//!
 //! ```
 //! use terrella::Result;
-//! use terrella::job::{Identity, Job, Ledger, Output, Plan, Planned, Runner, Stage};
+//! use terrella::job::{Job, Output, Plan, Planned, Recipe, Runner, Stage, Workshop};
 //!
+//! #[derive(serde::Serialize, serde::Deserialize)]
 //! struct SumOfSquares;
 //!
 //! impl Job for SumOfSquares {
@@ -34,11 +53,20 @@
 //!     }
 //! }
 //!
-//! let folder = tempfile::tempdir().unwrap();
-//! let mut ledger = Ledger::open(folder.path().join("sum.ledger"))?;
-//! ledger.begin(&SumOfSquares, &Identity::default(), &(), &Default::default())?;
-//! Runner::default().run(&SumOfSquares, &mut ledger, |_| {})?.into_result()?;
-//! ledger.receipts(|sum: u32| assert_eq!(sum, 14))?;
+//! impl Recipe for SumOfSquares {
+//!     const KIND: &str = "squares";
+//!
+//!     fn paths(&self) -> Vec<std::path::PathBuf> {
+//!         Vec::new()
+//!     }
+//!
+//!     fn rebuild(self, workshop: Workshop) -> Result<()> {
+//!         // Most recipes open their inputs here, and lend a job that borrows them.
+//!         workshop.serve(&self)
+//!     }
+//! }
+//!
+//! Runner::default().complete(&SumOfSquares, &SumOfSquares, |_progress| {}, |sum| assert_eq!(sum, 14))?;
 //! # Ok::<(), terrella::Error>(())
 //! ```
 
@@ -46,8 +74,10 @@ pub(crate) mod database;
 mod identity;
 mod ledger;
 mod queue;
+mod recipe;
 mod report;
 mod runner;
+mod submit;
 #[cfg(test)]
 mod tests;
 
@@ -56,8 +86,10 @@ use serde::de::DeserializeOwned;
 
 pub use identity::Identity;
 pub use ledger::{Ledger, Record};
+pub use recipe::{Kinds, Recipe, Workshop, absolute};
 pub use report::{Ending, Failure, Progress};
 pub use runner::{Runner, Stop};
+pub use submit::Cluster;
 
 use crate::Result;
 
@@ -81,6 +113,11 @@ pub trait Job: Sync {
 
     /// A few words that name a task to a person.
     fn describe(&self, task: &Self::Task) -> String;
+
+    /// Whether a stage runs in the submitter even when the rest go to a cluster, as it writes what only that can reach.
+    fn is_local(&self, _stage: usize) -> bool {
+        false
+    }
 
     /// Whether what a task wrote in an earlier run is still there. If not, it is done again.
     fn is_intact(&self, _task: &Self::Task, _receipt: &Self::Receipt) -> Result<bool> {

@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::ledger::{decode, encode};
 use super::queue::{Lease, Next, Queue};
-use super::{Ending, Job, Ledger, Output, Progress, report};
+use super::recipe::performer;
+use super::{Cluster, Ending, Job, Ledger, Output, Progress, report};
 use crate::{Error, Result};
 
 /// How often progress is reported, and an idle worker looks for a task whose time has come.
@@ -35,7 +35,7 @@ impl Stop {
     }
 }
 
-/// How tasks are run on this machine.
+/// How tasks are run.
 #[derive(Clone, Debug)]
 pub struct Runner {
     /// Threads. By default there is one more than there are cores, as tasks also wait for the device and the disk.
@@ -48,6 +48,8 @@ pub struct Runner {
     pub pause: Duration,
     /// Ends the run early.
     pub stop: Stop,
+    /// Where [`Runner::submit`] sends tasks, if they are not to run here.
+    pub cluster: Option<Cluster>,
 }
 
 impl Default for Runner {
@@ -58,12 +60,13 @@ impl Default for Runner {
             tries: const { NonZeroU32::new(3).unwrap() },
             pause: Duration::from_millis(250),
             stop: Stop::default(),
+            cluster: None,
         }
     }
 }
 
 impl Runner {
-    /// Does what is left of the job that a ledger holds. `watch` is called on this thread many times a second.
+    /// Does what is left of the job that a ledger holds, on this machine. `watch` is called on this thread many times a second.
     pub fn run<J: Job>(&self, job: &J, ledger: &mut Ledger, mut watch: impl FnMut(&[Progress])) -> Result<Ending> {
         ledger.reopen(job)?;
         let path = ledger.path.clone();
@@ -175,11 +178,9 @@ impl<'a, J: Job> Run<'a, J> {
 
     /// The inner error is the task's own, and the outer one ends the run.
     fn attempt(&self, task: &str, parcels: Vec<Arc<Vec<u8>>>) -> Result<Result<Output<String>, String>> {
-        let (task, parcels) = (decode(task, self.path)?, Vec::from_iter(parcels.iter().map(|parcel| &parcel[..])));
-        match panic::catch_unwind(AssertUnwindSafe(|| self.job.run(&task, &parcels))) {
-            Ok(Ok(Output { parcels, receipt })) => {
-                Ok(Ok(Output { parcels, receipt: receipt.map(|receipt| encode(&receipt, self.path)).transpose()? }))
-            }
+        let parcels = Vec::from_iter(parcels.iter().map(|parcel| &parcel[..]));
+        match panic::catch_unwind(AssertUnwindSafe(|| performer(self.job, self.path)(task, &parcels))) {
+            Ok(Ok(output)) => Ok(Ok(output)),
             Ok(Err(error @ Error::File { .. })) => Ok(Err(error.to_string())),
             Ok(Err(error)) => Err(error),
             Err(panic) => {

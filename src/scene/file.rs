@@ -61,7 +61,7 @@ impl Scene {
     }
 
     /// Every file that it names.
-    fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+    pub(super) fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         let layers = self.layers.iter_mut().flat_map(|Layer { input, reading, .. }| {
             reading.paths().chain(if let Input::File { path, .. } = input { Some(path) } else { None })
         });
@@ -143,7 +143,7 @@ fn fault(error: toml::de::Error) -> Fault {
     (error.span().unwrap_or_default(), error.message().into())
 }
 
-fn parse(text: &str, folder: &Path) -> Result<Scene, Fault> {
+pub(super) fn parse(text: &str, folder: &Path) -> Result<Scene, Fault> {
     let root = Table(DeTable::parse(text).map_err(fault)?);
     if let Some(version) = root.value::<u32>("version")?.filter(|version| *version != VERSION) {
         let span = root.0.get_ref().get("version").map(Spanned::span).unwrap_or_default();

@@ -4,6 +4,7 @@ mod file;
 mod input;
 pub(crate) mod limits;
 mod options;
+mod portable;
 mod values;
 
 use std::path::Path;
@@ -13,6 +14,7 @@ use serde::Serialize;
 
 pub use input::{Builtin, Input};
 pub use options::{Animation, Base, Ease, Fit, Framing, Keyframe, Reading, ScaleBar, Setting, Style, Theme};
+pub use portable::Portable;
 pub use values::{Graticule, PrintSize, Size};
 
 use self::options::Group;

@@ -25,6 +25,7 @@ mod options;
 mod picture;
 mod plan;
 mod preview;
+mod recipe;
 mod sheet;
 pub mod store;
 mod tasks;
@@ -39,6 +40,7 @@ use serde::{Deserialize, Serialize};
 pub use description::Description;
 pub use grid::Grid;
 pub use options::{Format, Options, Scheme, Zooms};
+pub(crate) use recipe::Recipe;
 pub use write::{Outcome, Writing};
 
 use self::footprint::Footprint;

@@ -4,12 +4,12 @@ use std::fmt;
 use std::str::FromStr;
 
 use clap::{Args, ValueEnum};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 
 /// The shape and encoding of a pyramid. Whatever is `None` suits the data.
-#[derive(Args, Clone, Debug, Default, PartialEq)]
+#[derive(Args, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[command(about = None, long_about = None, next_help_heading = "Tiles")]
 #[group(id = "tile-options")]
 pub struct Options {
@@ -44,7 +44,8 @@ impl Options {
 }
 
 /// How a tile is encoded.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
 pub enum Format {
     /// Lossless
     #[default]
@@ -69,7 +70,7 @@ impl Format {
 }
 
 /// Which way rows are counted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Scheme {
     /// From the top, as on most web maps
@@ -80,7 +81,7 @@ pub enum Scheme {
 }
 
 /// A range of zoom levels, with both ends in it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Zooms {
     /// The one with the fewest tiles.
     pub shallowest: u8,

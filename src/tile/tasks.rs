@@ -34,14 +34,15 @@ pub(super) enum Task {
 
 pub(super) struct Tiling<'a> {
     pyramid: &'a Pyramid,
-    store: &'a dyn Store,
+    /// A worker has none, unless it can reach the submitter's.
+    store: Option<&'a dyn Store>,
     painter: Painter<'a>,
     encoder: Encoder<'a>,
     has_classes: bool,
 }
 
 impl<'a> Tiling<'a> {
-    pub fn new(pyramid: &'a Pyramid, renderer: &'a mut Renderer, store: &'a dyn Store) -> Self {
+    pub fn new(pyramid: &'a Pyramid, renderer: &'a mut Renderer, store: Option<&'a dyn Store>) -> Self {
         let has_classes = |coat: &Coat| matches!(coat, Coat::Rasters(mosaic, _) if mosaic.iter().any(|raster| raster.is_categorical()));
         Self {
             pyramid,
@@ -50,6 +51,10 @@ impl<'a> Tiling<'a> {
             encoder: Encoder::new(pyramid),
             has_classes: pyramid.ground.iter().flat_map(|ground| &ground.drawing.coats).any(has_classes),
         }
+    }
+
+    fn store(&self) -> Result<&dyn Store> {
+        self.store.ok_or_else(|| Error::System("these tiles can be stored only by the job's submitter".into()))
     }
 
     /// Encodes sheets, given the ground of the first or of its children.
@@ -105,7 +110,7 @@ impl Job for Tiling<'_> {
                 let tiles = parcels.first().and_then(|parcel| batch::unpack(parcel));
                 let tiles =
                     tiles.ok_or_else(|| Error::System("the ledger is damaged; delete it and use --force".into()))?;
-                self.store.put(&tiles)?;
+                self.store()?.put(&tiles)?;
                 Ok(Output::receipt(tiles.iter().map(|(_, file)| Tally::of_file(file.len() as u64)).sum()))
             }
         }
@@ -124,9 +129,13 @@ impl Job for Tiling<'_> {
         }
     }
 
+    fn is_local(&self, stage: usize) -> bool {
+        stage == STORE
+    }
+
     fn is_intact(&self, task: &Task, receipt: &Tally) -> Result<bool> {
         let Task::Store(sheets) = task else { return Ok(true) };
         let tiles = sheets.iter().flat_map(|sheet| sheet::indices(sheet.wanted()).map(|index| sheet.tile(index)));
-        Ok(self.store.tally(&tiles.collect::<Vec<Tile>>())? == *receipt)
+        Ok(self.store()?.tally(&tiles.collect::<Vec<Tile>>())? == *receipt)
     }
 }

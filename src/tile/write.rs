@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::store::{self, Contents, Store, Tally};
 use super::tasks::Tiling;
-use super::{Pyramid, identity};
+use super::{Pyramid, Recipe, identity};
 use crate::job::{Ending, Ledger, Progress, Record, Runner};
 use crate::{Error, Renderer, Result};
 
@@ -80,7 +80,7 @@ impl Pyramid {
             // A refusal should leave no ledger behind.
             self.step(store, None, writing.force)?;
         }
-        let (job, mut ledger) = (Tiling::new(self, renderer, store), Ledger::open(&path)?);
+        let (job, mut ledger) = (Tiling::new(self, renderer, Some(store)), Ledger::open(&path)?);
         let record = ledger.record()?;
         if let Some(Record { note: Note { contents, .. }, is_finished: true, .. }) = &record {
             store.publish(contents)?;
@@ -97,7 +97,8 @@ impl Pyramid {
         }
 
         store.open()?;
-        let (ending, mut stored) = (writing.runner.run(&job, &mut ledger, watch)?, Tally::default());
+        let (ending, mut stored) =
+            (writing.runner.submit(&Recipe::of(self), &job, &mut ledger, watch)?, Tally::default());
         ledger.receipts(|receipt| stored = [stored, receipt].into_iter().sum())?;
         if ending == Ending::Done && stored.tiles == 0 {
             store.clear().and_then(|()| ledger.clear())?;

@@ -1,0 +1,10 @@
+//! The one list of the jobs that `terrella worker` and `terrella task` can run.
+
+use crate::job::Kinds;
+
+/// Terrella's own kinds of job. A program adds its own with [`Kinds::with`].
+pub fn job_kinds() -> Kinds {
+    let mut kinds = Kinds::default();
+    kinds = kinds.with::<crate::tile::Recipe>();
+    kinds
+}

@@ -1,0 +1,44 @@
+//! How a worker rebuilds a pyramid's job.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::tasks::Tiling;
+use super::{Options, Pyramid};
+use crate::job::{self, Workshop};
+use crate::scene::Portable;
+use crate::{Map, Renderer, Result};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Recipe {
+    scene: Portable,
+    options: Options,
+}
+
+impl Recipe {
+    pub(super) fn of(Pyramid { map, description, quality, .. }: &Pyramid) -> Self {
+        let options = Options {
+            zoom: Some(description.zooms),
+            tile_size: Some(description.grid.tile_size()),
+            format: description.format,
+            quality: *quality,
+            scheme: description.scheme,
+        };
+        Self { scene: Portable(map.scene().clone()), options }
+    }
+}
+
+impl job::Recipe for Recipe {
+    const KIND: &str = "tiles";
+
+    fn paths(&self) -> Vec<PathBuf> {
+        self.scene.paths()
+    }
+
+    fn rebuild(self, workshop: Workshop) -> Result<()> {
+        let pyramid = Pyramid::new(&Map::load(&self.scene.0)?, &self.options)?;
+        let mut renderer = Renderer::new(&workshop.gpu()?);
+        workshop.serve(&Tiling::new(&pyramid, &mut renderer, None))
+    }
+}
