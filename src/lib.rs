@@ -17,6 +17,7 @@
 
 #![warn(missing_docs)]
 
+pub mod analysis;
 mod error;
 pub mod export;
 mod figure;

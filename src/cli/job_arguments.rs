@@ -16,7 +16,7 @@ use terrella::{Error, Result};
 pub struct JobArguments {
     /// How many tasks run at once on this machine [default: one more than the cores]
     #[arg(long, value_name = "N", help_heading = "Job")]
-    workers: Option<NonZeroUsize>,
+    pub workers: Option<NonZeroUsize>,
     /// How often a task is tried before it is set aside [default: 3]
     #[arg(long, value_name = "N", help_heading = "Job")]
     tries: Option<NonZeroU32>,

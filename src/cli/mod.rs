@@ -8,6 +8,7 @@ mod info;
 mod job_arguments;
 mod project;
 mod projections;
+mod reduce;
 mod render;
 mod scene_arguments;
 mod tiles;
@@ -47,6 +48,8 @@ enum Command {
     Animate(animate::Arguments),
     /// Make a pyramid of web map tiles
     Tiles(tiles::Arguments),
+    /// Measure vector tiles, or map a function over them and add up its results
+    Reduce(reduce::Arguments),
     /// Convert `lon lat` lines to `x y` in metres, or back
     Project(project::Arguments),
     /// List the projections, or draw them all
@@ -75,6 +78,7 @@ pub fn main() -> ExitCode {
         Some(Command::Render(arguments)) => arguments.run(&adapter),
         Some(Command::Animate(arguments)) => arguments.run(&adapter),
         Some(Command::Tiles(arguments)) => arguments.run(&adapter),
+        Some(Command::Reduce(arguments)) => arguments.run(),
         Some(Command::Project(arguments)) => arguments.run(),
         Some(Command::Projections(arguments)) => arguments.run(&adapter),
         Some(Command::Info(arguments)) => arguments.run(),

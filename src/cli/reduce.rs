@@ -102,10 +102,12 @@ impl Arguments {
         let (area, mut runner) = (self.area()?, self.job.runner()?);
         runner.workers = self.job.workers.unwrap_or(usual.runner.workers);
         let (options, Self { zoom, skip_bad, quiet, .. }) = (self.map_options.clone().unwrap_or(usual.options), &self);
-        let job = Reduce { sources: usual.sources, zoom: *zoom, area, options, skip_bad: *skip_bad, quiet: *quiet, runner };
+        let job =
+            Reduce { sources: usual.sources, zoom: *zoom, area, options, skip_bad: *skip_bad, quiet: *quiet, runner };
         let measuring = Measuring { measures: self.measure, filter: self.filter, group_by: self.group_by };
         let timeout_seconds = self.timeout;
-        let analysis = program.map_or(Analysis::Measure(measuring), |program| Analysis::Program { program, timeout_seconds });
+        let analysis =
+            program.map_or(Analysis::Measure(measuring), |program| Analysis::Program { program, timeout_seconds });
 
         let report = match job.save(&analysis, &outputs) {
             // A reader that has seen enough, such as `head`, is no error.
@@ -160,7 +162,9 @@ impl Arguments {
         };
         let (written, results) = match (self.output.as_ref(), self.results.as_ref()) {
             both if has_program => both,
-            (Some(_), Some(_)) => return Err(Error::Usage("with no map function, give -o or --results, not both".into())),
+            (Some(_), Some(_)) => {
+                return Err(Error::Usage("with no map function, give -o or --results, not both".into()));
+            }
             (output, results) => (None, output.or(results)),
         };
         let (written, results) = (destination(written)?, destination(results)?);

@@ -51,7 +51,9 @@ impl Filter {
         if table.is_empty() {
             return Ok(Vec::new());
         }
-        let truths = Subject::new(table, false).test(&self.condition).map_err(|cause| Error::Usage(format!("--where: {cause}")))?;
+        let truths = Subject::new(table, false)
+            .test(&self.condition)
+            .map_err(|cause| Error::Usage(format!("--where: {cause}")))?;
         Ok(truths.into_iter().map(|truth| truth == Truth::True).collect())
     }
 

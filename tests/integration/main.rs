@@ -13,6 +13,7 @@ mod jobs;
 mod library;
 mod oracle;
 mod projections;
+mod reduce;
 mod rotations;
 mod scenes;
 mod shapes;

@@ -50,7 +50,9 @@ fn write_mbtiles(folder: &Folder, name: &str, tiles: impl IntoIterator<Item = (T
         CREATE UNIQUE INDEX tile_index ON tiles (zoom_level, tile_column, tile_row)";
     database.execute_batch(schema).unwrap();
     for (Tile { zoom, x, y }, bytes) in tiles {
-        database.execute("INSERT INTO tiles VALUES (?, ?, ?, ?)", (zoom, x, (1 << zoom) - 1 - y, gzipped(&bytes))).unwrap();
+        database
+            .execute("INSERT INTO tiles VALUES (?, ?, ?, ?)", (zoom, x, (1 << zoom) - 1 - y, gzipped(&bytes)))
+            .unwrap();
     }
     database.execute_batch("COMMIT").unwrap();
 }

@@ -72,7 +72,9 @@ impl<'a> Mapper<'a> {
                     Ok(())
                 })?;
                 tally.sum = measurer.describe(&sum);
-                tally.fields.extend(names.iter().zip(found).filter(|(_, found)| *found).map(|((name, _), _)| name.clone()));
+                tally
+                    .fields
+                    .extend(names.iter().zip(found).filter(|(_, found)| *found).map(|((name, _), _)| name.clone()));
             }
             Self::Processes(processes) => {
                 let (mut sum, mut bytes) = (Value::Null, 0);
@@ -99,7 +101,8 @@ impl Form {
         if self == Self::Lines {
             return format!("{{\"tile\":[{x},{y},{zoom}],\"result\":{result}}}\n");
         }
-        let mut properties = Map::from_iter([("x".into(), x.into()), ("y".into(), y.into()), ("z".into(), zoom.into())]);
+        let mut properties =
+            Map::from_iter([("x".into(), x.into()), ("y".into(), y.into()), ("z".into(), zoom.into())]);
         flatten(result, None, &mut properties);
         let [west, south, east, north] = tile.bounds();
         let ring = [[west, south], [east, south], [east, north], [west, north], [west, south]];

@@ -41,7 +41,9 @@ impl Area {
             line.clear();
             let length = reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).in_file(name)?;
             let text = String::from_utf8_lossy(&line);
-            let fault = |cause| Error::file(name, format!("line {number}, `{:.40}`: {cause}", text.trim().escape_debug().to_string()));
+            let fault = |cause| {
+                Error::file(name, format!("line {number}, `{:.40}`: {cause}", text.trim().escape_debug().to_string()))
+            };
             if length == 0 {
                 break;
             } else if length as u64 == LONGEST_LINE {
@@ -156,7 +158,8 @@ impl Coverer {
             return Err(too_large());
         }
         for column in span(left, right) {
-            let row_at = |x: f64| self.row_of(west.y + (east.y - west.y) * ((x - left) / (right - left)).clamp(0.0, 1.0));
+            let row_at =
+                |x: f64| self.row_of(west.y + (east.y - west.y) * ((x - left) / (right - left)).clamp(0.0, 1.0));
             let x = column as f64;
             let [a, b] =
                 if left == right { [west.y, east.y].map(|lat| self.row_of(lat)) } else { [x, x + 1.0].map(row_at) };

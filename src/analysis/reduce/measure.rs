@@ -76,8 +76,8 @@ pub(super) struct Measurer {
 
 impl Measurer {
     pub fn new(Measuring { measures, filter, group_by }: &Measuring) -> Result<Self> {
-        let [counts, lengths, areas] =
-            [Measure::Count, Measure::Length, Measure::Area].map(|measure| measures.is_empty() || measures.contains(&measure));
+        let [counts, lengths, areas] = [Measure::Count, Measure::Length, Measure::Area]
+            .map(|measure| measures.is_empty() || measures.contains(&measure));
         let selection = Selection::new(filter.as_deref().map(str::parse).transpose()?, group_by.as_deref());
         Ok(Self { counts, lengths, areas, selection })
     }
@@ -88,7 +88,8 @@ impl Measurer {
         for (source, layers) in &data.sources {
             for layer in layers {
                 let metric = Metric::new(data.tile, layer.extent());
-                self.add_layer(&source.name, layer, &metric, found, &mut totals).map_err(|cause| data.damaged(source, cause))?;
+                self.add_layer(&source.name, layer, &metric, found, &mut totals)
+                    .map_err(|cause| data.damaged(source, cause))?;
             }
         }
         Ok(totals)
@@ -149,7 +150,10 @@ impl Measurer {
         };
         let mut all = object(&totals.all);
         if self.selection.is_grouped() {
-            all.insert("groups".into(), totals.groups.iter().map(|(group, amounts)| (group, object(amounts))).collect());
+            all.insert(
+                "groups".into(),
+                totals.groups.iter().map(|(group, amounts)| (group, object(amounts))).collect(),
+            );
         }
         all.into()
     }

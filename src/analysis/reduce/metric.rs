@@ -40,7 +40,9 @@ impl Metric {
 
     pub fn points(&self, feature: &Feature) -> Result<u64, Damaged> {
         let mut count = 0;
-        feature.walk(|(Step::Move(point) | Step::Line(_, point))| count += u64::from(is_own(point, self.side, self.is_last)))?;
+        feature.walk(|(Step::Move(point) | Step::Line(_, point))| {
+            count += u64::from(is_own(point, self.side, self.is_last))
+        })?;
         Ok(count)
     }
 
@@ -82,9 +84,7 @@ impl Metric {
     fn length(&self, a: DVec2, b: DVec2) -> f64 {
         let (from, to) = (self.offset(a.y), self.offset(b.y));
         let scale = match self.near {
-            Some((sech, tanh)) => {
-                sech * (1.0 - tanh * 0.5 * (from + to) + (tanh * tanh - 0.5) * mean_square(from, to))
-            }
+            Some((sech, tanh)) => sech * (1.0 - tanh * 0.5 * (from + to) + (tanh * tanh - 0.5) * mean_square(from, to)),
             None => self.mean(from, to, |y| y.cosh().recip(), |y| y.sinh().atan()),
         };
         a.distance(b) * scale
@@ -105,7 +105,8 @@ impl Metric {
         };
         let mut shares = [0.0, crossing(0, 0.0), crossing(0, self.side), crossing(1, 0.0), crossing(1, self.side), 1.0];
         shares.sort_unstable_by(f64::total_cmp);
-        let pieces = shares.windows(2).filter(|ends| ends[0] < ends[1]).map(|ends| (pressed(ends[0]), pressed(ends[1])));
+        let pieces =
+            shares.windows(2).filter(|ends| ends[0] < ends[1]).map(|ends| (pressed(ends[0]), pressed(ends[1])));
         pieces.map(|(from, to)| (to.x - from.x) * self.mean_height(from.y, to.y)).sum()
     }
 

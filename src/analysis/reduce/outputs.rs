@@ -62,7 +62,10 @@ impl Outputs {
         for path in [self.written.path(), self.results.path(), ledger.as_deref()].into_iter().flatten() {
             crate::export::refuse_to_overwrite(path, inputs.iter().map(PathBuf::as_path))?;
             if path.exists() && !path.is_file() {
-                return Err(Error::Usage(format!("{} is not a plain file; give a file's name, `-` or `none`", path.display())));
+                return Err(Error::Usage(format!(
+                    "{} is not a plain file; give a file's name, `-` or `none`",
+                    path.display()
+                )));
             }
             let folder = std::path::absolute(path).in_file(path)?.with_file_name("").canonicalize();
             let real = folder.map_err(|_| Error::file(path, "its folder does not exist; create it first"))?;

@@ -120,7 +120,10 @@ impl<'a> Processes<'a> {
         command.env("TERRELLA_MAP_OPTIONS", &self.options).env_remove(SECRET_URLS);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(|cause| {
             let needed = command.get_program().display();
-            Error::System(format!("{}: cannot start `{needed}` ({cause}); install it, and put it on PATH", self.program))
+            Error::System(format!(
+                "{}: cannot start `{needed}` ({cause}); install it, and put it on PATH",
+                self.program
+            ))
         })?;
         let ((requests, asked), (answered, answers)) = (mpsc::channel(), mpsc::channel());
         // A pipe has no timeout, so a thread that can be abandoned does the talking.
@@ -245,7 +248,9 @@ fn read_answer(output: &mut BufReader<ChildStdout>) -> Result<Option<Answer>, St
         }
         let refusal = |cause: &dyn std::fmt::Display| {
             let printed = String::from_utf8_lossy(line.trim_ascii());
-            format!("it printed `{printed:.80}` ({cause}); print {{\"write\": …}} or {{\"result\": …}}, and log to standard error")
+            format!(
+                "it printed `{printed:.80}` ({cause}); print {{\"write\": …}} or {{\"result\": …}}, and log to standard error"
+            )
         };
         let reply = match line.trim_ascii() {
             object @ [b'{', ..] => serde_json::from_slice::<Reply>(object).map_err(|cause| refusal(&cause))?,

@@ -157,7 +157,9 @@ impl<'a> Reading<'a> {
         let indices = |are_local| (0..self.sources.len()).filter(move |&at| reader.archives[at].is_some() == are_local);
         for index in indices(true).chain(indices(false)) {
             let bytes = match &reader.archives[index] {
-                Some(archive) => archive.read(tile).map_err(|cause| Setback::BadTile(self.sources[index].fault(cause)))?,
+                Some(archive) => {
+                    archive.read(tile).map_err(|cause| Setback::BadTile(self.sources[index].fault(cause)))?
+                }
                 None => self.fetch(index, portion, tile)?,
             };
             let Some(bytes) = bytes else { return Ok(()) };
@@ -193,6 +195,9 @@ impl<'a> Reading<'a> {
             Place::Url(_) => None,
             Place::Archive(_) => None,
         };
-        bytes.map(tiles::unpacked).transpose().map_err(|cause| Setback::BadTile(source.fault(format!("{tile}: {cause}"))))
+        bytes
+            .map(tiles::unpacked)
+            .transpose()
+            .map_err(|cause| Setback::BadTile(source.fault(format!("{tile}: {cause}"))))
     }
 }

@@ -39,14 +39,19 @@ enum PlaceRecipe {
     Archive(PathBuf),
     Url(String),
     /// A worker must have a URL that looks the same, so a job cannot lead its token to another host or path.
-    Secret { shown: String, fingerprint: u32 },
+    Secret {
+        shown: String,
+        fingerprint: u32,
+    },
 }
 
 impl PlaceRecipe {
     fn of(place: &Place) -> Self {
         match place {
             Place::Archive(path) => Self::Archive(absolute(path)),
-            Place::Url(url) if url.has_secrets() => Self::Secret { shown: url.to_string(), fingerprint: url.fingerprint() },
+            Place::Url(url) if url.has_secrets() => {
+                Self::Secret { shown: url.to_string(), fingerprint: url.fingerprint() }
+            }
             Place::Url(url) => Self::Url(url.to_string()),
         }
     }
@@ -59,7 +64,9 @@ impl PlaceRecipe {
                 let known = std::env::var(SECRET_URLS).unwrap_or_default();
                 let mut known = known.split_whitespace().filter_map(|url| url.parse::<Url>().ok()).map(Place::Url);
                 known.find(|place| Self::of(place) == self).ok_or_else(|| {
-                    Error::System(format!("this worker lacks the secrets of {shown}; put the whole URL in its {SECRET_URLS}"))
+                    Error::System(format!(
+                        "this worker lacks the secrets of {shown}; put the whole URL in its {SECRET_URLS}"
+                    ))
                 })
             }
         }

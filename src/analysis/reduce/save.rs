@@ -83,7 +83,8 @@ impl Reduce {
         let identity = path.as_ref().map(|_| identity(&recipe, &division, outputs, &inputs)).transpose()?;
         // The ledger's lock also guards the drafts.
         let ledger = path.as_deref().map(open_ledger).transpose()?;
-        let collection = Mutex::new(Collection { streams: Streams::open(outputs)?, tally: Tally::default(), portions: 0 });
+        let collection =
+            Mutex::new(Collection { streams: Streams::open(outputs)?, tally: Tally::default(), portions: 0 });
         let collected = || collection.lock().unwrap_or_else(PoisonError::into_inner);
 
         let reading = Reading::new(&self.sources, &self.options, self.skip_bad, self.runner.stop.clone());
@@ -97,7 +98,12 @@ impl Reduce {
         let Some(((mut ledger, identity), path)) = ledger.zip(identity).zip(path.as_ref()) else {
             let ending = self.runner.submit(&recipe, &job, &mut Ledger::temporary(&job, &self.runner.stop)?, bar);
             without_resuming(ending, self.runner.stop.check().is_err())?;
-            return self.report(collection.into_inner().unwrap_or_else(PoisonError::into_inner), &mapper, &division, notes);
+            return self.report(
+                collection.into_inner().unwrap_or_else(PoisonError::into_inner),
+                &mapper,
+                &division,
+                notes,
+            );
         };
         let earlier = ledger.record::<Value>()?.filter(|_| !outputs.restart).map(|record| record.identity);
         let obstacle = match earlier.as_ref().map(|earlier| identity.changes_since(earlier)) {
@@ -125,7 +131,9 @@ impl Reduce {
         let collection = collection.into_inner().unwrap_or_else(PoisonError::into_inner);
         let outcome = match ending {
             Ok(Ending::Done) => Ok(self.report(collection, &mapper, &division, notes)?),
-            ending if has_work_to_keep => return Err(ending.and_then(Ending::into_result).err().unwrap_or_else(stopped)),
+            ending if has_work_to_keep => {
+                return Err(ending.and_then(Ending::into_result).err().unwrap_or_else(stopped));
+            }
             ending => {
                 collection.streams.discard();
                 Err(without_resuming(ending, self.runner.stop.check().is_err()).err().unwrap_or_else(stopped))
@@ -136,7 +144,13 @@ impl Reduce {
         outcome
     }
 
-    fn report(&self, collection: Collection, mapper: &Mapper, division: &Division, notes: Vec<String>) -> Result<Report> {
+    fn report(
+        &self,
+        collection: Collection,
+        mapper: &Mapper,
+        division: &Division,
+        notes: Vec<String>,
+    ) -> Result<Report> {
         let Collection { streams, tally, .. } = collection;
         streams.finish()?;
         let mut summary = tally.summary(&self.sources, division.area);
@@ -145,7 +159,8 @@ impl Reduce {
             Mapper::Processes(_) => Map::from_iter([("sum".into(), tally.sum)]),
             Mapper::Measurer(measurer) => {
                 let names = measurer.selection.names.iter();
-                let lacking = names.filter(|(name, is_field)| *is_field && tally.tiles > 0 && !tally.fields.contains(name));
+                let lacking =
+                    names.filter(|(name, is_field)| *is_field && tally.tiles > 0 && !tally.fields.contains(name));
                 summary.notes.extend(lacking.map(|(name, _)| format!("no feature here has a field `{name}`")));
                 let mut totals = measurer.describe(&Totals::default());
                 super::harvest::add(&mut totals, &tally.sum);

@@ -35,7 +35,7 @@ impl Selection {
     }
 
     /// `found` notes which of the names some feature has.
-    pub fn within<'s>(&'s self, source: &'s str, layer: &Layer<'s>, found: &'s mut [bool]) -> Selector<'s> {
+    pub fn within<'s>(&'s self, source: &'s str, layer: &'s Layer, found: &'s mut [bool]) -> Selector<'s> {
         let mut keys = Vec::new();
         for (slot, (name, _)) in self.names.iter().enumerate() {
             let alike = layer.keys().iter().zip(0..).filter(|(key, _)| key.eq_ignore_ascii_case(name.as_bytes()));

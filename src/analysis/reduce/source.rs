@@ -76,7 +76,9 @@ impl Source {
         }
         for (index, Self { name, place, rate, .. }) in sources.iter().enumerate() {
             let cause = match place {
-                _ if Self::find(sources, name)? != index => "another has that name; give each its own, as NAME=FILE".into(),
+                _ if Self::find(sources, name)? != index => {
+                    "another has that name; give each its own, as NAME=FILE".into()
+                }
                 _ if rate.is_some_and(|rate| !RATES.contains(&rate)) => {
                     "its rate must be from 0.001 to a million requests a second".into()
                 }

@@ -40,7 +40,7 @@ pub(super) struct Portion {
 
 impl Portion {
     pub fn tiles(&self) -> impl Iterator<Item = Tile> {
-        self.runs.iter().flat_map(|&Run(x, start, end)| (start..end).map(move |y| Tile { zoom: self.zoom, x, y }))
+        self.runs.iter().flat_map(move |&Run(x, start, end)| (start..end).map(move |y| Tile { zoom: self.zoom, x, y }))
     }
 }
 
@@ -110,7 +110,8 @@ impl Division {
         }
         let mut cover = coverer.cover.tidied();
         let area = cover.len();
-        let size_of = |source: &Source| source.path().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
+        let size_of =
+            |source: &Source| source.path().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
         for archive in &archives {
             // Listing an archive costs less than asking it for a tile for every hundred of its bytes.
             if cover.len() > (size_of(archive.0) / 100).min(MOST_TILES) {
@@ -148,7 +149,9 @@ fn zoom_of(given: Option<u8>, archives: &[(&Source, Box<dyn Archive>)]) -> Resul
         let wanted = format!("{shared:?}");
         shared.retain(|zoom| own.contains(zoom));
         if shared.is_empty() {
-            return Err(source.fault(format!("it has tiles at zooms {own:?} and none at {wanted}; choose another --zoom")));
+            return Err(
+                source.fault(format!("it has tiles at zooms {own:?} and none at {wanted}; choose another --zoom"))
+            );
         }
     }
     Ok(shared.pop().unwrap_or_default())
@@ -188,7 +191,8 @@ impl Job for Reducing<'_> {
             let oldest = |tasks: &mut VecDeque<_>, most: Option<usize>| {
                 (tasks.len() >= most.unwrap_or(1)).then(|| tasks.pop_front()).flatten().filter(|_| most.is_some())
             };
-            let awaited = [oldest(&mut mapping, lanes.map(|lanes| lanes.get() as usize)), oldest(&mut collecting, lead)];
+            let awaited =
+                [oldest(&mut mapping, lanes.map(|lanes| lanes.get() as usize)), oldest(&mut collecting, lead)];
             let needs = awaited.into_iter().flatten().map(end_of).collect();
             let mapped = plan.add(Planned { work, needs, ..Planned::new(MAP, Task::Map(portion)) })?;
             let needs = [mapped.parcel(0)].into_iter().chain(previous.map(end_of)).collect();

@@ -95,9 +95,7 @@ fn read_tiles(archive: &dyn Archive, tiles: &[Tile], layer: Option<&str>) -> Par
         let mut batch = Batch::default();
         for &tile in tiles {
             let bytes = archive.read(tile)?.unwrap_or_default();
-            batch
-                .add_tile(tile, &bytes, layer)
-                .map_err(|cause| format!("{tile}: {cause}"))?;
+            batch.add_tile(tile, &bytes, layer).map_err(|cause| format!("{tile}: {cause}"))?;
         }
         Ok(batch)
     };

@@ -11,7 +11,11 @@ use crate::support::{corners, polygon};
 /// Every tile of zoom 4.
 fn world() -> Folder {
     let folder = Folder::new();
-    write_mbtiles(&folder, "world.mbtiles", block(4, [0, 0], 16).map(|tile| (tile, encoded(&[("a", point!(x: 0, y: 0).into(), vec![])]))));
+    write_mbtiles(
+        &folder,
+        "world.mbtiles",
+        block(4, [0, 0], 16).map(|tile| (tile, encoded(&[("a", point!(x: 0, y: 0).into(), vec![])]))),
+    );
     folder
 }
 
@@ -23,7 +27,9 @@ fn visited(folder: &Folder, area: Area) -> Vec<[u32; 2]> {
 }
 
 fn shapes(geometry: Value) -> Area {
-    Area::Shapes(read_geojson("area".as_ref(), geometry.to_string().as_bytes(), &Default::default()).unwrap().features.into())
+    Area::Shapes(
+        read_geojson("area".as_ref(), geometry.to_string().as_bytes(), &Default::default()).unwrap().features.into(),
+    )
 }
 
 #[test]
@@ -72,7 +78,12 @@ fn lists_are_brought_to_the_zoom_and_hold_each_tile_once() {
     let read = |text: &[u8]| Area::read_tiles("list".as_ref(), text);
     let list = read("\u{FEFF}x,y,z\r\n1 0 3\r\n\n[2, 1, 4] # again\n6/63/62\n".as_bytes()).unwrap();
     assert_eq!(visited(&world(), list), [[2, 0], [2, 1], [3, 0], [3, 1], [15, 15]]);
-    for (text, words) in [("0 0 0\n15 5276 12757", "line 2"), ("1 2", "three whole"), ("0 -1 2", "three whole"), ("2 0 1", "no column 2")] {
+    for (text, words) in [
+        ("0 0 0\n15 5276 12757", "line 2"),
+        ("1 2", "three whole"),
+        ("0 -1 2", "three whole"),
+        ("2 0 1", "no column 2"),
+    ] {
         assert!(read(text.as_bytes()).unwrap_err().to_string().contains(words), "{text}");
     }
     assert!(Area::read_tiles("list".as_ref(), std::io::repeat(b'1')).unwrap_err().to_string().contains("too long"));
@@ -86,12 +97,16 @@ fn the_command_takes_each_kind_of_area() {
         ["tiles", "skipped"].map(|name| report[name].as_u64().unwrap())
     };
     folder.write("list", "1024 512 11\n0 0 12\n");
-    folder.write("line.geojson", json!({ "type": "LineString", "coordinates": [[0.01, 66.5], [0.2, 66.5]] }).to_string());
+    folder
+        .write("line.geojson", json!({ "type": "LineString", "coordinates": [[0.01, 66.5], [0.2, 66.5]] }).to_string());
     assert_eq!(counts("--tiles list"), [4, 1]);
     assert_eq!(counts("--area line.geojson"), [3, 0]);
     assert_eq!(counts("--source west.mbtiles --cover west"), [8, 0]);
     assert_eq!(counts("--bbox -180,-90,180,90"), [16, (1 << 24) - 16]);
-    let piped = folder.command("reduce --source town.mbtiles --tiles -").stdin(std::fs::File::open(folder.path("list")).unwrap()).output();
+    let piped = folder
+        .command("reduce --source town.mbtiles --tiles -")
+        .stdin(std::fs::File::open(folder.path("list")).unwrap())
+        .output();
     assert_eq!(report(piped.unwrap()).0["tiles"], 4);
     assert!(report(folder.run("reduce --source town.mbtiles --bbox 1,1,2,2")).1.contains("none of the area's"));
 

@@ -83,7 +83,10 @@ fn features_are_given_raw_or_in_degrees() {
     assert_eq!((building.kind(), building.id(), building.paths().unwrap()[0].len()), (Kind::Polygons, Some(1), 5));
     assert_eq!([building.get("depth"), building.get("absent")], [Ok(Attribute::Integer(-3)), Ok(Attribute::Null)]);
     let feature = json!(building.to_geojson().unwrap());
-    assert_eq!(feature["properties"], json!({ "height": 2.25, "width": 0.5, "depth": -3, "serial": 1u64 << 40, "listed": true }));
+    assert_eq!(
+        feature["properties"],
+        json!({ "height": 2.25, "width": 0.5, "depth": -3, "serial": 1u64 << 40, "listed": true })
+    );
     let rings = &feature["geometry"]["coordinates"];
     assert_eq!((&feature["geometry"]["type"], rings.as_array().unwrap().len()), (&json!("Polygon"), 2));
     assert!(rings[0][2][0] == 90.0 && (rings[0][2][1].as_f64().unwrap() + 66.513_260_443).abs() < 1e-8, "{rings}");

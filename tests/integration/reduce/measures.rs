@@ -10,7 +10,8 @@ use super::*;
 const RADIUS_KM: f64 = 6371.0088;
 
 fn measured(job: &Reduce, filter: Option<&str>, group_by: Option<&str>) -> Value {
-    let measuring = Measuring { measures: Vec::new(), filter: filter.map(Into::into), group_by: group_by.map(Into::into) };
+    let measuring =
+        Measuring { measures: Vec::new(), filter: filter.map(Into::into), group_by: group_by.map(Into::into) };
     json!(job.save(&Analysis::Measure(measuring), &Outputs::default()).unwrap())
 }
 
@@ -18,7 +19,8 @@ fn measured(job: &Reduce, filter: Option<&str>, group_by: Option<&str>) -> Value
 fn steps(origin: Tile, path: &LineString<i32>) -> impl Iterator<Item = [DVec2; 2]> {
     path.lines().flat_map(move |line| {
         let [start, end] = [line.start, line.end].map(|Coord { x, y }| dvec2(x.into(), y.into()) / 4096.0);
-        let at = move |step: u32| DVec2::from(origin.place(start.lerp(end, f64::from(step) / 2000.0))).map(f64::to_radians);
+        let at =
+            move |step: u32| DVec2::from(origin.place(start.lerp(end, f64::from(step) / 2000.0))).map(f64::to_radians);
         (0..2000).map(move |step| [at(step), at(step + 1)])
     })
 }
@@ -31,7 +33,8 @@ fn nothing_is_measured_twice_at_any_zoom() {
         let corner = [(); 2].map(|()| random.u32(0..=(1 << zoom) - 4));
         // Half of the coordinates lie on the borders of tiles.
         let mut units = || if random.bool() { 4096 * random.i32(1..4) } else { random.i32(1..16384) };
-        let line: LineString<i32> = (0..40).map(|_| (units(), units())).chain([(4096, 9), (4096, 8192), (9, 8192)]).collect();
+        let line: LineString<i32> =
+            (0..40).map(|_| (units(), units())).chain([(4096, 9), (4096, 8192), (9, 8192)]).collect();
         let ring = |radius: f64| -> LineString<i32> {
             let at = |angle: f64| (8000 + (radius * angle.cos()) as i32, 8192 + (radius * angle.sin()) as i32);
             (0..7).map(|step| at(f64::from(step) * 0.9)).collect()
@@ -47,15 +50,20 @@ fn nothing_is_measured_twice_at_any_zoom() {
         write_mbtiles(&folder, "shapes.mbtiles", block(zoom, corner, 4).map(tile));
 
         let origin = Tile { zoom, x: corner[0], y: corner[1] };
-        let direction = |place: DVec2| DVec3::new(place.y.cos() * place.x.cos(), place.y.cos() * place.x.sin(), place.y.sin());
+        let direction =
+            |place: DVec2| DVec3::new(place.y.cos() * place.x.cos(), place.y.cos() * place.x.sin(), place.y.sin());
         let length = steps(origin, &line).map(|[a, b]| direction(a).distance(direction(b))).sum::<f64>() * RADIUS_KM;
         let level = origin.bounds()[3].to_radians().sin();
-        let enclosed = |ring| steps(origin, ring).map(|[a, b]| (b.x - a.x) * (a.y.midpoint(b.y).sin() - level)).sum::<f64>().abs();
+        let enclosed =
+            |ring| steps(origin, ring).map(|[a, b]| (b.x - a.x) * (a.y.midpoint(b.y).sin() - level)).sum::<f64>().abs();
         let area = (enclosed(area.exterior()) - enclosed(&area.interiors()[0])) * RADIUS_KM * RADIUS_KM;
         let report = measured(&job_of(&folder, "shapes"), None, None);
         assert_eq!([&report["tiles"], &report["features"], &report["points"]], [16, 48, 20]);
         for (name, expected) in [("length_km", length), ("area_km2", area)] {
-            assert!((report[name].as_f64().unwrap() / expected - 1.0).abs() < 1e-6, "zoom {zoom}: {report}, not {expected}");
+            assert!(
+                (report[name].as_f64().unwrap() / expected - 1.0).abs() < 1e-6,
+                "zoom {zoom}: {report}, not {expected}"
+            );
         }
     }
 }
@@ -105,19 +113,25 @@ fn the_command_filters_groups_and_draws() {
     let folder = town_folder();
     let counts = reduced(&folder, "--source town.mbtiles --measure count");
     assert_eq!(counts, json!({ "tiles": 16, "skipped": 0, "set_aside": 0, "features": 72, "points": 16 }));
-    let layers = reduced(&folder, "--source a=town.mbtiles#trees --source b=west.mbtiles --layers b=roads,trees --group-by layer");
+    let layers = reduced(
+        &folder,
+        "--source a=town.mbtiles#trees --source b=west.mbtiles --layers b=roads,trees --group-by layer",
+    );
     assert_eq!([&layers["groups"]["roads"]["features"], &layers["groups"]["trees"]["features"]], [20, 16]);
 
-    let roads = reduced(&folder, "--source town.mbtiles --measure length --where lanes>-2 --group-by type -o tiles.geojson");
+    let roads =
+        reduced(&folder, "--source town.mbtiles --measure length --where lanes>-2 --group-by type -o tiles.geojson");
     assert_eq!([&roads["groups"]["primary"]["features"], &roads["groups"]["côte"]["features"]], [16, 12]);
     let tiles: Value = serde_json::from_slice(&folder.read("tiles.geojson")).unwrap();
-    let lengths = tiles["features"].as_array().unwrap().iter().map(|tile| tile["properties"]["length_km"].as_f64().unwrap());
+    let lengths =
+        tiles["features"].as_array().unwrap().iter().map(|tile| tile["properties"]["length_km"].as_f64().unwrap());
     assert!((lengths.sum::<f64>() - roads["length_km"].as_f64().unwrap()).abs() < 1e-9);
     assert_eq!(folder.names(), ["tiles.geojson", "town.mbtiles", "west.mbtiles"]);
     folder.ok("render tiles.geojson --color-by groups.primary.length_km --bare --size 32 -o tiles.png");
     assert!(crate::support::ink(&folder.image("tiles.png")) > 400.0);
 
-    let (none, notes) = report(folder.run("reduce --source town.mbtiles --where tpye=primary --bbox 1,1,2,2 -o none.json"));
+    let (none, notes) =
+        report(folder.run("reduce --source town.mbtiles --where tpye=primary --bbox 1,1,2,2 -o none.json"));
     assert_eq!((&none["length_km"], notes.lines().count()), (&json!(0.0), 1));
     assert_eq!(serde_json::from_slice::<Value>(&folder.read("none.json")).unwrap()["features"], json!([]));
     assert!(report(folder.run("reduce --source town.mbtiles --where tpye=primary")).1.contains("field `tpye`"));

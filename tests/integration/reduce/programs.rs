@@ -14,9 +14,15 @@ fn exec(folder: &Folder, arguments: &str, command: &str) -> Output {
 
 fn assert_close(found: &Value, expected: &Value) {
     match (found, expected) {
-        (Value::Number(a), Value::Number(b)) => assert!((a.as_f64().unwrap() - b.as_f64().unwrap()).abs() < 1e-10, "{a}, {b}"),
-        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => a.iter().zip(b).for_each(|(a, b)| assert_close(a, b)),
-        (Value::Object(a), Value::Object(b)) if a.keys().eq(b.keys()) => a.values().zip(b.values()).for_each(|(a, b)| assert_close(a, b)),
+        (Value::Number(a), Value::Number(b)) => {
+            assert!((a.as_f64().unwrap() - b.as_f64().unwrap()).abs() < 1e-10, "{a}, {b}")
+        }
+        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
+            a.iter().zip(b).for_each(|(a, b)| assert_close(a, b))
+        }
+        (Value::Object(a), Value::Object(b)) if a.keys().eq(b.keys()) => {
+            a.values().zip(b.values()).for_each(|(a, b)| assert_close(a, b))
+        }
         _ => assert_eq!(found, expected),
     }
 }
@@ -32,13 +38,21 @@ fn a_script_writes_and_returns_as_under_tile_reduce() {
          const result = { roads, deep: { half: global.mapOptions.half }, name: 'x', list: [1] };
          setTimeout(() => done(null, roads === 1 ? undefined : result), 1);",
     );
-    let lines = json_lines(&folder.ok("reduce --source town.mbtiles --map map.js --map-options {\"half\":0.5} -o out.txt"));
+    let lines =
+        json_lines(&folder.ok("reduce --source town.mbtiles --map map.js --map-options {\"half\":0.5} -o out.txt"));
     let result = json!({ "roads": 2, "deep": { "half": 0.5 }, "name": "x", "list": [1] });
     assert_eq!((lines.len(), &lines[0]), (13, &json!({ "tile": [2048, 1025, 12], "result": result })));
-    assert_eq!(lines[12], json!({ "tiles": 16, "skipped": 0, "set_aside": 0, "sum": { "roads": 36, "deep": { "half": 6.0 } } }));
-    assert_eq!(folder.read("out.txt"), String::from_iter(town().map(|tile| format!("é{}{{\"a\":1}}!\n", tile.y))).as_bytes());
+    assert_eq!(
+        lines[12],
+        json!({ "tiles": 16, "skipped": 0, "set_aside": 0, "sum": { "roads": 36, "deep": { "half": 6.0 } } })
+    );
+    assert_eq!(
+        folder.read("out.txt"),
+        String::from_iter(town().map(|tile| format!("é{}{{\"a\":1}}!\n", tile.y))).as_bytes()
+    );
 
-    folder.write("map.mjs", "export default async (sources, tile, write, done) => { write('.'); done(null, await 2); };");
+    folder
+        .write("map.mjs", "export default async (sources, tile, write, done) => { write('.'); done(null, await 2); };");
     let printed = folder.ok("reduce --source town.mbtiles --map map.mjs --results none");
     assert_eq!(json_lines(printed.strip_prefix(b"................\n").unwrap())[0]["sum"], 32);
 }
@@ -46,9 +60,13 @@ fn a_script_writes_and_returns_as_under_tile_reduce() {
 #[test]
 fn scripts_and_commands_see_the_same_features_raw_or_not() {
     let folder = town_folder();
-    let results = |output: Output| Value::from_iter(json_lines(&output.stdout).iter().map(|line| line["result"].clone()));
+    let results =
+        |output: Output| Value::from_iter(json_lines(&output.stdout).iter().map(|line| line["result"].clone()));
     let of_command = results(exec(&folder, "", r#"while read -r line; do printf '{"result":%s}\n' "$line"; done"#));
-    assert_eq!(of_command[3]["sources"]["town"]["roads"]["features"][3]["properties"], json!({ "type": "côte", "lanes": -3 }));
+    assert_eq!(
+        of_command[3]["sources"]["town"]["roads"]["features"][3]["properties"],
+        json!({ "type": "côte", "lanes": -3 })
+    );
     script(&folder, "done(null, { tile, sources });");
     assert_close(&results(folder.run("reduce --source town.mbtiles --map map.js")), &of_command);
     script(
@@ -69,7 +87,10 @@ fn a_command_lives_long_and_its_numbers_are_summed() {
     let folder = town_folder();
     let command = r#"echo started >> log; while read -r line; do echo '{"write":{"a":1}}'; echo '{"result":9007199254740993}'; done"#;
     let (totals, _) = report(exec(&folder, "--workers 2 -o out --results tiles.geojson", command));
-    assert_eq!((&totals["sum"], folder.read("out")), (&json!(16 * 9_007_199_254_740_993u64), b"{\"a\":1}\n".repeat(16)));
+    assert_eq!(
+        (&totals["sum"], folder.read("out")),
+        (&json!(16 * 9_007_199_254_740_993u64), b"{\"a\":1}\n".repeat(16))
+    );
     assert!(folder.read("log").len() <= 2 * "started\n".len());
     let mixed = r#"while read -r line; do case $line in *,1024,*) echo '{"result":1}';; *) echo '{"result":{"a":2}}';; esac; done"#;
     assert_eq!(report(exec(&folder, "--raw town", mixed)).0["sum"], json!({ "": 4, "a": 24 }));
@@ -85,12 +106,17 @@ fn a_broken_map_function_is_an_error_that_says_why() {
         ("read -r line; read -r line", "no result in 1 seconds"),
     ] {
         let output = exec(&folder, "--timeout 1 --workers 1 -o out", command);
-        assert!(output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains(words), "{output:?}");
+        assert!(
+            output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains(words),
+            "{output:?}"
+        );
         assert_eq!(folder.names(), ["town.mbtiles", "west.mbtiles"]);
     }
     let command = "reduce --source town.mbtiles --map map.js --tries 1 --workers 1";
     folder.fails(command, 1, &["map.js"]);
-    for (body, words) in [("(", "SyntaxError"), ("sources.a.b", "map.js:1"), ("", "never called done"), ("done('bad')", "1024: bad")] {
+    for (body, words) in
+        [("(", "SyntaxError"), ("sources.a.b", "map.js:1"), ("", "never called done"), ("done('bad')", "1024: bad")]
+    {
         script(&folder, body);
         folder.fails(command, 1, &[words]);
     }

@@ -9,7 +9,8 @@ use crate::http::{Fault, Server};
 fn served() -> (Folder, Server, String) {
     let folder = town_folder();
     for tile @ Tile { x, y, .. } in town().take(15) {
-        folder.write(&format!("web/12/{x}/{y}.pbf"), if x == 2048 { gzipped(&town_tile(tile)) } else { town_tile(tile) });
+        folder
+            .write(&format!("web/12/{x}/{y}.pbf"), if x == 2048 { gzipped(&town_tile(tile)) } else { town_tile(tile) });
     }
     folder.write("list", "512 256 10");
     let server = Server::serve(folder.path("web"));
@@ -24,7 +25,12 @@ fn a_failing_server_gives_what_the_file_does() {
     let mut expected = reduced(&folder, "--source town.mbtiles --tiles fifteen");
     expected["skipped"] = 1.into();
     server.fail_always("/2048/1025", Fault::GzipEncoding);
-    server.fail_next([Fault::Status(503), Fault::HangUp, Fault::CutShort, Fault::StatusWith(429, "Retry-After: 0".into())]);
+    server.fail_next([
+        Fault::Status(503),
+        Fault::HangUp,
+        Fault::CutShort,
+        Fault::StatusWith(429, "Retry-After: 0".into()),
+    ]);
     assert_eq!(reduced(&folder, &web), expected);
     assert_eq!(server.requests().len(), 20);
 
@@ -42,7 +48,8 @@ fn the_rate_and_retry_after_hold_across_workers() {
     let times = Vec::from_iter(server.requests().iter().map(|request| request.at));
     // A busy machine can delay requests, which bunches those of the three lanes.
     assert!(times[17] - times[0] >= Duration::from_millis(14 * 200));
-    let within_a_second = |start: usize| times[start..].iter().filter(|time| **time - times[start] < Duration::from_secs(1)).count();
+    let within_a_second =
+        |start: usize| times[start..].iter().filter(|time| **time - times[start] < Duration::from_secs(1)).count();
     assert!(within_a_second(1) <= 3 && (0..18).all(|start| within_a_second(start) <= 5 + 3));
 }
 
@@ -60,7 +67,10 @@ fn a_job_resumes_with_a_new_token_and_never_shows_one() {
     server.reset();
     let (totals, _) = report(folder.run(&format!("reduce {} -o out.ndjson", web.replace("SECRET", "NEW"))));
     assert_eq!((&totals["tiles"], json_lines(&folder.read("out.ndjson")).len()), (&15.into(), 15));
-    assert_eq!(Vec::from_iter(server.requests().iter().map(|request| &request.target)), ["/12/2050/1025.pbf?access_token=NEW"]);
+    assert_eq!(
+        Vec::from_iter(server.requests().iter().map(|request| &request.target)),
+        ["/12/2050/1025.pbf?access_token=NEW"]
+    );
 
     for (wrong, words) in [
         (web.replace("{y}", "y"), "must hold"),

@@ -1,6 +1,8 @@
 //! The commands that draw a feature, and the geometry that they mean.
 
-use geo::{Area, Coord, Geometry, LineString, MapCoordsInPlace, MultiLineString, MultiPoint, MultiPolygon, Point, Polygon};
+use geo::{
+    Area, Coord, Geometry, LineString, MapCoordsInPlace, MultiLineString, MultiPoint, MultiPolygon, Point, Polygon,
+};
 use glam::DVec2;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
@@ -108,13 +110,16 @@ impl Serialize for GeoJson {
         }
         let point = |point: &Point| point.x_y();
         let line = |line: &LineString| Vec::from_iter(line.coords().map(Coord::x_y));
-        let rings = |polygon: &Polygon| Vec::from_iter([polygon.exterior()].into_iter().chain(polygon.interiors()).map(line));
+        let rings =
+            |polygon: &Polygon| Vec::from_iter([polygon.exterior()].into_iter().chain(polygon.interiors()).map(line));
         match &self.0 {
             Geometry::Point(one) => object(serializer, "Point", point(one)),
             Geometry::LineString(one) => object(serializer, "LineString", line(one)),
             Geometry::Polygon(one) => object(serializer, "Polygon", rings(one)),
             Geometry::MultiPoint(all) => object(serializer, "MultiPoint", Vec::from_iter(all.iter().map(point))),
-            Geometry::MultiLineString(all) => object(serializer, "MultiLineString", Vec::from_iter(all.iter().map(line))),
+            Geometry::MultiLineString(all) => {
+                object(serializer, "MultiLineString", Vec::from_iter(all.iter().map(line)))
+            }
             Geometry::MultiPolygon(all) => object(serializer, "MultiPolygon", Vec::from_iter(all.iter().map(rings))),
             _ => serializer.serialize_none(),
         }

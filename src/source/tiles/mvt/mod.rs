@@ -4,7 +4,7 @@ mod feature;
 mod geometry;
 mod wire;
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 pub use self::feature::{Feature, Kind};
 pub(crate) use self::geometry::Step;
@@ -31,7 +31,7 @@ pub struct Layer<'a> {
     encoded: &'a [u8],
     message: &'a [u8],
     features: Vec<&'a [u8]>,
-    dictionary: OnceCell<Dictionary<'a>>,
+    dictionary: OnceLock<Dictionary<'a>>,
 }
 
 /// What the features' attributes are indices into.
@@ -71,7 +71,7 @@ impl<'a> Layer<'a> {
                 _ => {}
             }
         }
-        Some(Self { tile, name: name?, extent, encoded, message, features, dictionary: OnceCell::new() })
+        Some(Self { tile, name: name?, extent, encoded, message, features, dictionary: OnceLock::new() })
     }
 
     /// Such as `roads`.

@@ -1,0 +1,3 @@
+//! Analyses that end in a map, each a [`job`](crate::job).
+
+pub mod reduce;
