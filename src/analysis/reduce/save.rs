@@ -189,9 +189,11 @@ fn open_ledger(path: &Path) -> Result<Ledger> {
 fn identity(recipe: &Recipe, division: &Division, outputs: &Outputs, inputs: &[PathBuf]) -> Result<Identity> {
     let mut hasher = xxhash_rust::xxh3::Xxh3::new();
     division.cover.runs.hash(&mut hasher);
+    // A command or its options may hold secrets.
+    let digest = |text: String| json!(xxhash_rust::xxh3::xxh3_64(text.as_bytes()));
     let analysis = match &recipe.analysis {
         Analysis::Measure(measuring) => json!(measuring),
-        Analysis::Program { program, .. } => json!(program),
+        Analysis::Program { program, .. } => digest(program.to_string()),
     };
     let is_limited = Vec::from_iter(recipe.sources.iter().map(|source| source.rate.is_some()));
     let mut sources = recipe.sources.clone();
@@ -203,7 +205,7 @@ fn identity(recipe: &Recipe, division: &Division, outputs: &Outputs, inputs: &[P
         "zoom": division.zoom,
         "area": [division.area, hasher.finish()],
         "analysis": analysis,
-        "map-options": recipe.options.to_string(),
+        "map-options": digest(recipe.options.to_string()),
         "outputs": [outputs.written, outputs.results],
     }));
     inputs.iter().try_for_each(|path| identity.add_file(path)).map(|()| identity)

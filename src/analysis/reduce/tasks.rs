@@ -86,9 +86,14 @@ impl Division {
         let archives = opened.filter_map(Result::transpose).collect::<Result<Vec<_>>>()?;
         let zoom = zoom_of(job.zoom, &archives)?;
         let listed = |(source, archive): &(&Source, Box<dyn Archive>), is_wanted: &dyn Fn(Tile) -> bool| {
-            let (mut cover, mut outcome) = (Cover::default(), Ok(()));
+            let (mut cover, mut outcome, mut count) = (Cover::default(), Ok(()), 0);
             let mut take = |tile: Tile| {
-                outcome = if is_wanted(tile) { cover.add(tile.x, tile.y..tile.y + 1) } else { Ok(()) };
+                count += 1;
+                if count > MOST_TILES {
+                    outcome = Err(too_large());
+                } else if is_wanted(tile) {
+                    outcome = cover.add(tile.x, tile.y..tile.y + 1);
+                }
                 outcome.is_ok()
             };
             archive.each_tile(zoom, &mut take).map_err(|cause| source.fault(cause))?;

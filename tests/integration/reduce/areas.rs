@@ -68,7 +68,7 @@ fn borders_the_dateline_and_the_poles_are_kept() {
     }
     assert_eq!(both([170.0, 1.0, -170.0, 2.0]), [[0, 7], [15, 7]]);
     assert_eq!(both([-180.0, -90.0, 180.0, 90.0]).len(), 256);
-    let cap = polygon(&[&[[0.0, 83.0], [120.0, 83.0], [-120.0, 83.0]]]);
+    let cap = polygon(&[&[[0.0, 82.0], [120.0, 82.0], [-120.0, 82.0]]]);
     assert_eq!(visited(&folder, shapes(cap)), Vec::from_iter((0..16).flat_map(|x| [[x, 0], [x, 1]])));
     assert_eq!(visited(&folder, shapes(json!({ "type": "Point", "coordinates": [0, 0] }))), [[8, 8]]);
 }
