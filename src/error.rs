@@ -21,6 +21,14 @@ pub enum Error {
         /// The place in the file, the cause, and what to do.
         cause: String,
     },
+    /// A table is sound, but has no columns that say where its rows are.
+    #[error("{}: {cause}", path.display())]
+    NoCoordinates {
+        /// The table's file.
+        path: PathBuf,
+        /// The columns that it has, and what to do.
+        cause: String,
+    },
     /// There is no usable adapter, or the device failed.
     #[error("{0}")]
     Gpu(String),

@@ -1,5 +1,6 @@
 //! Reads files into features or rasters. Knows nothing of styles or the GPU.
 
+pub(crate) mod bytes;
 pub mod crs;
 mod features;
 mod guard;

@@ -24,6 +24,18 @@ pub enum FieldType {
     DateTime,
 }
 
+impl FieldType {
+    /// The narrowest type that holds the values of both.
+    pub fn widen(self, other: Self) -> Self {
+        match (self, other) {
+            _ if self == other => self,
+            (Self::Integer | Self::Number, Self::Integer | Self::Number) => Self::Number,
+            (Self::Date | Self::DateTime, Self::Date | Self::DateTime) => Self::DateTime,
+            _ => Self::Text,
+        }
+    }
+}
+
 impl fmt::Display for FieldType {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         self.serialize(formatter)
@@ -142,6 +154,7 @@ pub(crate) struct Cells {
 
 impl Cells {
     /// Sets the value of `row`, which is not before any row already set.
+    #[inline]
     pub(crate) fn set(&mut self, row: u32, value: Value) {
         self.cells.pop_if(|last| last.row() == row);
         self.cells.push(match value {
@@ -158,6 +171,17 @@ impl Cells {
                 Cell::Text(row, self.text_ends.len() - 1)
             }
         });
+    }
+
+    #[cfg(feature = "parquet")]
+    pub(crate) fn with_capacity(rows: usize) -> Self {
+        Self { cells: Vec::with_capacity(rows), ..Self::default() }
+    }
+
+    /// The first value that is not null.
+    #[cfg(feature = "parquet")]
+    pub(crate) fn first(&self) -> Option<Value<'_>> {
+        self.cells.first().map(|cell| self.value(*cell))
     }
 
     /// The bytes of text held.
@@ -186,24 +210,27 @@ impl Cells {
         &self.text[start..self.text_ends[index]]
     }
 
-    fn narrowest_type(&self) -> FieldType {
-        use FieldType::{Date, DateTime, Integer, Number, Text};
-        let kinds = self.cells.iter().filter_map(|cell| self.value(*cell).kind());
-        let widen = |a, b| match (a, b) {
-            _ if a == b => a,
-            (Integer | Number, Integer | Number) => Number,
-            (Date | DateTime, Date | DateTime) => DateTime,
-            _ => Text,
-        };
-        kinds.reduce(widen).unwrap_or(Text)
+    fn kinds(&self) -> impl Iterator<Item = FieldType> {
+        self.cells.iter().filter_map(|cell| self.value(*cell).kind())
     }
 }
 
 #[derive(Clone)]
 struct Column {
     name: String,
-    kind: OnceLock<FieldType>,
+    kind: OnceLock<Option<FieldType>>,
+    /// A type that the column has elsewhere in its file, if none is declared.
+    least_kind: Option<FieldType>,
     cells: OnceLock<Cells>,
+    /// What the table's `decode` knows it by.
+    stored: usize,
+}
+
+impl Column {
+    fn new(stored: usize, name: String, declared: Option<FieldType>, cells: OnceLock<Cells>) -> Self {
+        let kind = declared.map_or_else(OnceLock::new, |kind| Some(kind).into());
+        Self { name, kind, least_kind: None, cells, stored }
+    }
 }
 
 type DecodeColumn = Arc<dyn Fn(usize) -> Cells + Send + Sync>;
@@ -248,14 +275,10 @@ impl Table {
         columns: impl IntoIterator<Item = (String, Option<FieldType>)>,
         decode: impl Fn(usize) -> Cells + Send + Sync + 'static,
     ) -> Self {
-        let column = |(name, kind): (_, Option<_>)| Column {
-            name,
-            kind: kind.map_or_else(OnceLock::new, OnceLock::from),
-            cells: OnceLock::new(),
-        };
+        let column = |(stored, (name, kind))| Column::new(stored, name, kind, OnceLock::new());
         Self {
             len,
-            columns: columns.into_iter().map(column).collect(),
+            columns: columns.into_iter().enumerate().map(column).collect(),
             decode: Some(Arc::new(decode)),
             stored_rows: None,
         }
@@ -286,8 +309,27 @@ impl Table {
     /// # Panics
     /// If there is no such column.
     pub fn field(&self, column: usize) -> Field<'_> {
-        let Column { name, kind, .. } = &self.columns[column];
-        Field { name, kind: *kind.get_or_init(|| self.cells(column).narrowest_type()) }
+        Field { name: &self.columns[column].name, kind: self.known_type(column).unwrap_or(FieldType::Text) }
+    }
+
+    /// A column's type, unless none is declared and it has no values.
+    pub(crate) fn known_type(&self, column: usize) -> Option<FieldType> {
+        let Column { kind, least_kind, .. } = &self.columns[column];
+        *kind.get_or_init(|| self.cells(column).kinds().chain(*least_kind).reduce(FieldType::widen))
+    }
+
+    /// Puts these fields first, each of at least the type given and empty if the table lacks it.
+    pub(crate) fn arrange(&mut self, fields: &[(String, Option<FieldType>)], keeps_others: bool) {
+        let mut by_name = FxHashMap::<_, Vec<_>>::default();
+        (0..self.columns.len()).rev().for_each(|at| by_name.entry(self.columns[at].name.clone()).or_default().push(at));
+        let mut others: Vec<_> = std::mem::take(&mut self.columns).into_iter().map(Some).collect();
+        for (name, least_kind) in fields {
+            let found = by_name.get_mut(name).and_then(Vec::pop).and_then(|at| others[at].take());
+            let found = found.or_else(|| self.columns.iter().find(|column| column.name == *name).cloned());
+            let column = found.unwrap_or_else(|| Column::new(0, name.clone(), None, Cells::default().into()));
+            self.columns.push(Column { least_kind: *least_kind, ..column });
+        }
+        self.columns.extend(others.into_iter().flatten().filter(|_| keeps_others));
     }
 
     /// The index of the column of this name, or else of the first that differs only in letter case.
@@ -317,9 +359,8 @@ impl Table {
     }
 
     fn cells(&self, column: usize) -> &Cells {
-        self.columns[column]
-            .cells
-            .get_or_init(|| self.decode.as_ref().map_or_else(Cells::default, |decode| decode(column)))
+        let Column { cells, stored, .. } = &self.columns[column];
+        cells.get_or_init(|| self.decode.as_ref().map_or_else(Cells::default, |decode| decode(*stored)))
     }
 
     fn row(&self, row: usize) -> impl Iterator<Item = Value<'_>> {
@@ -384,11 +425,7 @@ impl TableBuilder {
     }
 
     pub(crate) fn finish(self, len: usize) -> Table {
-        let column = |(name, kind, cells): (_, Option<_>, _)| Column {
-            name,
-            kind: kind.map_or_else(OnceLock::new, OnceLock::from),
-            cells: OnceLock::from(cells),
-        };
+        let column = |(name, kind, cells)| Column::new(0, name, kind, OnceLock::from(cells));
         Table { len, columns: self.columns.into_iter().map(column).collect(), decode: None, stored_rows: None }
     }
 }

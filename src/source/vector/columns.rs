@@ -1,7 +1,6 @@
 //! Finds the columns of a table that say where its rows are.
 
-use super::NO_COORDINATES;
-use super::{Options, Parsed, text};
+use super::{Options, Parsed, Refusal, text};
 use crate::error::suggestion;
 use crate::sphere::Edges;
 
@@ -66,6 +65,16 @@ pub enum Location {
 }
 
 impl Location {
+    #[cfg(feature = "parquet")]
+    pub fn uses(self, column: usize) -> bool {
+        match self {
+            Self::Pair(lon, lat) => [lon, lat].contains(&column),
+            Self::Geometry(geometry) => geometry == column,
+            Self::Flow(ends) => ends.as_flattened().contains(&column),
+            Self::Nowhere => false,
+        }
+    }
+
     pub fn edges(self) -> Edges {
         if matches!(self, Self::Flow(_)) { Edges::Geodesic } else { Edges::Straight }
     }
@@ -73,8 +82,13 @@ impl Location {
 
 /// The columns that the options name, or else those with the usual names. `holds_geometry` says whether a column's
 /// values look like geometries, if it has any.
-pub fn find(names: &[&str], holds_geometry: impl Fn(usize) -> Option<bool>, options: &Options) -> Parsed<Location> {
-    let (lon, lat) = (named(names, options.lon.as_deref())?, named(names, options.lat.as_deref())?);
+pub fn find(
+    names: &[&str],
+    holds_geometry: impl Fn(usize) -> Option<bool>,
+    options: &Options,
+) -> Result<Location, Refusal> {
+    let chosen = |wanted: &Option<String>| wanted.as_ref().map(|wanted| named(names, wanted, "column")).transpose();
+    let (lon, lat) = (chosen(&options.lon)?, chosen(&options.lat)?);
     let words: Vec<_> = names.iter().map(|name| words(name)).collect();
     let geometries = || (0..names.len()).filter(|_| lon.is_none() && lat.is_none());
     if let Some(column) =
@@ -106,13 +120,19 @@ pub fn find(names: &[&str], holds_geometry: impl Fn(usize) -> Option<bool>, opti
             ([], _) | (_, []) | ([_], [_]) => {}
             _ => {
                 let choices = list(lons.iter().chain(&lats).map(|&column| names[column]));
-                return Err(format!("several columns may hold coordinates ({choices}); choose with --lon and --lat"));
+                return Err(
+                    format!("several columns may hold coordinates ({choices}); choose with --lon and --lat").into()
+                );
             }
         }
     }
     geometries().find(|&column| holds_geometry(column) == Some(true)).map(Location::Geometry).ok_or_else(|| {
         let names = list(names.iter().copied());
-        format!("{NO_COORDINATES} are among {names}; name them with --lon and --lat, or give the table to shapes with --join")
+        let cause = format!(
+            "no columns of longitude and latitude, or of WKT, are among {names}; \
+             name them with --lon and --lat, or give the table to shapes with --join"
+        );
+        Refusal { cause, lacks_coordinates: true }
     })
 }
 
@@ -149,12 +169,14 @@ pub fn is_geometry_name(name: &str) -> bool {
     GEOMETRY_NAMES.contains(&words(name).concat().as_str())
 }
 
-fn named(names: &[&str], wanted: Option<&str>) -> Parsed<Option<usize>> {
-    let Some(wanted) = wanted else { return Ok(None) };
+/// The index of a name, or else of one that differs only in letter case. `noun` is what the names are of.
+pub fn named(names: &[&str], wanted: &str, noun: &str) -> Parsed<usize> {
     let in_any_case = || names.iter().position(|name| name.to_lowercase() == wanted.to_lowercase());
-    names.iter().position(|name| *name == wanted).or_else(in_any_case).map(Some).ok_or_else(|| {
+    names.iter().position(|name| *name == wanted).or_else(in_any_case).ok_or_else(|| {
         let hint = suggestion(wanted, names.iter().copied());
-        format!("it has no column `{wanted}`, only {}{hint}", list(names.iter().copied()))
+        let known =
+            if names.is_empty() { "nor any other".into() } else { format!("only {}", list(names.iter().copied())) };
+        format!("it has no {noun} `{wanted}`, {known}{hint}")
     })
 }
 

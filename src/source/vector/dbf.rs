@@ -1,8 +1,9 @@
 //! The dBASE table of a shapefile. Rows have a fixed width, so one column is decoded without touching the rest.
 
 use std::borrow::Cow;
+use std::io::{self, Read};
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use encoding_rs::{Encoding, UTF_8};
 use oem_cp::code_table::DECODING_TABLE_CP_MAP;
@@ -10,14 +11,20 @@ use oem_cp::code_table_type::TableType;
 
 use super::Parsed;
 use super::text::encoding_of;
+use crate::source::bytes::ByteSource;
 use crate::source::table::{Cells, FieldType, Table, Value};
 
 const DESCRIPTOR_BYTES: usize = 32;
 const DESCRIPTORS_END: u8 = 0x0D;
+/// The values that are not ASCII from which an encoding is told.
+const SAMPLE_WORDS: usize = 2000;
 
 pub struct Dbf {
-    bytes: Vec<u8>,
-    rows: Range<usize>,
+    source: ByteSource,
+    /// Where the rows begin.
+    start: u64,
+    count: u64,
+    language: u8,
     row_bytes: usize,
     columns: Vec<Column>,
     /// The encoding that the .cpg file names.
@@ -35,13 +42,14 @@ struct Column {
 
 impl Dbf {
     /// Reads the header. An error continues the words "its .dbf file".
-    pub fn new(bytes: Vec<u8>, cpg: Option<&[u8]>) -> Parsed<Self> {
+    pub fn new(source: ByteSource, cpg: Option<&str>) -> Parsed<Self> {
+        let bytes = source.get(0..u16::MAX.into()).map_err(|error| format!("cannot be read: {error}"))?;
         let header: &[u8; DESCRIPTOR_BYTES] = bytes.first_chunk().ok_or("is cut short in its header; copy it again")?;
-        let count = u32::from_le_bytes([header[4], header[5], header[6], header[7]]) as usize;
+        let count = u64::from(u32::from_le_bytes([header[4], header[5], header[6], header[7]]));
         let start = usize::from(u16::from_le_bytes([header[8], header[9]]));
         let row_bytes = usize::from(u16::from_le_bytes([header[10], header[11]])).max(1);
         let descriptors = bytes.get(DESCRIPTOR_BYTES..start).ok_or("has a corrupt or incomplete header")?;
-        let present = (bytes.len() - start) / row_bytes;
+        let present = (source.len() - start as u64) / row_bytes as u64;
         if present < count {
             return Err(format!("is cut short in row {} of {count}; copy it again", present + 1));
         }
@@ -67,38 +75,43 @@ impl Dbf {
         if offset > row_bytes {
             return Err(format!("has rows of {row_bytes} bytes but columns that need {offset}; it is corrupt"));
         }
-        let rows = start..start + count * row_bytes;
         Ok(Self {
             declared: cpg.and_then(named_encoding),
             undeclared: OnceLock::new(),
-            bytes,
-            rows,
+            source,
+            start: start as u64,
+            count,
+            language: header[29],
             row_bytes,
             columns,
         })
     }
 
-    pub fn len(&self) -> usize {
-        self.rows.len() / self.row_bytes
+    pub fn len(&self) -> u64 {
+        self.count
     }
 
-    pub fn deleted_rows(&self) -> impl Iterator<Item = u32> {
-        self.rows().filter(|(_, bytes)| bytes[0] == b'*').map(|(row, _)| row)
+    pub fn row_bytes(&self) -> u64 {
+        self.row_bytes as u64
     }
 
-    pub fn into_table(self) -> Table {
-        let fields: Vec<_> =
-            self.columns.iter().map(|column| (self.text(&column.name).into(), Some(column.kind))).collect();
-        Table::deferred(self.len(), fields, move |column| self.decode(&self.columns[column]))
+    /// The table of some rows, and those of its rows that are marked as deleted.
+    pub fn table(self: &Arc<Self>, rows: Range<u64>) -> io::Result<(Table, Vec<u32>)> {
+        let (dbf, bytes) = (self.clone(), self.source.get(self.offset(rows.start)..self.offset(rows.end))?);
+        let deleted = (0..).zip(bytes.iter().step_by(self.row_bytes)).filter(|(_, mark)| **mark == b'*');
+        let deleted = deleted.map(|(row, _)| row).collect();
+        let fields = self.columns.iter().map(|column| (self.text(&column.name).into(), Some(column.kind)));
+        let decode = move |column: usize| dbf.decode(&bytes, &dbf.columns[column]);
+        Ok((Table::deferred((rows.end - rows.start) as usize, fields, decode), deleted))
     }
 
-    fn rows(&self) -> impl Iterator<Item = (u32, &[u8])> {
-        (0..).zip(self.bytes[self.rows.clone()].chunks_exact(self.row_bytes))
+    fn offset(&self, row: u64) -> u64 {
+        self.start + row * self.row_bytes()
     }
 
-    fn decode(&self, column: &Column) -> Cells {
+    fn decode(&self, rows: &[u8], column: &Column) -> Cells {
         let mut cells = Cells::default();
-        for (row, bytes) in self.rows() {
+        for (row, bytes) in (0..).zip(rows.chunks_exact(self.row_bytes)) {
             let bytes = &bytes[column.span.clone()];
             if column.binary {
                 let integer = bytes.try_into().map(|bytes| Value::Integer(i32::from_le_bytes(bytes).into()));
@@ -141,12 +154,16 @@ impl Dbf {
 
     /// The language byte's code page. Writers leave that byte at its default whatever they write, so UTF-8 overrules it.
     fn encoding_without_cpg(&self) -> CodePage {
-        let texts = self.columns.iter().filter(|column| column.kind == FieldType::Text);
-        let values = texts.flat_map(|column| self.rows().map(|(_, row)| row[column.span.clone()].trim_ascii()));
-        let words = self.columns.iter().map(|column| column.name.as_slice()).chain(values);
-        let sample: Vec<_> = words.filter(|word| !word.is_ascii()).take(2000).collect();
+        let texts = || self.columns.iter().filter(|column| column.kind == FieldType::Text);
+        let mut sample: Vec<_> = self.columns.iter().map(|column| column.name.clone()).collect();
+        sample.retain(|word| !word.is_ascii());
+        let (mut rows, mut row) = (self.source.reader(self.start..self.offset(self.count)), vec![0; self.row_bytes]);
+        while sample.len() < SAMPLE_WORDS && rows.read_exact(&mut row).is_ok() {
+            let words = texts().map(|column| &row[column.span.clone()]).filter(|word| !word.is_ascii());
+            sample.extend(words.map(|word| word.trim_ascii().to_vec()));
+        }
         let detected = encoding_of(&sample.join(&b' '));
-        let by_language = language_code_page(self.bytes[29]).and_then(CodePage::numbered);
+        let by_language = language_code_page(self.language).and_then(CodePage::numbered);
         by_language.filter(|_| detected != UTF_8).unwrap_or(CodePage::Web(detected))
     }
 }
@@ -174,8 +191,7 @@ impl CodePage {
 }
 
 /// The encoding in a .cpg file: a label such as `UTF-8`, or a number such as `1251`, `ANSI 1251` or `88591`.
-fn named_encoding(cpg: &[u8]) -> Option<CodePage> {
-    let label = UTF_8.decode(cpg).0;
+fn named_encoding(label: &str) -> Option<CodePage> {
     let digits: String = label.chars().filter(char::is_ascii_digit).collect();
     let numbered = || match digits.strip_prefix("8859") {
         Some(part) => Encoding::for_label(format!("iso-8859-{part}").as_bytes()).map(CodePage::Web),

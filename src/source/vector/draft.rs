@@ -1,5 +1,7 @@
 //! What every format fills: geometry in the file's own coordinates, not yet checked.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::{Parsed, limits};
@@ -7,7 +9,7 @@ use crate::source::{Part, Shape, Table};
 use crate::sphere::{Edges, Winding};
 
 /// Geometry, record by record.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Draft {
     pub coordinates: Vec<[f64; 2]>,
     pub parts: Vec<Part>,
@@ -15,9 +17,35 @@ pub struct Draft {
     pub records: u32,
     /// The row and cause of each damaged record, in order.
     pub damaged: Vec<(u32, String)>,
+    /// Whether it has one coordinate for each record and no parts yet.
+    pub is_bare: bool,
 }
 
 impl Draft {
+    /// A point for each record, or none where it is not finite.
+    #[cfg(feature = "parquet")]
+    pub fn of_points(coordinates: Vec<[f64; 2]>) -> Self {
+        Self { records: coordinates.len() as u32, coordinates, is_bare: true, ..Self::default() }
+    }
+
+    /// Gives parts to a draft that [`Self::is_bare`].
+    pub fn add_parts(&mut self) {
+        if self.is_bare {
+            let points = std::mem::take(self).coordinates;
+            self.reserve(points.len());
+            for point in points {
+                self.part(Shape::Points, Some(point).filter(|[x, y]| x.is_finite() && y.is_finite()));
+                self.records += 1;
+            }
+        }
+    }
+
+    /// Makes room for so many records of one point.
+    pub fn reserve(&mut self, records: usize) {
+        self.coordinates.reserve(records);
+        self.parts.reserve(records);
+    }
+
     /// Adds one record. If `read` fails, what it added is taken back and the record is noted as damaged.
     pub fn record(&mut self, read: impl FnOnce(&mut Self) -> Parsed<()>) -> Parsed<()> {
         let (coordinates, parts) = (self.coordinates.len(), self.parts.len());
@@ -69,10 +97,9 @@ impl Draft {
         self.check_limits()
     }
 
+    #[inline]
     fn check_limits(&self) -> Parsed<()> {
-        if self.records > limits::RECORDS {
-            return Err(format!("it has more than the limit of {} records; split it", limits::RECORDS));
-        }
+        limits::check_records(self.records.into())?;
         if self.damaged.len() > limits::DAMAGED_RECORDS {
             let (limit, (row, cause)) = (limits::DAMAGED_RECORDS, &self.damaged[0]);
             return Err(format!("more than {limit} records are damaged, beginning with record {}: {cause}", row + 1));
@@ -81,7 +108,11 @@ impl Draft {
     }
 }
 
-/// A layer as its format gives it.
+/// Words the position of a row in its file.
+pub type Place = Arc<dyn Fn(u32) -> String + Send + Sync>;
+
+/// A layer, or a batch of its records, as its format gives it.
+#[derive(Clone)]
 pub struct Layer {
     pub format: &'static str,
     pub draft: Draft,
@@ -96,8 +127,7 @@ pub struct Layer {
     pub winding: Option<Winding>,
     /// Rows that the file marks as deleted, in order.
     pub deleted: Vec<u32>,
-    /// Words the position of a row in the file.
-    pub place: Box<dyn Fn(u32) -> String + Send + Sync>,
+    pub place: Place,
 }
 
 impl Layer {
@@ -112,25 +142,50 @@ impl Layer {
             edges: Edges::Straight,
             winding: None,
             deleted: Vec::new(),
-            place: Box::new(|row| format!("feature {}", row + 1)),
+            place: Arc::new(|row| format!("feature {}", row + 1)),
         }
     }
 }
 
-/// Parses batches on all cores and takes the results in order. Only a few batches are held at once, and the next
+/// Where work may be done.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Threads {
+    /// On the calling thread.
+    One,
+    /// On all cores.
+    All,
+}
+
+impl Threads {
+    pub fn join<A: Send, B: Send>(self, a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+        if self == Self::One { (a(), b()) } else { rayon::join(a, b) }
+    }
+
+    pub fn map<T: Send, U: Send>(self, items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
+        if self == Self::One {
+            items.into_iter().map(work).collect()
+        } else {
+            items.into_par_iter().map(work).collect()
+        }
+    }
+}
+
+/// Parses batches and takes the results in order. Only a few batches are held at once, and the next
 /// ones are read while those are parsed.
 pub fn parse_in_order<B: Send, T: Send>(
+    threads: Threads,
     batches: impl Iterator<Item = Parsed<B>> + Send,
     parse: impl Fn(B) -> Parsed<T> + Sync,
     mut take: impl FnMut(T) -> Parsed<()> + Send,
 ) -> Parsed<()> {
     let mut batches = batches.fuse();
-    let mut read = || batches.by_ref().take(4 * rayon::current_num_threads()).collect::<Parsed<Vec<_>>>();
+    let at_once = if threads == Threads::One { 1 } else { 4 * rayon::current_num_threads() };
+    let mut read = || batches.by_ref().take(at_once).collect::<Parsed<Vec<_>>>();
     let (mut waiting, mut parsed) = (read()?, Vec::new());
     while !(waiting.is_empty() && parsed.is_empty()) {
-        let (next, results) = rayon::join(
+        let (next, results) = threads.join(
             || parsed.into_iter().try_for_each(|result: Parsed<T>| take(result?)).and_then(|()| read()),
-            || waiting.into_par_iter().map(&parse).collect(),
+            || threads.map(waiting, &parse),
         );
         (waiting, parsed) = (next?, results);
     }

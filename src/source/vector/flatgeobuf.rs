@@ -1,52 +1,160 @@
-//! FlatGeobuf. The library verifies each buffer; the framing and the walk are here, where lengths are checked.
+//! FlatGeobuf. The library verifies each buffer; the framing is here, where lengths are checked.
 
 use std::io::{self, BufRead, BufReader, Read};
+use std::sync::Arc;
 
-use flatgeobuf::{
-    ColumnType, Geometry, GeometryType, Header, size_prefixed_root_as_feature, size_prefixed_root_as_header,
-};
+use flatgeobuf::{ColumnType, GeometryType, Header, size_prefixed_root_as_feature, size_prefixed_root_as_header};
 
+use super::Parsed;
 use super::draft::{Draft, Layer};
-use super::geometry::Kind;
-use super::{Parsed, input, limits, text};
-use crate::source::Shape;
-use crate::source::table::{Cells, FieldType, Table, Value};
+use super::flatgeobuf_feature::{Properties, add_geometry, field_type, walk};
+use super::input::{self, Input};
+use super::reader::{Chunk, Cutter, Reader, Scan, Schema, Take};
+use crate::source::table::{FieldType, Table};
 
 const INDEX_NODE_BYTES: u64 = 40;
+/// The entries of the index that are looked at for each chunk, since features differ in size.
+const PROBES_PER_CHUNK: u64 = 8;
 
-pub fn read(input: impl Read) -> Parsed<Layer> {
-    let mut input = BufReader::with_capacity(1 << 16, input);
-    let (mut signature, mut header) = ([0; 8], Vec::new());
-    if input.read_exact(&mut signature).is_err() || !signature.starts_with(b"fgb\x03fgb") {
-        return Err("it does not begin as FlatGeobuf 3 does; it is corrupt or in another format".into());
-    }
-    read_buffer(&mut input, &mut header).map_err(|cause| format!("the header: {cause}"))?;
-    let header = size_prefixed_root_as_header(&header).map_err(|_| "the header is corrupt; export the file again")?;
-    let count = header.features_count();
-    let index = index_bytes(count, header.index_node_size()).ok_or("the header's index is corrupt; export it again")?;
-    io::copy(&mut input.by_ref().take(index), &mut io::sink()).map_err(|error| format!("the index: {error}"))?;
+pub struct FlatGeobuf {
+    input: Input,
+    fields: Vec<(String, Option<FieldType>)>,
+    types: Vec<ColumnType>,
+    implied: GeometryType,
+    crs: Vec<String>,
+    /// The number of features, or 0 if the writer did not know it.
+    count: u64,
+    has_index: bool,
+    /// Where the features begin. The leaves of the index, one for each, end there.
+    body: u64,
+}
 
-    let columns = || header.columns().into_iter().flatten();
-    let fields: Vec<_> = columns().map(|column| (column.name().to_owned(), Some(field_type(column.type_())))).collect();
-    let mut properties =
-        Properties { types: columns().map(|column| column.type_()).collect(), bytes: Vec::new(), ends: Vec::new() };
-    let (mut draft, mut buffer, implied) = (Draft::default(), Vec::new(), header.geometry_type());
-    while read_buffer(&mut input, &mut buffer).map_err(|cause| format!("feature {}: {cause}", draft.records + 1))? {
-        draft.record(|draft| {
-            let feature = size_prefixed_root_as_feature(&buffer).map_err(|_| "it is corrupt")?;
-            let bytes = feature.properties().map_or(&[][..], |properties| properties.bytes());
-            walk(bytes, &properties.types, |_, _| ()).ok_or("its properties are corrupt")?;
-            properties.bytes.extend_from_slice(bytes);
-            feature.geometry().map_or(Ok(()), |geometry| add_geometry(draft, geometry, implied, &mut buffer.len()))
-        })?;
-        properties.ends.push(properties.bytes.len());
+impl FlatGeobuf {
+    pub fn open(input: Input) -> Parsed<Self> {
+        let (mut reader, mut signature, mut bytes) = (BufReader::new(input.reader()), [0; 8], Vec::new());
+        if reader.read_exact(&mut signature).is_err() || !signature.starts_with(b"fgb\x03fgb") {
+            return Err("it does not begin as FlatGeobuf 3 does; it is corrupt or in another format".into());
+        }
+        read_buffer(&mut reader, &mut bytes).map_err(|cause| format!("the header: {cause}"))?;
+        let header =
+            size_prefixed_root_as_header(&bytes).map_err(|_| "the header is corrupt; export the file again")?;
+        let count = header.features_count();
+        let index = index_bytes(count, header.index_node_size());
+        let body = index.and_then(|index| index.checked_add((signature.len() + bytes.len()) as u64));
+        let columns = || header.columns().into_iter().flatten();
+        Ok(Self {
+            input,
+            fields: columns().map(|column| (column.name().to_owned(), Some(field_type(column.type_())))).collect(),
+            types: columns().map(|column| column.type_()).collect(),
+            implied: header.geometry_type(),
+            crs: crs_names(header),
+            count,
+            has_index: index != Some(0),
+            body: body.ok_or("the header's index is corrupt; export it again")?,
+        })
     }
-    // A count of 0 means that the writer did not know it.
-    if u64::from(draft.records) < count {
-        return Err(format!("it is cut short after {} of {count} features; copy it again", draft.records));
+
+    fn features(&self, chunk: &Chunk) -> io::Result<impl BufRead> {
+        let start = chunk.start.max(self.body);
+        let bytes: input::Bytes = if self.input.is_plain_file() || start >= chunk.end {
+            Box::new(self.input.packed().reader(start..chunk.end))
+        } else {
+            let mut bytes = self.input.reader();
+            io::copy(&mut bytes.by_ref().take(start), &mut io::sink())?;
+            bytes
+        };
+        Ok(BufReader::with_capacity(1 << 16, bytes))
     }
-    let table = Table::deferred(draft.records as usize, fields, move |column| properties.decode(column));
-    Ok(Layer { crs: crs_names(header), ..Layer::new("FlatGeobuf", draft, table) })
+
+    /// Where to cut by the index, unless its offsets do not rise within the file.
+    fn cuts_by_index(&self, bytes: u64) -> io::Result<Option<Vec<(u64, u64)>>> {
+        let source = self.input.packed();
+        let probes = (source.len().saturating_sub(self.body) / bytes + 1).saturating_mul(PROBES_PER_CHUNK);
+        let (mut cuts, mut cutter, mut last) = (Vec::new(), Cutter::new(bytes), (self.body, 0));
+        for row in (0..self.count).step_by(self.count.div_ceil(probes) as usize).skip(1) {
+            // A leaf ends with the offset of its feature.
+            let leaf_end = self.body - (self.count - row - 1) * INDEX_NODE_BYTES;
+            let offset = source.get(leaf_end - 8..leaf_end)?.try_into().map_or(0, u64::from_le_bytes);
+            let offset = self.body.saturating_add(offset);
+            if !(last.0 + 1..source.len()).contains(&offset) {
+                return Ok(None);
+            }
+            cuts.extend(cutter.cuts_before(offset - last.0).then_some(last));
+            last = (offset, row);
+        }
+        cuts.extend(cutter.cuts_before(source.len().saturating_sub(last.0)).then_some(last));
+        Ok(Some(cuts))
+    }
+
+    /// Where to cut by stepping from each feature's length to the next.
+    fn cuts_by_walking(&self, bytes: u64) -> io::Result<Vec<(u64, u64)>> {
+        let source = self.input.packed();
+        let (mut reader, mut cuts, mut cutter) = (source.reader(self.body..u64::MAX), Vec::new(), Cutter::new(bytes));
+        let (mut offset, mut row, mut length) = (self.body, 0, [0; 4]);
+        while offset.saturating_add(4) < source.len() {
+            reader.read_exact(&mut length)?;
+            let length = u64::from(u32::from_le_bytes(length));
+            reader.seek_relative(length as i64)?;
+            cuts.extend(cutter.cuts_before(4 + length).then_some((offset, row)));
+            (offset, row) = (offset + 4 + length, row + 1);
+        }
+        Ok(cuts)
+    }
+
+    fn layer(&self, draft: Draft, properties: Properties, before: u64) -> Layer {
+        let types = self.types.clone();
+        let table = Table::deferred(draft.records as usize, self.fields.clone(), move |column| {
+            properties.decode(&types, column)
+        });
+        let place = Arc::new(move |row| format!("feature {}", before + u64::from(row) + 1));
+        Layer { crs: self.crs.clone(), place, ..Layer::new("FlatGeobuf", draft, table) }
+    }
+}
+
+impl Reader for FlatGeobuf {
+    fn schema(&self) -> Schema {
+        Schema::Declared
+    }
+
+    fn records(&self) -> Option<u64> {
+        Some(self.count).filter(|count| *count > 0)
+    }
+
+    fn chunks(&self, bytes: u64) -> Parsed<Vec<Chunk>> {
+        let indexed = if self.has_index { self.cuts_by_index(bytes) } else { Ok(None) };
+        let cuts = indexed.transpose().unwrap_or_else(|| self.cuts_by_walking(bytes));
+        cuts.map(Chunk::between).map_err(|error| error.to_string())
+    }
+
+    fn scan(&self, chunk: &Chunk, scan: Scan, take: &mut Take) -> Parsed<()> {
+        let mut input = self.features(chunk).map_err(|error| format!("the index: {error}"))?;
+        let keeps_properties = self.fields.iter().any(|(name, _)| scan.wants(name));
+        let (mut draft, mut properties, mut buffer) = (Draft::default(), Properties::default(), Vec::new());
+        let (mut before, mut bytes) = (chunk.before, 0);
+        loop {
+            let read = before + u64::from(draft.records);
+            if !read_buffer(&mut input, &mut buffer).map_err(|cause| format!("feature {}: {cause}", read + 1))? {
+                if chunk.end == u64::MAX && read < self.count {
+                    return Err(format!("it is cut short after {read} of {} features; copy it again", self.count));
+                }
+                return take(self.layer(draft, properties, before));
+            }
+            if scan.is_full(draft.records, bytes) {
+                take(self.layer(std::mem::take(&mut draft), std::mem::take(&mut properties), before))?;
+                (before, bytes) = (read, 0);
+            }
+            draft.record(|draft| {
+                let feature = size_prefixed_root_as_feature(&buffer).map_err(|_| "it is corrupt")?;
+                let bytes = feature.properties().map_or(&[][..], |properties| properties.bytes());
+                walk(bytes, &self.types, |_, _| ()).ok_or("its properties are corrupt")?;
+                properties.bytes.extend_from_slice(if keeps_properties { bytes } else { &[] });
+                let add = |geometry| add_geometry(draft, geometry, self.implied, &mut buffer.len());
+                feature.geometry().map_or(Ok(()), add)
+            })?;
+            properties.ends.push(properties.bytes.len());
+            bytes += buffer.len() as u64;
+        }
+    }
 }
 
 /// Reads a buffer with its length in front, and says whether there was one.
@@ -81,97 +189,4 @@ fn crs_names(header: Header) -> Vec<String> {
         .or(crs.code_string().map(str::to_owned));
     let by_code = code.map(|code| format!("{}:{code}", crs.org().unwrap_or("EPSG")));
     by_code.into_iter().chain(crs.wkt().map(str::to_owned)).collect()
-}
-
-fn field_type(kind: ColumnType) -> FieldType {
-    match kind {
-        ColumnType::Bool => FieldType::Boolean,
-        ColumnType::Float | ColumnType::Double => FieldType::Number,
-        ColumnType::String | ColumnType::Json | ColumnType::Binary => FieldType::Text,
-        ColumnType::DateTime => FieldType::DateTime,
-        _ => FieldType::Integer,
-    }
-}
-
-/// The properties of all features, as the file has them.
-struct Properties {
-    types: Vec<ColumnType>,
-    bytes: Vec<u8>,
-    ends: Vec<usize>,
-}
-
-impl Properties {
-    fn decode(&self, column: usize) -> Cells {
-        let (mut cells, mut start, kind) = (Cells::default(), 0, self.types[column]);
-        for (row, &end) in (0..).zip(&self.ends) {
-            walk(&self.bytes[start..end], &self.types, |found, bytes| match kind {
-                _ if found != column => {}
-                ColumnType::String | ColumnType::Json | ColumnType::DateTime => {
-                    cells.set(row, Value::Text(&text::decode(bytes)))
-                }
-                _ => cells.set(row, number(kind, bytes).unwrap_or(Value::Null)),
-            });
-            start = end;
-        }
-        cells
-    }
-}
-
-/// Calls `take` with the column and the bytes of each of a feature's properties.
-fn walk(mut bytes: &[u8], types: &[ColumnType], mut take: impl FnMut(usize, &[u8])) -> Option<()> {
-    // Some writers pad the properties with one byte.
-    while let Some(index) = bytes.split_off(..2) {
-        let column = usize::from(u16::from_le_bytes(index.try_into().ok()?));
-        let length = match *types.get(column)? {
-            ColumnType::Bool | ColumnType::Byte | ColumnType::UByte => 1,
-            ColumnType::Short | ColumnType::UShort => 2,
-            ColumnType::Int | ColumnType::UInt | ColumnType::Float => 4,
-            ColumnType::Long | ColumnType::ULong | ColumnType::Double => 8,
-            _ => u32::from_le_bytes(bytes.split_off(..4)?.try_into().ok()?) as usize,
-        };
-        take(column, bytes.split_off(..length)?);
-    }
-    Some(())
-}
-
-fn number(kind: ColumnType, bytes: &[u8]) -> Option<Value<'static>> {
-    let mut word = [0; 8];
-    word.get_mut(..bytes.len())?.copy_from_slice(bytes);
-    let bits = u64::from_le_bytes(word);
-    Some(match kind {
-        ColumnType::Bool => Value::Boolean(bits != 0),
-        ColumnType::Byte => Value::Integer((bits as i8).into()),
-        ColumnType::Short => Value::Integer((bits as i16).into()),
-        ColumnType::Int => Value::Integer((bits as i32).into()),
-        ColumnType::Long => Value::Integer(bits as i64),
-        ColumnType::UByte | ColumnType::UShort | ColumnType::UInt | ColumnType::ULong => Value::from(bits),
-        ColumnType::Float => Value::from(f32::from_bits(bits as u32)),
-        ColumnType::Double => Value::Number(f64::from_bits(bits)),
-        _ => return None,
-    })
-}
-
-/// `budget` is the feature's size, less the coordinates read: parts may all point at the same ones.
-fn add_geometry(draft: &mut Draft, geometry: Geometry, implied: GeometryType, budget: &mut usize) -> Parsed<()> {
-    let code = if geometry.type_() == GeometryType::Unknown { implied } else { geometry.type_() };
-    let (kind, first) = (Kind::from_code(code.0.into())?, draft.parts.len());
-    let member = if kind.member() == Kind::Polygon { GeometryType::Polygon } else { GeometryType::LineString };
-    // The verifier has bounded the depth of parts.
-    for part in geometry.parts().into_iter().flatten() {
-        add_geometry(draft, part, member, budget)?;
-    }
-
-    let bytes = geometry.xy().map_or(&[][..], |xy| xy.bytes());
-    *budget = budget.checked_sub(bytes.len()).ok_or_else(limits::expands_too_far)?;
-    let positions = bytes.as_chunks::<8>().0.as_chunks::<2>().0;
-    let ends = geometry.ends().into_iter().flatten().map(|end| end as usize);
-    let mut start = 0;
-    for end in ends.chain([positions.len()]) {
-        let run = positions.get(start..end).ok_or("a ring ends beyond the geometry's coordinates")?;
-        // A TIN keeps its triangles as the runs of one geometry.
-        let shape = if kind == Kind::MultiPolygon { Shape::Outer } else { Shape::Line };
-        draft.part(shape, run.iter().map(|position| position.map(f64::from_le_bytes)));
-        start = end;
-    }
-    kind.finish(draft, first)
 }

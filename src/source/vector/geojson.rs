@@ -1,52 +1,108 @@
 //! GeoJSON (RFC 7946): a collection, a lone feature or geometry, or a sequence of them. One thread cuts the stream
 //! into batches of features while the others parse them.
 
-use std::fmt;
-use std::io::Read;
+use std::sync::Arc;
 
-use serde::Deserialize;
-use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
-
-use super::draft::{Draft, Layer};
-use super::json::{self, Properties, Stream, Text};
-use super::{Options, Parsed, limits, text, topojson};
-use crate::source::Shape;
-use crate::source::table::{TableBuilder, Value};
+use super::draft::{Draft, Layer, parse_in_order};
+use super::input::{Bytes, Input};
+use super::lines::{Lines, Numbering};
+use super::reader::{Chunk, Reader, Scan, Schema, Take};
+use super::{Options, Parsed, geojson_feature, json, text, topojson};
+use crate::source::table::TableBuilder;
 use crate::sphere::Winding;
 
 const BATCH_BYTES: usize = 1 << 17;
+/// The bytes in which the start of a feature is sought, to cut a sequence there: a few first, and then more.
+const SEARCH_BYTES: [u64; 2] = [1 << 14, 1 << 20];
 
-pub fn read(input: impl Read + Send, options: &Options) -> Parsed<Layer> {
-    let mut stream = Stream::new(text::without_mark(input));
-    let mut records = Records::default();
-    let mut crs = None;
-    match stream.peek()? {
-        Some(b'{') if topojson::begins(stream.ahead()) => return topojson::read(stream.rest()?, options),
-        Some(b'{') => {
-            let line = stream.line;
-            let Root { kind, has_features, others } = read_root(&mut stream, &mut records, &mut crs)?;
-            match kind.as_deref() {
-                _ if has_features => {}
-                Some("Topology") => return topojson::read(&others, options),
-                Some("FeatureCollection") => return Err("the FeatureCollection has no array of `features`".into()),
-                Some(_) => records.append(Batch { ends: vec![(Ok(others.len()), line)], text: others }.parse()?)?,
-                None => return Err("it is JSON, but has no `type` of GeoJSON or TopoJSON".into()),
+type Stream = json::Stream<Bytes>;
+
+pub fn open(input: Input, options: &Options) -> Parsed<Box<dyn Reader>> {
+    let mut stream = from_start(&input);
+    if stream.peek()?.is_some() && topojson::begins(stream.ahead()) {
+        return Ok(Box::new(topojson::read(&input.bytes()?, options)?));
+    }
+    Ok(Box::new(GeoJson { lines: Lines::new(input.packed().clone(), b'\n'), input, options: options.clone() }))
+}
+
+fn from_start(input: &Input) -> Stream {
+    Stream::new(Box::new(text::without_mark(input.reader())), Numbering::default())
+}
+
+struct GeoJson {
+    input: Input,
+    options: Options,
+    lines: Lines,
+}
+
+impl GeoJson {
+    /// The first line from `offset` on that begins a feature of a sequence, if one is near. Within a value, `{` never
+    /// follows `}`, and no string holds a line end.
+    fn next_feature(&self, offset: u64) -> Parsed<Option<u64>> {
+        for length in SEARCH_BYTES {
+            let bytes = self.input.packed().get(offset..offset + length);
+            let bytes = bytes.map_err(|error| format!("at byte {offset}: {error}"))?;
+            let is_between = |at: &usize| {
+                matches!(bytes[at + 1..], [b'{', ..] | [json::RECORD_SEPARATOR, b'{', ..])
+                    && bytes[..*at].trim_ascii_end().ends_with(b"}")
+            };
+            if let Some(at) = memchr::memchr_iter(b'\n', &bytes).find(is_between) {
+                return Ok(Some(offset + at as u64 + 1));
             }
         }
-        Some(b'[') => read_array(&mut stream, &mut records)?,
-        Some(_) => return Err(format!("line {}: it is not GeoJSON, which begins with `{{`", stream.line)),
-        None => return Err("it is empty".into()),
+        Ok(None)
     }
-    read_sequence(&mut stream, &mut records)?;
+}
 
-    let Records { draft, table, lines } = records;
-    let table = table.finish(draft.records as usize);
-    Ok(Layer {
-        crs: Vec::from_iter(crs),
-        winding: Some(Winding::Anticlockwise),
-        place: Box::new(move |row| format!("feature {} on line {}", row + 1, lines[row as usize])),
-        ..Layer::new("GeoJSON", draft, table)
-    })
+impl Reader for GeoJson {
+    fn schema(&self) -> Schema {
+        Schema::Open
+    }
+
+    fn chunks(&self, bytes: u64) -> Parsed<Vec<Chunk>> {
+        let may_be_collection = matches!(self.input.format(), "json" | "geojson" | "topojson");
+        if self.input.mark_bytes().is_none() || may_be_collection && self.next_feature(0)?.is_none() {
+            return Ok(vec![Chunk::ALL]);
+        }
+        let (mut cuts, mut near) = (Vec::new(), bytes);
+        while near < self.input.packed().len() {
+            let cut = self.next_feature(near)?;
+            cuts.extend(cut.map(|cut| (cut, 0)));
+            near = cut.unwrap_or(near + SEARCH_BYTES[1] / 2).saturating_add(bytes);
+        }
+        Ok(Chunk::between(cuts))
+    }
+
+    fn scan(&self, chunk: &Chunk, scan: Scan, take: &mut Take) -> Parsed<()> {
+        // A broken line is known by what follows it, so the stream goes on beyond the chunk.
+        let (stream, skipped) = match chunk.start {
+            0 => (from_start(&self.input), self.input.mark_bytes().unwrap_or(0)),
+            start => {
+                (Stream::new(Box::new(self.input.packed().reader(start..u64::MAX)), self.lines.from(start, 1)), start)
+            }
+        };
+        let mut walk = Walk { stream, scan, take, records: Records::default(), before: 0, in_arrays: 0, crs: None };
+        if chunk.start == 0
+            && let Some(topology) = walk.read_first()?
+        {
+            return (walk.take)(topojson::read(&topology, &self.options)?);
+        }
+        walk.read_sequence(chunk.end - skipped)?;
+        walk.hand_over()
+    }
+}
+
+/// One pass through a chunk.
+struct Walk<'a, 'b> {
+    stream: Stream,
+    scan: Scan<'a>,
+    take: &'a mut Take<'b>,
+    records: Records,
+    /// The number of records handed over.
+    before: u64,
+    /// The number of records, from the first, that were in an array. Those are numbered, as all may be on one line.
+    in_arrays: u64,
+    crs: Option<String>,
 }
 
 /// The first object of a file, without its features.
@@ -57,67 +113,137 @@ struct Root {
     others: Vec<u8>,
 }
 
-fn read_root(stream: &mut Stream<impl Read + Send>, records: &mut Records, crs: &mut Option<String>) -> Parsed<Root> {
-    let mut root = Root { kind: None, has_features: false, others: b"{".to_vec() };
-    stream.expect(b'{')?;
-    let mut more = stream.peek()? != Some(b'}');
-    while more {
-        let name = stream.value()?.to_vec();
-        stream.expect(b':')?;
-        if name == b"\"features\"" && stream.peek()? == Some(b'[') {
-            root.has_features = true;
-            read_array(stream, records)?;
-        } else {
-            let value = stream.value()?;
-            match name.as_slice() {
-                b"\"type\"" => root.kind = serde_json::from_slice(value).ok(),
-                b"\"crs\"" => *crs = json::crs_name(value)?,
-                _ => {}
+impl Walk<'_, '_> {
+    /// Reads the file's first value, or gives it back if it is a topology.
+    fn read_first(&mut self) -> Parsed<Option<Vec<u8>>> {
+        match self.stream.peek()? {
+            Some(b'{') => {
+                let line = self.stream.line;
+                let Root { kind, has_features, others } = self.read_root()?;
+                match kind.as_deref() {
+                    _ if has_features => {}
+                    Some("Topology") => return Ok(Some(others)),
+                    Some("FeatureCollection") => return Err("the FeatureCollection has no array of `features`".into()),
+                    Some(_) => self.records = Batch { ends: vec![(Ok(others.len()), line)], text: others }.parse()?,
+                    None => return Err("it is JSON, but has no `type` of GeoJSON or TopoJSON".into()),
+                }
             }
-            let comma: &[u8] = if root.others.len() > 1 { b"," } else { b"" };
-            [comma, &name, b":", value].iter().for_each(|piece| root.others.extend_from_slice(piece));
+            Some(b'[') => self.read_array()?,
+            Some(_) => return Err(format!("{}: it is not GeoJSON, which begins with `{{`", self.stream.place())),
+            None => return Err("it is empty".into()),
         }
-        more = stream.take(b',')?;
+        Ok(None)
     }
-    stream.expect(b'}')?;
-    root.others.push(b'}');
-    Ok(root)
-}
 
-fn read_array(stream: &mut Stream<impl Read + Send>, records: &mut Records) -> Parsed<()> {
-    stream.expect(b'[')?;
-    let mut more = stream.peek()? != Some(b']');
-    records.read_all(|batch| {
-        if !more {
-            return Ok(false);
+    fn read_root(&mut self) -> Parsed<Root> {
+        let mut root = Root { kind: None, has_features: false, others: b"{".to_vec() };
+        self.stream.expect(b'{')?;
+        let mut more = self.stream.peek()? != Some(b'}');
+        while more {
+            let name = self.stream.value()?.to_vec();
+            self.stream.expect(b':')?;
+            if name == b"\"features\"" && self.stream.peek()? == Some(b'[') {
+                root.has_features = true;
+                self.read_array()?;
+            } else {
+                let value = self.stream.value()?;
+                match name.as_slice() {
+                    b"\"type\"" => root.kind = serde_json::from_slice(value).ok(),
+                    b"\"crs\"" => self.crs = json::crs_name(value)?,
+                    _ => {}
+                }
+                let comma: &[u8] = if root.others.len() > 1 { b"," } else { b"" };
+                [comma, &name, b":", value].iter().for_each(|piece| root.others.extend_from_slice(piece));
+            }
+            more = self.stream.take(b',')?;
         }
-        stream.peek()?;
-        let line = stream.line;
-        batch.push(Ok(stream.value()?), line);
-        more = stream.take(b',')?;
-        Ok(true)
-    })?;
-    stream.expect(b']')
-}
-
-/// Reads features that follow one another. A line of invalid JSON is one damaged record.
-fn read_sequence(stream: &mut Stream<impl Read + Send>, records: &mut Records) -> Parsed<()> {
-    if stream.peek()?.is_none() {
-        return Ok(());
+        self.stream.expect(b'}')?;
+        root.others.push(b'}');
+        Ok(root)
     }
-    records.read_all(|batch| {
-        if stream.peek()?.is_none() {
-            return Ok(false);
+
+    fn read_array(&mut self) -> Parsed<()> {
+        self.stream.expect(b'[')?;
+        let mut more = self.stream.peek()? != Some(b']');
+        self.in_arrays = u64::MAX;
+        self.read_all(|stream, batch| {
+            if !more {
+                return Ok(false);
+            }
+            stream.peek()?;
+            let line = stream.line;
+            batch.push(Ok(stream.value()?), line);
+            more = stream.take(b',')?;
+            Ok(true)
+        })?;
+        self.in_arrays = self.before + u64::from(self.records.draft.records);
+        self.stream.expect(b']')
+    }
+
+    /// Reads features that follow one another and begin before `end`. A line of invalid JSON is one damaged record.
+    fn read_sequence(&mut self, end: u64) -> Parsed<()> {
+        if self.stream.peek()?.is_none() {
+            return Ok(());
         }
-        let line = stream.line;
-        let value = stream.value();
-        let invalid = value.is_err();
-        batch.push(value, line);
-        if invalid {
-            stream.skip_line()?;
+        self.read_all(|stream, batch| {
+            if stream.peek()?.is_none() || stream.position >= end {
+                return Ok(false);
+            }
+            let line = stream.line;
+            let value = stream.value();
+            let invalid = value.is_err();
+            batch.push(value, line);
+            if invalid {
+                stream.skip_line()?;
+            }
+            Ok(true)
+        })
+    }
+
+    /// Adds features for as long as `next` puts another in the batch.
+    fn read_all(&mut self, mut next: impl FnMut(&mut Stream, &mut Batch) -> Parsed<bool> + Send) -> Parsed<()> {
+        let (mut more, scan) = (true, self.scan);
+        while more {
+            let (mut records, mut bytes) = (self.records.draft.records, self.records.bytes);
+            if scan.is_full(records, bytes) {
+                self.hand_over()?;
+                continue;
+            }
+            let batches = std::iter::from_fn(|| {
+                let mut batch = Batch::default();
+                while more && batch.bytes() < BATCH_BYTES && !scan.is_full(records, bytes) {
+                    match next(&mut self.stream, &mut batch) {
+                        Ok(found) => (more, records) = (found, records + 1),
+                        Err(cause) => {
+                            more = false;
+                            return Some(Err(cause));
+                        }
+                    }
+                }
+                bytes += batch.bytes() as u64;
+                (!batch.ends.is_empty()).then_some(Ok(batch))
+            });
+            parse_in_order(scan.threads, batches, Batch::parse, |records| self.records.append(records))?;
         }
-        Ok(true)
-    })
+        Ok(())
+    }
+
+    fn hand_over(&mut self) -> Parsed<()> {
+        let Records { draft, table, lines, .. } = std::mem::take(&mut self.records);
+        let (before, in_arrays, numbering) = (self.before, self.in_arrays, self.stream.numbering.clone());
+        self.before += u64::from(draft.records);
+        let place = move |row| match (before + u64::from(row), numbering.place(lines[row as usize])) {
+            (index, line) if index < in_arrays => format!("feature {} on {line}", index + 1),
+            (_, line) => format!("the feature on {line}"),
+        };
+        let table = table.finish(draft.records as usize);
+        (self.take)(Layer {
+            crs: Vec::from_iter(self.crs.clone()),
+            winding: Some(Winding::Anticlockwise),
+            place: Arc::new(place),
+            ..Layer::new("GeoJSON", draft, table)
+        })
+    }
 }
 
 /// The text of some features.
@@ -137,20 +263,20 @@ impl Batch {
         self.ends.push((end, line));
     }
 
+    fn bytes(&self) -> usize {
+        self.text.len() + self.ends.len()
+    }
+
     fn parse(self) -> Parsed<Records> {
-        let Records { mut draft, mut table, mut lines } = Records::default();
-        let mut start = 0;
+        let (mut records, mut start) = (Records { bytes: self.bytes() as u64, ..Records::default() }, 0);
         for (end, line) in self.ends {
-            lines.push(line);
-            draft.record(|draft| {
+            records.lines.push(line);
+            records.draft.record(|draft| {
                 let end = end?;
-                let bytes = &self.text[std::mem::replace(&mut start, end)..end];
-                let text = text::decode(bytes);
-                let object = Object { draft, table: Some(&mut table), depth: 0 };
-                object.deserialize(&mut serde_json::Deserializer::from_str(&text)).map_err(|error| json::cause(&error))
+                geojson_feature::add(draft, &mut records.table, &self.text[std::mem::replace(&mut start, end)..end])
             })?;
         }
-        Ok(Records { draft, table, lines })
+        Ok(records)
     }
 }
 
@@ -159,228 +285,15 @@ struct Records {
     draft: Draft,
     table: TableBuilder,
     lines: Vec<u32>,
+    /// The size of their text.
+    bytes: u64,
 }
 
 impl Records {
-    /// Adds features for as long as `next` puts another in the batch.
-    fn read_all(&mut self, mut next: impl FnMut(&mut Batch) -> Parsed<bool> + Send) -> Parsed<()> {
-        let mut more = true;
-        let batches = std::iter::from_fn(|| {
-            let mut batch = Batch::default();
-            while more && batch.text.len() + batch.ends.len() < BATCH_BYTES {
-                let outcome = next(&mut batch);
-                more = outcome == Ok(true);
-                if let Err(cause) = outcome {
-                    return Some(Err(cause));
-                }
-            }
-            (!batch.ends.is_empty()).then_some(Ok(batch))
-        });
-        super::draft::parse_in_order(batches, Batch::parse, |records| self.append(records))
-    }
-
     fn append(&mut self, other: Self) -> Parsed<()> {
         self.table.append(other.table, self.draft.records);
         self.lines.extend(other.lines);
+        self.bytes += other.bytes;
         self.draft.append(other.draft)
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(field_identifier, rename_all = "lowercase")]
-enum Member {
-    Type,
-    Id,
-    Properties,
-    Geometry,
-    Geometries,
-    Coordinates,
-    #[serde(other)]
-    Other,
-}
-
-/// Reads a feature or a geometry, with its members in any order.
-struct Object<'a> {
-    draft: &'a mut Draft,
-    /// Where properties go, if this is the record itself.
-    table: Option<&'a mut TableBuilder>,
-    depth: usize,
-}
-
-impl<'de> DeserializeSeed<'de> for Object<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        if self.depth > limits::GEOMETRY_NESTING {
-            return Err(D::Error::custom(limits::nested_too_deep()));
-        }
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Object<'_> {
-    type Value = ();
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a GeoJSON object")
-    }
-
-    fn visit_unit<E>(self) -> Result<(), E> {
-        Ok(())
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
-        let Self { draft, mut table, depth } = self;
-        let (row, first_part) = (draft.records, draft.parts.len());
-        let (mut kind, mut nesting, mut is_blank) = (None, None, true);
-        while let Some(member) = members.next_key()? {
-            is_blank = false;
-            match (member, table.as_deref_mut()) {
-                (Member::Type, _) => kind = Some(members.next_value::<Text>()?.0),
-                (Member::Properties, Some(table)) => members.next_value_seed(Properties { table, row })?,
-                (Member::Id, Some(table)) => json::with_attribute(members.next_value()?, |id| {
-                    // As in GDAL, a whole number only numbers the feature, and text is an attribute.
-                    if let Value::Text(_) = id {
-                        table.set_default("id", row, id);
-                    }
-                }),
-                (Member::Geometry, _) => members.next_value_seed(Object { draft, table: None, depth: depth + 1 })?,
-                (Member::Geometries, _) => members.next_value_seed(Geometries { draft, depth })?,
-                (Member::Coordinates, _) if nesting.is_none() => {
-                    let start = draft.coordinates.len();
-                    nesting = Some(members.next_value_seed(Coordinates(draft))?);
-                    if nesting == Some(Nesting::Arrays(1)) {
-                        draft.end_part(Shape::Points, start);
-                    }
-                }
-                _ => drop(members.next_value::<IgnoredAny>()?),
-            }
-        }
-        match kind {
-            Some(kind) => label_parts(&kind, nesting, &mut draft.parts[first_part..]).map_err(A::Error::custom),
-            None if is_blank && depth > 0 => Ok(()),
-            None => Err(A::Error::custom("an object has no `type`, so it is not GeoJSON")),
-        }
-    }
-}
-
-/// Checks that the coordinates suit the type, and says what their parts are.
-fn label_parts(kind: &str, nesting: Option<Nesting>, parts: &mut [crate::source::Part]) -> Parsed<()> {
-    const TYPES: [(&str, Option<u8>, Option<Shape>); 8] = [
-        ("Feature", None, None),
-        ("Point", Some(1), None),
-        ("MultiPoint", Some(2), Some(Shape::Points)),
-        ("LineString", Some(2), None),
-        ("MultiLineString", Some(3), Some(Shape::Line)),
-        ("Polygon", Some(3), None),
-        ("MultiPolygon", Some(4), None),
-        ("GeometryCollection", None, None),
-    ];
-    let known = TYPES.iter().find(|(name, ..)| name.eq_ignore_ascii_case(kind));
-    let (_, depth, shape) = known.ok_or_else(|| format!("`{kind}` is not a type of feature or geometry"))?;
-    match (*depth, nesting) {
-        (None, None) | (_, Some(Nesting::Empty)) => Ok(()),
-        (Some(depth), Some(Nesting::Arrays(found))) if found == depth => {
-            parts.iter_mut().for_each(|part| part.shape = shape.unwrap_or(part.shape));
-            Ok(())
-        }
-        (Some(_), None) => Err(format!("a {kind} has no `coordinates`")),
-        (Some(depth), Some(_)) => Err(format!("the coordinates of a {kind} must be arrays nested {depth} deep")),
-        (None, Some(_)) => Err(format!("a {kind} cannot have `coordinates`")),
-    }
-}
-
-/// Reads the members of a geometry collection.
-struct Geometries<'a> {
-    draft: &'a mut Draft,
-    depth: usize,
-}
-
-impl<'de> DeserializeSeed<'de> for Geometries<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_seq(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Geometries<'_> {
-    type Value = ();
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an array of geometries")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<(), A::Error> {
-        while array.next_element_seed(Object { draft: self.draft, table: None, depth: self.depth + 1 })?.is_some() {}
-        Ok(())
-    }
-}
-
-/// What a value in `coordinates` turned out to be.
-#[derive(Clone, Copy, PartialEq)]
-enum Nesting {
-    Empty,
-    Number(f64),
-    /// Arrays this deep round numbers: 1 is a position.
-    Arrays(u8),
-}
-
-/// Reads coordinates before their type is known: arrays of positions as lines, and arrays of those as polygons.
-struct Coordinates<'a>(&'a mut Draft);
-
-impl<'de> DeserializeSeed<'de> for Coordinates<'_> {
-    type Value = Nesting;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Nesting, D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Coordinates<'_> {
-    type Value = Nesting;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a number or an array in `coordinates`")
-    }
-
-    fn visit_unit<E>(self) -> Result<Nesting, E> {
-        Ok(Nesting::Empty)
-    }
-
-    fn visit_f64<E>(self, number: f64) -> Result<Nesting, E> {
-        Ok(Nesting::Number(number))
-    }
-
-    fn visit_i64<E>(self, number: i64) -> Result<Nesting, E> {
-        Ok(Nesting::Number(number as f64))
-    }
-
-    fn visit_u64<E>(self, number: u64) -> Result<Nesting, E> {
-        Ok(Nesting::Number(number as f64))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<Nesting, A::Error> {
-        let Self(draft) = self;
-        let (start, first_part) = (draft.coordinates.len(), draft.parts.len());
-        let (mut inner, mut has_gap) = (None, false);
-        while let Some(element) = array.next_element_seed(Coordinates(draft))? {
-            match element {
-                Nesting::Number(x) if inner.is_none() && !has_gap => {
-                    draft.coordinates.push(json::rest_of_position(x, array)?);
-                    return Ok(Nesting::Arrays(1));
-                }
-                Nesting::Empty => has_gap = true,
-                Nesting::Arrays(depth) if *inner.get_or_insert(depth) == depth => {}
-                _ => return Err(A::Error::custom("`coordinates` mixes numbers, nulls or arrays of unlike depth")),
-            }
-        }
-        match inner {
-            Some(1) if has_gap => return Err(A::Error::custom("a position is null or empty")),
-            Some(1) => draft.end_part(Shape::Line, start),
-            Some(2) => draft.end_polygon(first_part),
-            _ => {}
-        }
-        Ok(inner.map_or(Nesting::Empty, |depth| Nesting::Arrays(depth + 1)))
     }
 }

@@ -1,5 +1,7 @@
 //! GPX 1.0 and 1.1. Waypoints, routes and tracks are read together unless a layer is chosen.
 
+use std::sync::Arc;
+
 use super::angle::{self, Axis};
 use super::draft::{Draft, Layer};
 use super::xml::{self, Document, Element};
@@ -32,7 +34,7 @@ pub fn read(bytes: &[u8], options: &Options) -> Parsed<Layer> {
         })?;
     }
     let table = table.finish(lines.len());
-    let place = Box::new(move |row| format!("line {}", lines[row as usize]));
+    let place = Arc::new(move |row| format!("line {}", lines[row as usize]));
     Ok(Layer { layers, place, ..Layer::new("GPX", draft, table) })
 }
 

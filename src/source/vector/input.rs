@@ -1,47 +1,61 @@
 //! Where bytes come from: a file, standard input or a member of a zip archive, any of them gzipped.
 
-use std::fs::{self, File};
-use std::io::{self, BufRead, Cursor, Read};
+use std::fs;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
+use encoding_rs::{Encoding, UTF_8};
 use flate2::read::MultiGzDecoder;
+use tempfile::TempPath;
 use zip::ZipArchive;
 
 use super::{Parsed, limits, text};
+use crate::source::bytes::{ByteSource, Span};
 
-type Reader<'a> = Box<dyn Read + Send + 'a>;
+pub type Bytes = Box<dyn Read + Send>;
+
+/// The bytes that show the format of a file with no extension.
+const HEAD_BYTES: u64 = 1024;
 
 /// The extension of `path` in lower case, or nothing.
 pub fn extension(path: &Path) -> String {
     path.extension().map_or_else(String::new, |extension| extension.to_string_lossy().to_lowercase())
 }
 
-/// The unpacked bytes of one file, and the way to the files beside it.
-pub struct Input<'a> {
+/// What errors call the file at `path`.
+pub fn name(path: &Path) -> &Path {
+    if path == Path::new("-") { Path::new("standard input") } else { path }
+}
+
+/// The bytes of one file, and the way to the files beside it.
+#[derive(Clone)]
+pub struct Input {
     /// The file's name without any `.gz`.
     path: PathBuf,
     format: String,
-    reader: Reader<'a>,
-    /// Whether the reader gives exactly the bytes of a regular file at `path`.
+    packed: ByteSource,
+    is_gzipped: bool,
     is_plain_file: bool,
-    archive: Option<&'a Archive<'a>>,
+    mark_bytes: Option<u64>,
+    archive: Option<Arc<Archive>>,
 }
 
-impl<'a> Input<'a> {
+impl Input {
     /// Opens a file, or standard input for `-`.
     pub fn open(path: &Path) -> Parsed<Self> {
-        if path == Path::new("-") {
-            return Self::new(path, Box::new(io::stdin()), false);
-        }
-        Self::new(path, Box::new(File::open(path).map_err(|error| error.to_string())?), path.is_file())
+        let is_file = path != Path::new("-");
+        let source = if is_file { ByteSource::open(path) } else { ByteSource::spool(io::stdin()) };
+        Self::new(path, source.map_err(|error| error.to_string())?, is_file)
     }
 
-    /// Reads `reader` as if it were the file at `path`.
-    pub fn new(path: &Path, reader: Reader<'a>, is_file: bool) -> Parsed<Self> {
-        let (mut head, mut reader) = peek(reader)?;
+    /// Reads `packed` as if it were the file at `path`.
+    pub fn new(path: &Path, packed: ByteSource, is_file: bool) -> Parsed<Self> {
+        let mut head = packed.get(0..HEAD_BYTES).map_err(|error| error.to_string())?;
         let is_gzipped = head.starts_with(&[0x1F, 0x8B]);
         if is_gzipped {
-            (head, reader) = peek(Box::new(Gunzip { decoder: MultiGzDecoder::new(reader.take(u64::MAX)), made: 0 }))?;
+            head.clear();
+            Gunzip::new(&packed).take(HEAD_BYTES).read_to_end(&mut head).map_err(|error| error.to_string())?;
         }
         if head.is_empty() {
             return Err("it is empty".into());
@@ -49,7 +63,12 @@ impl<'a> Input<'a> {
         let name = if extension(path) == "gz" { path.with_extension("") } else { path.to_owned() };
         let format = Some(extension(&name)).filter(|extension| !extension.is_empty());
         let format = format.unwrap_or_else(|| format_by_content(&head).into());
-        Ok(Self { is_plain_file: is_file && !is_gzipped && name == path, path: name, format, reader, archive: None })
+        let is_plain_file = is_file && !is_gzipped && name == path;
+        let mark_bytes = match Encoding::for_bom(&head) {
+            Some((encoding, length)) => (encoding == UTF_8).then_some(length as u64),
+            None => Some(0),
+        };
+        Ok(Self { path: name, format, packed, is_gzipped, is_plain_file, mark_bytes, archive: None })
     }
 
     /// The extension that stands for the file's format.
@@ -57,21 +76,59 @@ impl<'a> Input<'a> {
         &self.format
     }
 
-    /// All the bytes not yet read.
-    pub fn bytes(&mut self) -> Parsed<Vec<u8>> {
-        let mut bytes = Vec::new();
-        self.reader.read_to_end(&mut bytes).map_err(|error| format!("after {} bytes: {error}", bytes.len()))?;
+    /// Whether these are the bytes of the file at its path, with nothing to unpack.
+    pub fn is_plain_file(&self) -> bool {
+        self.is_plain_file
+    }
+
+    /// The length of any byte order mark, unless the text is UTF-16.
+    pub fn mark_bytes(&self) -> Option<u64> {
+        self.mark_bytes
+    }
+
+    /// The bytes as they are stored.
+    pub fn packed(&self) -> &ByteSource {
+        &self.packed
+    }
+
+    /// The unpacked bytes, to be read in any order.
+    pub fn unpacked(&self) -> Parsed<ByteSource> {
+        if self.is_gzipped {
+            ByteSource::spool(self.reader()).map_err(|error| error.to_string())
+        } else {
+            Ok(self.packed.clone())
+        }
+    }
+
+    /// The unpacked bytes from the start.
+    pub fn reader(&self) -> Bytes {
+        self.reader_to(u64::MAX)
+    }
+
+    pub fn reader_to(&self, end: u64) -> Bytes {
+        if self.is_gzipped {
+            Box::new(Gunzip::new(&self.packed).take(end))
+        } else {
+            Box::new(self.packed.reader(0..end))
+        }
+    }
+
+    /// All the unpacked bytes.
+    pub fn bytes(&self) -> Parsed<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(self.packed.len() as usize);
+        self.reader().read_to_end(&mut bytes).map_err(|error| format!("after {} bytes: {error}", bytes.len()))?;
         Ok(bytes)
     }
 
-    /// Calls `read` with a file of these bytes, for a library that opens files itself.
-    pub fn with_path<T>(mut self, read: impl FnOnce(&Path) -> Parsed<T>) -> Parsed<T> {
-        if self.is_plain_file {
-            return read(&self.path);
+    /// A file of these bytes on this machine, for a library that opens files itself, and what deletes it if it is a copy.
+    pub fn local_file(&self) -> Parsed<(PathBuf, Option<TempPath>)> {
+        if self.is_plain_file && self.path.is_file() {
+            return Ok((self.path.clone(), None));
         }
         let copy =
-            tempfile::NamedTempFile::new().and_then(|mut copy| io::copy(&mut self.reader, &mut copy).map(|_| copy));
-        read(copy.map_err(|error| format!("unpacking it to a temporary file: {error}"))?.path())
+            tempfile::NamedTempFile::new().and_then(|mut copy| io::copy(&mut self.reader(), &mut copy).map(|_| copy));
+        let copy = copy.map_err(|error| format!("unpacking it to a temporary file: {error}"))?.into_temp_path();
+        Ok((copy.to_path_buf(), Some(copy)))
     }
 
     /// The name that the file beside this one with this extension would have.
@@ -80,34 +137,37 @@ impl<'a> Input<'a> {
     }
 
     /// The file beside this one with this extension, in any letter case, if there is one.
-    pub fn sidecar(&self, extension: &str) -> Parsed<Option<Vec<u8>>> {
+    pub fn sidecar(&self, extension: &str) -> Parsed<Option<ByteSource>> {
         let wanted = self.path.with_extension(extension);
-        let bytes = if let Some(archive) = self.archive {
-            let name = archive.names.iter().find(|name| wanted.as_os_str().eq_ignore_ascii_case(name));
-            name.map(|name| archive.unpack(name))
-        } else {
-            let found = if self.is_plain_file { in_any_case(wanted) } else { None };
-            found.map(|path| fs::read(path).map_err(|error| error.to_string()))
+        let source = match &self.archive {
+            Some(archive) => {
+                let name = archive.names.iter().find(|name| wanted.as_os_str().eq_ignore_ascii_case(name));
+                name.map(|name| archive.unpack(name))
+            }
+            None if self.is_plain_file => {
+                open_in_any_case(&wanted).map(|opened| opened.map_err(|error| error.to_string()))
+            }
+            None => None,
         };
-        bytes.transpose().map_err(|cause| format!("its .{extension} file: {cause}"))
+        source.transpose().map_err(|cause| format!("its .{extension} file: {cause}"))
+    }
+
+    /// The text of a small [`Self::sidecar`].
+    pub fn sidecar_text(&self, extension: &str) -> Parsed<Option<String>> {
+        let bytes = self.sidecar(extension)?.map(|source| source.get(0..source.len())).transpose();
+        let bytes = bytes.map_err(|error| format!("its .{extension} file: {error}"))?;
+        Ok(bytes.map(|bytes| text::decode(&bytes).trim().to_owned()))
     }
 
     /// The member of this file's archive that `link` names, if there is one.
-    pub fn linked(&self, link: &str) -> Option<Parsed<Vec<u8>>> {
-        let (archive, wanted) = (self.archive?, self.path.with_file_name(link.trim_start_matches("./")));
-        archive.names.iter().find(|name| Path::new(name) == wanted).map(|name| archive.unpack(name))
+    pub fn linked(&self, link: &str) -> Option<Parsed<Self>> {
+        let (archive, wanted) = (self.archive.as_ref()?, self.path.with_file_name(link.trim_start_matches("./")));
+        archive.names.iter().find(|name| Path::new(name) == wanted).map(|name| archive.member(name))
     }
 
     /// The coordinate system in the .prj file beside this one, if any.
     pub fn prj(&self) -> Parsed<Vec<String>> {
-        let prj = self.sidecar("prj")?.map(|bytes| text::decode(&bytes).trim().to_owned());
-        Ok(prj.into_iter().filter(|prj| !prj.is_empty()).collect())
-    }
-}
-
-impl Read for Input<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.reader.read(buffer)
+        Ok(self.sidecar_text("prj")?.into_iter().filter(|prj| !prj.is_empty()).collect())
     }
 }
 
@@ -126,19 +186,15 @@ pub fn append(reader: &mut impl BufRead, mut length: u64, bytes: &mut Vec<u8>) -
     Ok(true)
 }
 
-fn in_any_case(path: PathBuf) -> Option<PathBuf> {
-    if path.exists() {
-        return Some(path);
+fn open_in_any_case(path: &Path) -> Option<io::Result<ByteSource>> {
+    match ByteSource::open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            let (name, entries) = (path.file_name()?, fs::read_dir(std::path::absolute(path).ok()?.parent()?).ok()?);
+            let found = entries.flatten().filter(|entry| entry.file_name().eq_ignore_ascii_case(name));
+            found.map(|entry| entry.path()).min().map(|path| ByteSource::open(&path))
+        }
+        opened => Some(opened),
     }
-    let (name, entries) = (path.file_name()?, fs::read_dir(std::path::absolute(&path).ok()?.parent()?).ok()?);
-    entries.flatten().filter(|entry| entry.file_name().eq_ignore_ascii_case(name)).map(|entry| entry.path()).min()
-}
-
-/// The first bytes of `reader`, and a reader that still begins with them.
-fn peek(mut reader: Reader) -> Parsed<(Vec<u8>, Reader)> {
-    let mut head = Vec::new();
-    reader.by_ref().take(1024).read_to_end(&mut head).map_err(|error| error.to_string())?;
-    Ok((head.clone(), Box::new(Cursor::new(head).chain(reader))))
 }
 
 /// The format of input that has no extension.
@@ -163,13 +219,19 @@ fn format_by_content(head: &[u8]) -> &'static str {
 }
 
 /// Unpacks gzip within [`limits::expanded_bytes`].
-struct Gunzip<'a> {
+struct Gunzip {
     /// The limit of the inner reader counts down the packed bytes.
-    decoder: MultiGzDecoder<io::Take<Reader<'a>>>,
+    decoder: MultiGzDecoder<io::Take<BufReader<Span>>>,
     made: u64,
 }
 
-impl Read for Gunzip<'_> {
+impl Gunzip {
+    fn new(packed: &ByteSource) -> Self {
+        Self { decoder: MultiGzDecoder::new(packed.reader(0..u64::MAX).take(u64::MAX)), made: 0 }
+    }
+}
+
+impl Read for Gunzip {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let damaged = |error| io::Error::other(format!("its gzip stream is corrupt or cut short ({error})"));
         let length = self.decoder.read(buffer).map_err(damaged)?;
@@ -181,18 +243,18 @@ impl Read for Gunzip<'_> {
     }
 }
 
-/// A zip archive in memory.
-pub struct Archive<'a> {
-    zip: ZipArchive<Cursor<&'a [u8]>>,
+/// A zip archive.
+pub struct Archive {
+    zip: Mutex<ZipArchive<BufReader<Span>>>,
     /// One for each member; empty for the hidden files that macOS adds.
     names: Vec<String>,
 }
 
-impl<'a> Archive<'a> {
+impl Archive {
     /// Opens an archive whose members stay within [`limits::expanded_bytes`]. The library holds each to its stated size.
-    pub fn open(bytes: &'a [u8]) -> Parsed<Self> {
+    pub fn open(source: &ByteSource) -> Parsed<Arc<Self>> {
         let corrupt = |error| format!("it is not a whole zip archive ({error}); copy it again");
-        let mut zip = ZipArchive::new(Cursor::new(bytes)).map_err(corrupt)?;
+        let mut zip = ZipArchive::new(source.reader(0..u64::MAX)).map_err(corrupt)?;
         let (mut names, mut size) = (Vec::new(), 0u64);
         for index in 0..zip.len() {
             let member = zip.by_index_raw(index).map_err(corrupt)?;
@@ -201,26 +263,29 @@ impl<'a> Archive<'a> {
             names.push(if is_hidden { String::new() } else { name.into_owned() });
             size = size.saturating_add(member.size());
         }
-        if size > limits::expanded_bytes(bytes.len() as u64) {
+        if size > limits::expanded_bytes(source.len()) {
             return Err(limits::expands_too_far());
         }
-        Ok(Self { zip, names })
+        Ok(Arc::new(Self { zip: zip.into(), names }))
     }
 
     pub fn names(&self) -> &[String] {
         &self.names
     }
 
-    pub fn member(&'a self, name: &str) -> Parsed<Input<'a>> {
-        let input = Input::new(Path::new(name), Box::new(Cursor::new(self.unpack(name)?)), false)?;
-        Ok(Input { archive: Some(self), ..input })
+    pub fn member(self: &Arc<Self>, name: &str) -> Parsed<Input> {
+        Ok(Input { archive: Some(self.clone()), ..Input::new(Path::new(name), self.unpack(name)?, false)? })
     }
 
-    fn unpack(&self, name: &str) -> Parsed<Vec<u8>> {
+    fn unpack(&self, name: &str) -> Parsed<ByteSource> {
         let index = self.names.iter().position(|known| known == name).ok_or("it is not in the archive")?;
-        let (mut zip, mut bytes) = (self.zip.clone(), Vec::new());
-        let mut member = zip.by_index(index).map_err(|error| format!("{error}; unpack the archive first"))?;
-        member.read_to_end(&mut bytes).map_err(|error| format!("the archive is corrupt ({error}); copy it again"))?;
-        Ok(bytes)
+        let mut zip = self.zip.lock().unwrap_or_else(PoisonError::into_inner);
+        let member = zip.by_index(index).map_err(|error| format!("{error}; unpack the archive first"))?;
+        ByteSource::spool(member).map_err(|error| match error.kind() {
+            io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput | io::ErrorKind::UnexpectedEof => {
+                format!("the archive is corrupt ({error}); copy it again")
+            }
+            _ => format!("unpacking it: {error}"),
+        })
     }
 }

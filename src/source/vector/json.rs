@@ -9,11 +9,12 @@ use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, Seq
 use serde_json::value::RawValue;
 
 use super::Parsed;
+use super::lines::Numbering;
 use crate::source::table::{TableBuilder, Value};
 
 const WINDOW_BYTES: usize = 1 << 18;
 /// Begins each record of a GeoJSON text sequence (RFC 8142).
-const RECORD_SEPARATOR: u8 = 0x1E;
+pub const RECORD_SEPARATOR: u8 = 0x1E;
 
 /// Hands out JSON values one at a time, holding little more of the input than the current one.
 pub struct Stream<R> {
@@ -24,11 +25,14 @@ pub struct Stream<R> {
     pub line: u32,
     /// The bytes before it on that line.
     column: usize,
+    /// The bytes taken.
+    pub position: u64,
+    pub numbering: Numbering,
 }
 
 impl<R: Read> Stream<R> {
-    pub fn new(input: R) -> Self {
-        Self { input, window: Vec::new(), at: 0, line: 1, column: 0 }
+    pub fn new(input: R, numbering: Numbering) -> Self {
+        Self { input, window: Vec::new(), at: 0, line: 1, column: 0, position: 0, numbering }
     }
 
     /// The next byte that is not blank, which stays in the stream.
@@ -54,10 +58,10 @@ impl<R: Read> Stream<R> {
     pub fn expect(&mut self, byte: u8) -> Parsed<()> {
         match (self.take(byte)?, self.ahead().is_empty()) {
             (true, _) => Ok(()),
-            (false, true) => Err(format!("line {}: {CUT_SHORT}", self.line)),
+            (false, true) => Err(format!("{}: {CUT_SHORT}", self.place())),
             (false, false) => Err(format!(
-                "line {}, column {}: invalid JSON: expected `{}`",
-                self.line,
+                "{}, column {}: invalid JSON: expected `{}`",
+                self.place(),
                 self.column + 1,
                 char::from(byte)
             )),
@@ -76,8 +80,8 @@ impl<R: Read> Stream<R> {
                 continue;
             }
             return match error {
-                Some(error) => Err(describe(&error, self.ahead(), self.line, self.column)),
-                None if length == 0 => Err(format!("line {}: {CUT_SHORT}", self.line)),
+                Some(error) => Err(describe(&error, self.ahead(), &self.numbering, self.line, self.column)),
+                None if length == 0 => Err(format!("{}: {CUT_SHORT}", self.place())),
                 None => {
                     self.advance(length);
                     Ok(&self.window[self.at - length..self.at])
@@ -101,10 +105,9 @@ impl<R: Read> Stream<R> {
         &self.window[self.at..]
     }
 
-    /// Everything not yet taken.
-    pub fn rest(&mut self) -> Parsed<&[u8]> {
-        while self.refill()? {}
-        Ok(self.ahead())
+    /// Words the line of the next byte.
+    pub fn place(&self) -> String {
+        self.numbering.place(self.line)
     }
 
     fn advance(&mut self, length: usize) {
@@ -112,6 +115,7 @@ impl<R: Read> Stream<R> {
         self.line = self.line.saturating_add(memchr::memchr_iter(b'\n', passed).count() as u32);
         self.column = memchr::memrchr(b'\n', passed).map_or(self.column + length, |at| length - at - 1);
         self.at += length;
+        self.position += length as u64;
     }
 
     /// Reads more, and says whether there was any. The window grows fourfold, so a huge value is scanned in linear time.
@@ -121,9 +125,9 @@ impl<R: Read> Stream<R> {
         let wanted = WINDOW_BYTES.max(3 * self.window.len());
         self.window
             .try_reserve(wanted)
-            .map_err(|_| format!("line {}: one value is too large for memory", self.line))?;
+            .map_err(|_| format!("{}: one value is too large for memory", self.numbering.place(self.line)))?;
         let read = self.input.by_ref().take(wanted as u64).read_to_end(&mut self.window);
-        Ok(read.map_err(|error| format!("after line {}: {error}", self.line))? > 0)
+        Ok(read.map_err(|error| format!("after {}: {error}", self.place()))? > 0)
     }
 }
 
@@ -136,9 +140,9 @@ fn offset_of(error: &serde_json::Error, text: &[u8]) -> usize {
 }
 
 /// Words an error in `text`, which begins at this line and after this many bytes of it.
-pub fn describe(error: &serde_json::Error, text: &[u8], line: u32, column: usize) -> String {
+pub fn describe(error: &serde_json::Error, text: &[u8], numbering: &Numbering, line: u32, column: usize) -> String {
     let column = error.column() + if error.line() == 1 { column } else { 0 };
-    let place = format!("line {}, column {column}", line as usize + error.line() - 1);
+    let place = format!("{}, column {column}", numbering.place(line.saturating_add(error.line() as u32) - 1));
     let found = text.get(offset_of(error, text).saturating_sub(1)..).unwrap_or_default();
     if error.is_eof() {
         format!("{place}: {CUT_SHORT}")

@@ -1,6 +1,7 @@
 //! KML placemarks. All are read unless a folder is chosen as the layer.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
@@ -12,7 +13,7 @@ use crate::source::Shape;
 use crate::source::table::{TableBuilder, Value};
 use crate::sphere::Winding;
 
-pub fn read(mut input: Input, options: &Options) -> Parsed<Layer> {
+pub fn read(input: Input, options: &Options) -> Parsed<Layer> {
     let mut placemarks = Placemarks::default();
     // A KMZ may keep its layers in further files, which its first one links to.
     let mut files = VecDeque::from([(String::new(), input.bytes()?)]);
@@ -30,7 +31,9 @@ pub fn read(mut input: Input, options: &Options) -> Parsed<Layer> {
             });
             let href = link.all().find(|element| element.name() == "href").map_or("", Element::text);
             if input::extension(href.as_ref()) == "kml" && followed.insert(href.trim_start_matches("./").to_owned()) {
-                files.extend(input.linked(href).transpose()?.map(|bytes| (href.to_owned(), bytes)));
+                files.extend(
+                    input.linked(href).map(|file| file?.bytes()).transpose()?.map(|bytes| (href.to_owned(), bytes)),
+                );
             }
         }
     }
@@ -45,7 +48,7 @@ pub fn read(mut input: Input, options: &Options) -> Parsed<Layer> {
         return Err(cause);
     }
     let table = table.finish(lines.len());
-    let place = Box::new(move |row| match files[files.partition_point(|(first, _)| *first <= row) - 1].1.as_str() {
+    let place = Arc::new(move |row| match files[files.partition_point(|(first, _)| *first <= row) - 1].1.as_str() {
         "" => format!("the placemark on line {}", lines[row as usize]),
         file => format!("the placemark on line {} of {file}", lines[row as usize]),
     });

@@ -5,9 +5,12 @@ mod angle;
 mod columns;
 mod dbf;
 mod delimited;
+mod dialect;
 mod draft;
 mod flatgeobuf;
+mod flatgeobuf_feature;
 mod geojson;
+mod geojson_feature;
 mod geometry;
 mod geopackage;
 mod gpx;
@@ -15,19 +18,27 @@ mod input;
 mod json;
 mod kml;
 mod limits;
+mod lines;
 mod locate;
 #[cfg(feature = "parquet")]
 mod parquet;
 #[cfg(feature = "parquet")]
 mod parquet_column;
 #[cfg(feature = "parquet")]
+mod parquet_cursor;
+#[cfg(feature = "parquet")]
+mod parquet_geometry;
+#[cfg(feature = "parquet")]
 mod parquet_pages;
+mod reader;
 mod reproject;
 mod rings;
 mod sheet;
+mod sheet_records;
 mod sheet_rows;
 mod sheet_table;
 mod shp;
+mod shp_record;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -44,14 +55,17 @@ use std::path::Path;
 
 pub(crate) use self::angle::Decimal;
 pub(crate) use self::columns::flow_end;
-use self::draft::Layer;
 use self::input::{Archive, Input};
+pub use self::reader::Chunk;
+use self::reader::{Member, Reader};
+use self::sheet::Header;
 pub(crate) use self::sheet_table::is_placeholder;
-pub use self::stream::{Batch, Chunk, Records, Rejected, Stream};
+pub use self::stream::{Batch, Records, Rejected, Stream};
 pub(crate) use self::unplaced::{Sheet, read_sheet};
 use super::Features;
+use super::bytes::ByteSource;
 use super::guard::guarded;
-use crate::error::{InFile, Result, suggestion};
+use crate::error::{Error, InFile, Result, suggestion};
 
 /// The extensions of vector files, in lower case.
 pub const EXTENSIONS: &[&str] = &[
@@ -80,9 +94,6 @@ pub const EXTENSIONS: &[&str] = &[
     "zip",
     "gz",
 ];
-
-/// What the error says of a table that holds no places.
-pub(crate) const NO_COORDINATES: &str = "no columns of longitude and latitude, or of WKT,";
 
 /// What the user can say about a file that the file does not.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -119,6 +130,32 @@ pub struct Vector {
 /// A result whose error is a place, a cause and a remedy, to which the file's name is yet to be added.
 type Parsed<T> = std::result::Result<T, String>;
 
+/// Why a file cannot be opened.
+#[derive(Debug, Default)]
+struct Refusal {
+    cause: String,
+    /// Whether it is a table that has only no places.
+    lacks_coordinates: bool,
+}
+
+impl Refusal {
+    /// Puts a place in the file before the cause.
+    fn at(self, place: impl std::fmt::Display) -> Self {
+        Self { cause: format!("{place}: {}", self.cause), ..self }
+    }
+
+    fn in_file(self, path: &Path) -> Error {
+        let (path, cause) = (path.to_owned(), self.cause);
+        if self.lacks_coordinates { Error::NoCoordinates { path, cause } } else { Error::File { path, cause } }
+    }
+}
+
+impl<T: Into<String>> From<T> for Refusal {
+    fn from(cause: T) -> Self {
+        Self { cause: cause.into(), lacks_coordinates: false }
+    }
+}
+
 /// Whether `path` has the extension of a vector file, in any letter case, or is `-` for standard input.
 pub fn reads(path: &Path) -> bool {
     path == Path::new("-") || EXTENSIONS.contains(&input::extension(path).as_str())
@@ -126,9 +163,8 @@ pub fn reads(path: &Path) -> bool {
 
 /// Reads one layer of a vector file, or of standard input if `path` is `-`.
 pub fn read(path: &Path, options: &Options) -> Result<Vector> {
-    let read = || locate::finish(read_layer(Input::open(path)?, options)?, options);
-    let name = if path == Path::new("-") { Path::new("standard input") } else { path };
-    guarded(name, || read().in_file(name))
+    let read = || read_input(Input::open(path)?, options);
+    guarded(input::name(path), || read().map_err(|refusal| refusal.in_file(input::name(path))))
 }
 
 /// Reads TopoJSON from memory. Errors call it `name`.
@@ -138,35 +174,40 @@ pub fn read_topojson(name: &Path, bytes: &[u8], options: &Options) -> Result<Vec
 
 /// Reads GeoJSON from memory. Errors call it `name`.
 pub fn read_geojson(name: &Path, bytes: &[u8], options: &Options) -> Result<Vector> {
-    geojson::read(bytes, options).and_then(|layer| locate::finish(layer, options)).in_file(name)
+    let read = || read_input(Input::new(Path::new("memory.geojson"), bytes.to_vec().into(), false)?, options);
+    read().map_err(|refusal| refusal.in_file(name))
 }
 
-fn read_layer(mut input: Input, options: &Options) -> Parsed<Layer> {
-    match input.format() {
-        "shp" => shp::read(input),
+fn read_input(input: Input, options: &Options) -> Result<Vector, Refusal> {
+    Ok(locate::finish(open_reader(input, options)?.whole()?, options)?)
+}
+
+fn open_reader(input: Input, options: &Options) -> Result<Box<dyn Reader>, Refusal> {
+    Ok(match input.format() {
+        "shp" => Box::new(shp::Shapefile::open(&input)?),
         "geojson" | "json" | "topojson" | "geojsonl" | "geojsons" | "geojsonseq" | "ndjson" | "jsonl" => {
-            geojson::read(input, options)
+            geojson::open(input, options)?
         }
-        "gpkg" => input.with_path(|path| geopackage::read(path, options)),
-        "fgb" => flatgeobuf::read(input),
+        "gpkg" => Box::new(geopackage::GeoPackage::open(&input, options)?),
+        "fgb" => Box::new(flatgeobuf::FlatGeobuf::open(input)?),
         #[cfg(feature = "parquet")]
-        "parquet" | "geoparquet" => parquet::read(input.bytes()?, options),
+        "parquet" | "geoparquet" => Box::new(parquet::Parquet::open(input.unpacked()?, options)?),
         #[cfg(not(feature = "parquet"))]
-        "parquet" | "geoparquet" => Err("this build cannot read Parquet; build with the feature `parquet`".into()),
-        "csv" | "tsv" | "txt" => delimited::read(input, options),
-        "xlsx" | "xlsm" => xlsx::read(&input.bytes()?, options),
-        "gpx" => gpx::read(&input.bytes()?, options),
-        "kml" => kml::read(input, options),
-        "zip" | "shz" | "kmz" => read_archive(&input.bytes()?, options),
-        other => Err(format!("`.{other}` is not a known vector format; those are {}", EXTENSIONS.join(", "))),
-    }
+        "parquet" | "geoparquet" => Err("this build cannot read Parquet; build with the feature `parquet`")?,
+        "csv" | "tsv" | "txt" => Box::new(delimited::Delimited::open(input, options, Header::find)?),
+        "xlsx" | "xlsm" => Box::new(xlsx::read(&input.unpacked()?, options, Header::find)?),
+        "gpx" => Box::new(gpx::read(&input.bytes()?, options)?),
+        "kml" => Box::new(kml::read(input, options)?),
+        "zip" | "shz" | "kmz" => open_archive(&input.unpacked()?, options)?,
+        other => Err(format!("`.{other}` is not a known vector format; those are {}", EXTENSIONS.join(", ")))?,
+    })
 }
 
 /// Each vector file in a zip archive is a layer, named by its stem.
-fn read_archive(bytes: &[u8], options: &Options) -> Parsed<Layer> {
-    let archive = Archive::open(bytes)?;
+fn open_archive(source: &ByteSource, options: &Options) -> Result<Box<dyn Reader>, Refusal> {
+    let archive = Archive::open(source)?;
     if archive.names().iter().any(|name| name == "xl/workbook.xml") {
-        return xlsx::read(bytes, options);
+        return Ok(Box::new(xlsx::read(source, options, Header::find)?));
     }
     // Tables and plain JSON beside a map file are most often its notes.
     let rank = |name: &str| match input::extension(Path::new(name)).as_str() {
@@ -186,9 +227,9 @@ fn read_archive(bytes: &[u8], options: &Options) -> Parsed<Layer> {
     let is_lone = layers.len() == 1 && input::extension(Path::new(&members[0])) != "shp";
     let member = &members[if is_lone { 0 } else { choose_layer(&layers, options)? }];
     let options = Options { layer: options.layer.clone().filter(|_| is_lone), ..options.clone() };
-    let layer = archive.member(member).and_then(|input| read_layer(input, &options));
-    let layer = layer.map_err(|cause| format!("{member}: {cause}"))?;
-    Ok(if is_lone { layer } else { Layer { layers, ..layer } })
+    let reader = archive.member(member).map_err(Refusal::from).and_then(|input| open_reader(input, &options));
+    let reader = reader.map_err(|refusal| refusal.at(member))?;
+    Ok(Box::new(Member { name: member.clone(), layers: (!is_lone).then_some(layers), reader }))
 }
 
 /// The index of the layer that the options name, or of the only one.

@@ -1,24 +1,76 @@
 //! Decodes the leaf columns of a Parquet file.
 
+use std::ops::Range;
+
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
-use parquet::column::reader::get_typed_column_reader;
 use parquet::data_type::{self as types, DataType};
-use parquet::file::reader::FileReader;
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
 use parquet::schema::types::ColumnDescriptor;
 
+use super::parquet_cursor::Cursor;
+use super::parquet_pages::CheckedPages;
 use super::{Parsed, limits, text};
+use crate::source::bytes::ByteSource;
 use crate::source::table::{Cells, FieldType, Value};
 
-const BATCH_ROWS: usize = 8192;
 const MILLISECONDS_A_DAY: i64 = 86_400_000;
+
+/// A file and its footer.
+pub struct File {
+    pub source: ByteSource,
+    pub metadata: ParquetMetaData,
+    /// The bytes that a column may decode to: run-length coding makes billions of values of a few.
+    pub budget: u64,
+    /// The number of rows before each row group, and last in the whole file.
+    rows_before: Vec<u64>,
+}
+
+impl File {
+    pub fn open(source: ByteSource) -> Parsed<Self> {
+        let metadata = ParquetMetaDataReader::new().parse_and_finish(&CheckedPages::new(source.clone(), 0));
+        let metadata = metadata.map_err(|error| format!("it is corrupt or cut short ({error}); copy it again"))?;
+        let (budget, mut rows, mut rows_before) = (limits::expanded_bytes(source.len()), 0u64, vec![0]);
+        for group in metadata.row_groups() {
+            rows = rows.saturating_add(group.num_rows() as u64);
+            rows_before.push(rows);
+        }
+        let about = metadata.file_metadata();
+        if rows.saturating_mul(about.schema_descr().num_columns().max(1) as u64) > budget {
+            return Err(limits::expands_too_far());
+        }
+        if rows != about.num_rows() as u64 {
+            return Err(format!("its row groups have {rows} of {} rows; export the file again", about.num_rows()));
+        }
+        Ok(Self { source, metadata, budget, rows_before })
+    }
+
+    pub fn groups(&self) -> Range<usize> {
+        0..self.metadata.num_row_groups()
+    }
+
+    pub fn rows(&self, groups: Range<usize>) -> u64 {
+        self.rows_before[groups.end] - self.rows_before[groups.start]
+    }
+
+    pub fn column(&self, index: usize) -> Column<'_> {
+        Column { file: self, index }
+    }
+
+    pub fn columns(&self) -> impl Iterator<Item = Column<'_>> {
+        (0..self.metadata.file_metadata().schema_descr().num_columns()).map(|index| self.column(index))
+    }
+
+    /// The value of a key in the footer.
+    pub fn entry(&self, key: &str) -> Option<&str> {
+        self.metadata.file_metadata().key_value_metadata()?.iter().find(|entry| entry.key == key)?.value.as_deref()
+    }
+}
 
 /// One leaf column of one file.
 #[derive(Clone, Copy)]
 pub struct Column<'a> {
-    pub file: &'a dyn FileReader,
+    pub file: &'a File,
     pub index: usize,
-    /// The bytes that the column may decode to: run-length coding makes billions of values of a few.
-    pub budget: u64,
 }
 
 /// What a column's values mean.
@@ -35,7 +87,7 @@ enum Meaning {
 
 impl<'a> Column<'a> {
     pub fn descriptor(self) -> &'a ColumnDescriptor {
-        &self.file.metadata().file_metadata().schema_descr().columns()[self.index]
+        &self.file.metadata.file_metadata().schema_descr().columns()[self.index]
     }
 
     /// The column's path, with dots between the names.
@@ -75,43 +127,12 @@ impl<'a> Column<'a> {
             _ => Meaning::Plain,
         }
     }
+}
 
-    /// Calls `take` with each value, or null, and its repetition level, which is 0 where a row begins.
-    pub fn for_each<T: DataType>(self, mut take: impl FnMut(Option<&T::T>, i16) -> Parsed<()>) -> Parsed<()> {
-        let corrupt = |group: usize, error| {
-            format!("row group {}, column `{}`: {error}; export the file again", group + 1, self.name())
-        };
-        if self.descriptor().physical_type() != T::get_physical_type() {
-            return Err(format!("column `{}` is not of type {}", self.name(), T::get_physical_type()));
-        }
-        let (present, mut budget) = (self.descriptor().max_def_level(), self.budget);
-        let (mut definitions, mut repetitions, mut values) = (Vec::new(), Vec::new(), Vec::new());
-        for group in 0..self.file.num_row_groups() {
-            let reader = self.file.get_row_group(group).and_then(|rows| rows.get_column_reader(self.index));
-            let mut reader = get_typed_column_reader::<T>(reader.map_err(|error| corrupt(group, error))?);
-            loop {
-                definitions.clear();
-                repetitions.clear();
-                values.clear();
-                let read = reader.read_records(BATCH_ROWS, Some(&mut definitions), Some(&mut repetitions), &mut values);
-                let (.., levels) = read.map_err(|error| corrupt(group, error))?;
-                if levels == 0 {
-                    break;
-                }
-                budget = budget.checked_sub(levels as u64).ok_or_else(limits::expands_too_far)?;
-                let mut values = values.iter();
-                for level in 0..levels {
-                    let is_present = definitions.get(level).is_none_or(|definition| *definition == present);
-                    take(if is_present { values.next() } else { None }, repetitions.get(level).copied().unwrap_or(0))?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// The values of a column that has a [`Self::field_type`].
-    pub fn cells(self) -> Parsed<Cells> {
-        let meaning = self.meaning();
+impl Cursor<'_> {
+    /// The next rows of a column that has a [`Column::field_type`].
+    pub fn cells(&mut self, rows: u32) -> Parsed<Cells> {
+        let meaning = self.column.meaning();
         let integer = |value: i64, cells: &mut Cells, row| match meaning {
             Meaning::Plain => cells.set(row, Value::Integer(value)),
             Meaning::Unsigned => cells.set(row, Value::from(value as u64)),
@@ -127,47 +148,41 @@ impl<'a> Column<'a> {
             }
             _ => cells.set(row, Value::Text(&text::decode(bytes))),
         };
-        match self.descriptor().physical_type() {
+        match self.column.descriptor().physical_type() {
             Physical::BOOLEAN => {
-                self.fill::<types::BoolType>(|value, cells, row| cells.set(row, Value::Boolean(*value)))
+                self.fill::<types::BoolType>(rows, |value, cells, row| cells.set(row, Value::Boolean(*value)))
             }
-            Physical::INT32 => self.fill::<types::Int32Type>(|&value, cells, row| {
+            Physical::INT32 => self.fill::<types::Int32Type>(rows, |&value, cells, row| {
                 integer(if meaning == Meaning::Unsigned { (value as u32).into() } else { value.into() }, cells, row);
             }),
-            Physical::INT64 => self.fill::<types::Int64Type>(|value, cells, row| integer(*value, cells, row)),
-            Physical::INT96 => self.fill::<types::Int96Type>(|value, cells, row| {
+            Physical::INT64 => self.fill::<types::Int64Type>(rows, |value, cells, row| integer(*value, cells, row)),
+            Physical::INT96 => self.fill::<types::Int96Type>(rows, |value, cells, row| {
                 cells.set(row, Value::Text(&timestamp(value.to_millis())))
             }),
-            Physical::FLOAT => self.fill::<types::FloatType>(|value, cells, row| cells.set(row, Value::from(*value))),
+            Physical::FLOAT => {
+                self.fill::<types::FloatType>(rows, |value, cells, row| cells.set(row, Value::from(*value)))
+            }
             Physical::DOUBLE => {
-                self.fill::<types::DoubleType>(|value, cells, row| cells.set(row, Value::Number(*value)))
+                self.fill::<types::DoubleType>(rows, |value, cells, row| cells.set(row, Value::Number(*value)))
             }
             Physical::BYTE_ARRAY => {
-                self.fill::<types::ByteArrayType>(|value, cells, row| bytes(value.data(), cells, row))
+                self.fill::<types::ByteArrayType>(rows, |value, cells, row| bytes(value.data(), cells, row))
             }
             Physical::FIXED_LEN_BYTE_ARRAY => {
-                self.fill::<types::FixedLenByteArrayType>(|value, cells, row| bytes(value.data(), cells, row))
+                self.fill::<types::FixedLenByteArrayType>(rows, |value, cells, row| bytes(value.data(), cells, row))
             }
         }
     }
 
-    fn fill<T: DataType>(self, set: impl Fn(&T::T, &mut Cells, u32)) -> Parsed<Cells> {
-        let (mut cells, mut row) = (Cells::default(), 0);
-        self.for_each::<T>(|value, _| {
+    fn fill<T: DataType>(&mut self, rows: u32, set: impl Fn(&T::T, &mut Cells, u32)) -> Parsed<Cells> {
+        let (mut cells, mut row) = (Cells::with_capacity(rows.min(1 << 16) as usize), 0);
+        let budget = self.column.file.budget;
+        self.for_each::<T>(rows, |value, _| {
             value.into_iter().for_each(|value| set(value, &mut cells, row));
             row += 1;
-            if cells.text_bytes() as u64 > self.budget { Err(limits::expands_too_far()) } else { Ok(()) }
+            if cells.text_bytes() as u64 > budget { Err(limits::expands_too_far()) } else { Ok(()) }
         })?;
-        self.check_rows(row)?;
         Ok(cells)
-    }
-
-    /// Checks that the column gave as many rows as the file claims.
-    pub fn check_rows(self, found: u32) -> Parsed<()> {
-        match self.file.metadata().file_metadata().num_rows() {
-            claimed if claimed == i64::from(found) => Ok(()),
-            claimed => Err(format!("column `{}` has {found} of {claimed} rows; export the file again", self.name())),
-        }
     }
 }
 
@@ -181,14 +196,39 @@ fn date(days: i64) -> String {
     let day_of_year = day_of_era - (365 * year_of_era + year_of_era / 4 - year_of_era / 100);
     let month = (5 * day_of_year + 2) / 153;
     let day = day_of_year - (153 * month + 2) / 5 + 1;
-    format!("{:04}-{:02}-{day:02}", era * 400 + year_of_era + month / 10, (month + 2) % 12 + 1)
+    let (year, mut text) = (era * 400 + year_of_era + month / 10, String::with_capacity(24));
+    if (0..10_000).contains(&year) {
+        push_digits(&mut text, "", year / 100);
+        push_digits(&mut text, "", year % 100);
+    } else {
+        text += &format!("{year:04}");
+    }
+    push_digits(&mut text, "-", (month + 2) % 12 + 1);
+    push_digits(&mut text, "-", day);
+    text
 }
 
 fn timestamp(milliseconds: i64) -> String {
-    let (date, time) = (date(milliseconds.div_euclid(MILLISECONDS_A_DAY)), milliseconds.rem_euclid(MILLISECONDS_A_DAY));
-    let (hour, minute, second) = (time / 3_600_000, time / 60_000 % 60, time / 1000 % 60);
-    match time % 1000 {
-        0 => format!("{date}T{hour:02}:{minute:02}:{second:02}"),
-        fraction => format!("{date}T{hour:02}:{minute:02}:{second:02}.{fraction:03}"),
+    let (mut text, time) =
+        (date(milliseconds.div_euclid(MILLISECONDS_A_DAY)), milliseconds.rem_euclid(MILLISECONDS_A_DAY));
+    push_digits(&mut text, "T", time / 3_600_000);
+    push_digits(&mut text, ":", time / 60_000 % 60);
+    push_digits(&mut text, ":", time / 1000 % 60);
+    if time % 1000 != 0 {
+        push_digits(&mut text, ".", time % 1000 / 10);
+        text.push(digit(time));
     }
+    text
+}
+
+/// Adds a mark and two digits, several times as fast as `format!` does.
+#[inline]
+fn push_digits(text: &mut String, mark: &str, number: i64) {
+    text.push_str(mark);
+    text.push(digit(number / 10));
+    text.push(digit(number));
+}
+
+fn digit(number: i64) -> char {
+    char::from(b'0' + (number % 10) as u8)
 }

@@ -1,37 +1,75 @@
-//! Checks the sizes that a Parquet page claims, since the library allocates by them before it reads the page.
+//! Fetches a Parquet file's pages, and checks the sizes that they claim, since the library allocates by those before
+//! it reads a page.
+
+use std::io::{Chain, Cursor, Read};
+use std::sync::{Mutex, PoisonError};
 
 use bytes::Bytes;
 use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::{ChunkReader, Length};
 
 use super::limits;
+use crate::source::bytes::{ByteSource, Span};
 
-/// A file in memory. The library asks for a reader wherever a page header begins.
-pub struct CheckedPages(pub Bytes);
+/// Enough of a page's header to hold its sizes.
+const CLAIM_BYTES: usize = 64;
+
+/// One reader's view of a file. The library asks for a reader wherever a page header begins.
+pub(super) struct CheckedPages {
+    source: ByteSource,
+    /// Nothing is fetched ahead beyond this, the end of a column.
+    end: u64,
+    /// The bytes last fetched, and where they begin.
+    window: Mutex<(u64, Bytes)>,
+}
+
+impl CheckedPages {
+    pub fn new(source: ByteSource, end: u64) -> Self {
+        Self { source, end, window: Mutex::default() }
+    }
+
+    /// The bytes from `start` that are at hand: `length` or more, if the file has them.
+    fn fetch(&self, start: u64, length: usize) -> Result<Bytes> {
+        let mut window = self.window.lock().unwrap_or_else(PoisonError::into_inner);
+        let end = start.saturating_add(length as u64);
+        if start < window.0 || end > window.0 + window.1.len() as u64 {
+            let ahead = start.saturating_add(self.source.read_ahead() as u64).min(self.end);
+            *window = (start, self.source.get(start..end.max(ahead))?.into());
+        }
+        Ok(window.1.slice((start - window.0) as usize..))
+    }
+}
 
 impl Length for CheckedPages {
     fn len(&self) -> u64 {
-        self.0.len() as u64
+        self.source.len()
     }
 }
 
 impl ChunkReader for CheckedPages {
-    type T = <Bytes as ChunkReader>::T;
+    type T = Chain<Cursor<Bytes>, Span>;
 
     fn get_read(&self, start: u64) -> Result<Self::T> {
-        match self.0.get(start as usize..).and_then(claims) {
+        let header = self.fetch(start, CLAIM_BYTES)?;
+        match claims(&header) {
             Some((bytes, _)) if bytes > limits::expanded_bytes(self.len()) => {
                 Err(ParquetError::General(limits::expands_too_far()))
             }
             Some((bytes, Some(entries))) if entries > bytes => {
                 Err(ParquetError::General(format!("a dictionary of {bytes} bytes claims {entries} entries")))
             }
-            _ => self.0.get_read(start),
+            _ => {
+                let rest = self.source.span(start + header.len() as u64..u64::MAX);
+                Ok(Cursor::new(header).chain(rest))
+            }
         }
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
-        self.0.get_bytes(start, length)
+        if start.saturating_add(length as u64) > self.len() {
+            return Err(ParquetError::EOF(format!("{length} bytes from byte {start} are beyond the file's end")));
+        }
+        Ok(self.fetch(start, length)?.slice(..length))
     }
 }
 

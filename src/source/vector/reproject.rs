@@ -3,7 +3,7 @@
 
 use glam::DVec2;
 
-use super::draft::{Draft, parse_in_order};
+use super::draft::{Draft, Threads, parse_in_order};
 use super::{Parsed, limits};
 use crate::source::crs::Crs;
 use crate::source::{Part, Shape};
@@ -25,7 +25,7 @@ const ROUNDINGS: [f64; 3] = [1e-13, 1e-10, 1e-7];
 /// Edges shorter than this, in the file's units, cannot have gone round the globe between their ends.
 const SHORT_EDGE: f64 = 5000.0;
 
-pub fn to_degrees(draft: &mut Draft, crs: &Crs, edges: Edges) -> Parsed<()> {
+pub fn to_degrees(draft: &mut Draft, crs: &Crs, edges: Edges, threads: Threads) -> Parsed<()> {
     let (source, parts) = (std::mem::take(&mut draft.coordinates), std::mem::take(&mut draft.parts));
     let bends = !crs.is_geographic() && edges != Edges::Geodesic;
     let limit = limits::expanded_bytes(size_of_val(source.as_slice()) as u64) as usize / size_of::<[f64; 2]>();
@@ -40,7 +40,7 @@ pub fn to_degrees(draft: &mut Draft, crs: &Crs, edges: Edges) -> Parsed<()> {
         Ok(tracer.draft)
     };
     let batches = parts.chunk_by(|a, b| a.range.start / BATCH_COORDINATES == b.range.start / BATCH_COORDINATES);
-    parse_in_order(batches.map(Ok), transform, |batch| {
+    parse_in_order(threads, batches.map(Ok), transform, |batch| {
         for part in batch.parts {
             let start = draft.coordinates.len();
             draft.coordinates.extend_from_slice(&batch.coordinates[part.range.clone()]);

@@ -1,10 +1,13 @@
 //! Gives types to the columns of a sheet of text.
 
+use std::sync::{Arc, OnceLock};
+
 use super::angle::Decimal;
 use super::columns::Location;
+use super::sheet::Header;
 use super::sheet_rows::{Row, Rows};
 use super::text;
-use crate::source::table::{Cells, Table, Value};
+use crate::source::table::{Cells, FieldType, Table, Value};
 
 /// The cells that show how a file writes fractions.
 const SAMPLE_CELLS: usize = 5000;
@@ -16,6 +19,7 @@ pub struct Batch {
 }
 
 /// The rows of a sheet that are records.
+#[derive(Default)]
 pub struct Records(pub Vec<Batch>);
 
 impl Records {
@@ -23,20 +27,12 @@ impl Records {
         self.0.iter().flat_map(|batch| batch.records.iter().map(|index| batch.rows.row(*index as usize)))
     }
 
-    /// A table of all columns but a column of geometries and those with neither a name nor a value.
-    pub fn into_table(self, names: &[String], location: Location) -> Table {
-        let is_attribute = |column: &usize| {
-            let is_blank = names[*column].is_empty() && self.cells(*column).next().is_none();
-            location != Location::Geometry(*column) && !is_blank
-        };
-        let columns: Vec<_> = (0..names.len()).filter(is_attribute).collect();
-        let field = |column: &usize| match names[*column].as_str() {
-            "" => (format!("field_{}", column + 1), None),
-            name => (name.to_owned(), None),
-        };
-        let fields: Vec<_> = columns.iter().map(field).collect();
-        let (len, decimal) = (self.0.iter().map(|batch| batch.records.len()).sum(), self.decimal(location));
-        Table::deferred(len, fields, move |index| self.decode(columns[index], decimal))
+    pub fn last(&self) -> Option<Row<'_>> {
+        self.0.iter().rev().find_map(|batch| Some(batch.rows.row(*batch.records.last()? as usize)))
+    }
+
+    fn len(&self) -> usize {
+        self.0.iter().map(|batch| batch.records.len()).sum()
     }
 
     /// The row and text of each cell of a column that is not empty.
@@ -59,25 +55,103 @@ impl Records {
         if votes > 0 { Decimal::Comma } else { Decimal::Point }
     }
 
-    /// A column is of numbers or booleans only if every value is, so that `NA` stays Namibia among country codes.
-    fn decode(&self, column: usize, decimal: Decimal) -> Cells {
-        let all = |parse: &dyn Fn(&str) -> Option<Value<'static>>| {
-            let (mut cells, mut has_any) = (Cells::default(), false);
-            for (row, cell) in self.cells(column).filter(|(_, cell)| !is_placeholder(cell)) {
-                cells.set(row, parse(cell)?);
-                has_any = true;
+    /// A column's values, if all fit the typing and there are any.
+    fn decode_strictly(&self, column: usize, typing: Typing) -> Option<(Typing, Cells)> {
+        let (mut cells, mut has_any) = (Cells::default(), false);
+        for (row, cell) in self.cells(column).filter(|(_, cell)| !is_placeholder(cell)) {
+            cells.set(row, typing.parse(cell)?);
+            has_any = true;
+        }
+        has_any.then_some((typing, cells))
+    }
+
+    /// A column's values, of which any that do not fit the typing stay text.
+    fn decode(&self, column: usize, typing: Typing) -> Cells {
+        let mut cells = Cells::default();
+        for (row, cell) in self.cells(column).filter(|(_, cell)| typing == Typing::Text || !is_placeholder(cell)) {
+            match typing.parse(cell) {
+                Some(value) => cells.set(row, value),
+                None => cells.set(row, Value::Text(text::iso_date(cell).as_ref())),
             }
-            has_any.then_some(cells)
+        }
+        cells
+    }
+}
+
+/// How the cells of a column are read.
+#[derive(Clone, Copy, PartialEq)]
+enum Typing {
+    Numbers(Decimal),
+    Booleans,
+    Text,
+    /// The sample has no value, so each is whatever it looks like.
+    Unknown(Decimal),
+}
+
+impl Typing {
+    fn parse(self, cell: &str) -> Option<Value<'static>> {
+        match self {
+            Self::Numbers(decimal) => text::number(&decimal.respell(cell)?),
+            Self::Booleans => cell.to_ascii_lowercase().parse().ok().map(Value::Boolean),
+            Self::Text => None,
+            Self::Unknown(decimal) => Self::Numbers(decimal).parse(cell).or_else(|| Self::Booleans.parse(cell)),
+        }
+    }
+}
+
+/// The records that settle what a sheet's columns hold: all of them, or the first of a stream.
+pub struct Sample {
+    records: Records,
+    is_whole: bool,
+    decimal: Decimal,
+    /// The place and name of all columns but a column of geometries and those with neither a name nor a value.
+    fields: Vec<(usize, String, OnceLock<Typing>)>,
+}
+
+impl Sample {
+    pub fn new(records: Records, header: &Header, is_whole: bool) -> Self {
+        let is_attribute = |(column, name): &(usize, &String)| {
+            let is_blank = name.is_empty() && records.cells(*column).next().is_none();
+            header.location != Location::Geometry(*column) && !is_blank
         };
-        let numbers = |decimal: Decimal| all(&|cell| text::number(&decimal.respell(cell)?));
-        let booleans = || all(&|cell| cell.to_ascii_lowercase().parse().ok().map(Value::Boolean));
-        numbers(decimal).or_else(|| numbers(decimal.other())).or_else(booleans).unwrap_or_else(|| {
-            let mut cells = Cells::default();
-            for (row, cell) in self.cells(column) {
-                cells.set(row, Value::Text(text::iso_date(cell).as_ref()));
-            }
-            cells
+        let field = |(column, name): (usize, &String)| {
+            (column, if name.is_empty() { format!("field_{}", column + 1) } else { name.clone() }, OnceLock::new())
+        };
+        let fields = header.names.iter().enumerate().filter(is_attribute).map(field).collect();
+        Self { decimal: records.decimal(header.location), records, is_whole, fields }
+    }
+
+    /// The table of the sample itself.
+    pub fn into_table(self) -> Table {
+        Table::deferred(self.records.len(), self.names(), move |field| {
+            let column = self.fields[field].0;
+            self.decode_typed(column).map_or_else(|| self.records.decode(column, Typing::Text), |(_, cells)| cells)
         })
+    }
+
+    /// The table of any records of the same sheet.
+    pub fn table_of(self: Arc<Self>, records: Records) -> Table {
+        Table::deferred(records.len(), self.names(), move |field| {
+            let (column, _, typing) = &self.fields[field];
+            records.decode(*column, *typing.get_or_init(|| self.typing(*column)))
+        })
+    }
+
+    fn names(&self) -> Vec<(String, Option<FieldType>)> {
+        self.fields.iter().map(|(_, name, _)| (name.clone(), None)).collect()
+    }
+
+    fn typing(&self, column: usize) -> Typing {
+        if !self.is_whole && self.records.cells(column).all(|(_, cell)| is_placeholder(cell)) {
+            return Typing::Unknown(self.decimal);
+        }
+        self.decode_typed(column).map_or(Typing::Text, |(typing, _)| typing)
+    }
+
+    /// A column is of numbers or booleans only if every value is, so that `NA` stays Namibia among country codes.
+    fn decode_typed(&self, column: usize) -> Option<(Typing, Cells)> {
+        let typings = [Typing::Numbers(self.decimal), Typing::Numbers(self.decimal.other()), Typing::Booleans];
+        typings.into_iter().find_map(|typing| self.records.decode_strictly(column, typing))
     }
 }
 

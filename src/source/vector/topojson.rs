@@ -1,6 +1,7 @@
 //! TopoJSON: geometries that share arcs. Each of the topology's objects is a layer.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde::de::DeserializeSeed;
@@ -57,8 +58,8 @@ pub fn begins(bytes: &[u8]) -> bool {
 
 pub fn read(bytes: &[u8], options: &Options) -> Parsed<Layer> {
     let text = text::decode(bytes);
-    let mut topology: Topology =
-        serde_json::from_str(&text).map_err(|error| json::describe(&error, text.as_bytes(), 1, 0))?;
+    let mut topology: Topology = serde_json::from_str(&text)
+        .map_err(|error| json::describe(&error, text.as_bytes(), &Default::default(), 1, 0))?;
     let layers: Vec<_> = topology.objects.keys().cloned().collect();
     let name = layers[choose_layer(&layers, options)?].clone();
     topology.decode_arcs();
@@ -89,7 +90,7 @@ pub fn read(bytes: &[u8], options: &Options) -> Parsed<Layer> {
     Ok(Layer {
         crs: topology.crs.map_or(Ok(None), |crs| json::crs_name(crs.get().as_bytes()))?.into_iter().collect(),
         layers,
-        place: Box::new(move |row| format!("geometry {} of `{name}`", row + 1)),
+        place: Arc::new(move |row| format!("geometry {} of `{name}`", row + 1)),
         ..Layer::new("TopoJSON", draft, table)
     })
 }

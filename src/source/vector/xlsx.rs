@@ -1,29 +1,25 @@
 //! Excel workbooks. Each sheet that has coordinates is a layer.
 
 use std::fmt::Write;
-use std::io::Cursor;
+use std::io::BufReader;
 
 use calamine::{DataRef, Reader, Xlsx};
 
 use super::draft::Layer;
 use super::input::Archive;
-use super::sheet::{self, FindHeader, HEAD_ROWS, Header, Origin};
+use super::sheet::{FindHeader, HEAD_ROWS};
+use super::sheet_records::Gathered;
 use super::sheet_rows::{BATCH_BYTES, Rows};
-use super::{Options, Parsed, choose_layer, limits};
+use super::{Options, Parsed, Refusal, choose_layer, limits};
+use crate::source::bytes::{ByteSource, Span};
 
 /// The most that Excel allows.
 const COLUMNS: usize = 16_384;
 
-pub fn read(bytes: &[u8], options: &Options) -> Parsed<Layer> {
-    read_with(bytes, options, Header::find)
-}
-
-pub fn read_with(bytes: &[u8], options: &Options, find: FindHeader) -> Parsed<Layer> {
-    Archive::open(bytes)?;
-    let mut book = Book {
-        xlsx: Xlsx::new(Cursor::new(bytes)).map_err(corrupt)?,
-        budget: limits::expanded_bytes(bytes.len() as u64),
-    };
+pub fn read(source: &ByteSource, options: &Options, find: FindHeader) -> Result<Layer, Refusal> {
+    Archive::open(source)?;
+    let xlsx = Xlsx::new(source.reader(0..u64::MAX)).map_err(corrupt)?;
+    let mut book = Book { xlsx, budget: limits::expanded_bytes(source.len()) };
     let (mut layers, mut headers, mut failure) = (Vec::new(), Vec::new(), None);
     let sheets = book.xlsx.sheets_metadata().iter().filter(|sheet| sheet.typ == calamine::SheetType::WorkSheet);
     for name in sheets.map(|sheet| sheet.name.clone()).collect::<Vec<_>>() {
@@ -33,8 +29,8 @@ pub fn read_with(bytes: &[u8], options: &Options, find: FindHeader) -> Parsed<La
                 layers.push(name);
                 headers.push(header);
             }
-            Err((_, cause)) if options.layer.as_ref() == Some(&name) => return Err(format!("sheet `{name}`: {cause}")),
-            Err((_, cause)) => _ = failure.get_or_insert(format!("sheet `{name}`: {cause}")),
+            Err((_, cause)) if options.layer.as_ref() == Some(&name) => return Err(cause.at(format!("sheet `{name}`"))),
+            Err((_, cause)) => _ = failure.get_or_insert(cause.at(format!("sheet `{name}`"))),
         }
     }
     if let (Some(failure), []) = (failure, &layers[..]) {
@@ -42,8 +38,8 @@ pub fn read_with(bytes: &[u8], options: &Options, find: FindHeader) -> Parsed<La
     }
     let chosen = choose_layer(&layers, options)?;
     let batches = book.rows(&layers[chosen], |rows| rows.bytes() > BATCH_BYTES, usize::MAX)?;
-    let origin = Origin { format: "XLSX", line: "row" };
-    let layer = sheet::read(origin, headers.swap_remove(chosen), batches.into_iter().map(Ok), Ok)?;
+    let all = Gathered::all(&headers[chosen], batches.into_iter().map(Ok), Ok)?;
+    let layer = all.into_layer("XLSX", &headers[chosen], None, |row| format!("row {row}"));
     Ok(Layer { layers, ..layer })
 }
 
@@ -51,13 +47,13 @@ fn corrupt(error: calamine::XlsxError) -> String {
     format!("it is not a sound workbook ({error}); save it again")
 }
 
-struct Book<'a> {
-    xlsx: Xlsx<Cursor<&'a [u8]>>,
+struct Book {
+    xlsx: Xlsx<BufReader<Span>>,
     /// The bytes of cells that may yet be made: each of a million cells can name one long shared string.
     budget: u64,
 }
 
-impl Book<'_> {
+impl Book {
     /// The first `most` batches of a sheet's rows, as text. Every row is as wide as the widest so far.
     fn rows(&mut self, sheet: &str, is_full: impl Fn(&Rows) -> bool, most: usize) -> Parsed<Vec<Rows>> {
         let mut reader = self.xlsx.worksheet_cells_reader(sheet).map_err(corrupt)?;

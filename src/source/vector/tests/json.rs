@@ -70,7 +70,7 @@ fn damaged_features_are_refused_or_set_aside() {
 #[test]
 fn a_broken_line_of_a_sequence_is_one_record() {
     let text = [point("1", "2", "a"), point("3", "4", "b")[..40].into(), point("5", "6", "c")].join("\n");
-    assert_refused("a.ndjson", &text, &["feature 2 on line 2", "--skip-bad"]);
+    assert_refused("a.ndjson", &text, &["the feature on line 2", "--skip-bad"]);
     assert_eq!(column(&try_read("a.ndjson", &text, &skipping()).unwrap(), "name"), r#"["a","c"]"#);
 }
 

@@ -7,13 +7,14 @@ mod json;
 mod projected;
 mod shapefiles;
 mod sheets;
+mod streams;
 mod xml;
 
 use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
 
 use super::input::Input;
-use super::{Options, Parsed, Vector, locate, read_layer};
+use super::{Options, Parsed, Vector, read_input};
 use crate::source::Shape;
 
 fn fixture_path(name: &str) -> PathBuf {
@@ -26,8 +27,8 @@ fn fixture(name: &str) -> Vec<u8> {
 
 /// Reads `bytes` as the file `name`, with no net for panics.
 fn try_read(name: &str, bytes: impl AsRef<[u8]>, options: &Options) -> Parsed<Vector> {
-    let input = Input::new(Path::new(name), Box::new(bytes.as_ref()), false)?;
-    locate::finish(read_layer(input, options)?, options)
+    let input = Input::new(Path::new(name), bytes.as_ref().to_vec().into(), false)?;
+    read_input(input, options).map_err(|refusal| refusal.cause)
 }
 
 #[track_caller]
@@ -88,7 +89,7 @@ fn gzipped(bytes: &[u8]) -> Vec<u8> {
 }
 
 fn unzipped(bytes: &[u8]) -> Vec<(String, Vec<u8>)> {
-    let archive = super::input::Archive::open(bytes).unwrap();
+    let archive = super::input::Archive::open(&bytes.to_vec().into()).unwrap();
     let files = archive.names().iter().filter(|name| !name.is_empty() && !name.ends_with('/'));
     files.map(|name| (name.clone(), archive.member(name).unwrap().bytes().unwrap())).collect()
 }
