@@ -53,13 +53,17 @@ impl Area {
                 tiles.extend(tile_in(part).map_err(fault)?);
             }
         }
+        if tiles.is_empty() {
+            return Err(Error::file(name, "it lists no tiles; give lines of `x y z`"));
+        }
         Ok(Self::Tiles(tiles))
     }
 }
 
 /// Nothing for a blank line, a comment or the heading `x y z`.
 fn tile_in(line: &str) -> Result<Option<Tile>, String> {
-    let line = line.split('#').next().unwrap_or_default();
+    // A spreadsheet's `#REF!` is no comment.
+    let line = line.split("# ").next().filter(|line| line.trim() != "#").unwrap_or_default();
     let is_gap = |letter: char| letter.is_whitespace() || ",;/[]\"\u{FEFF}\u{1A}".contains(letter);
     let mut words: Vec<_> = line.split(is_gap).filter(|word| !word.is_empty()).collect();
     if words.is_empty() || words.concat().eq_ignore_ascii_case("xyz") {
@@ -67,7 +71,10 @@ fn tile_in(line: &str) -> Result<Option<Tile>, String> {
     } else if line.contains('/') {
         words.rotate_left(1);
     }
-    let numbers = words.iter().map(|word| word.parse::<u32>().ok()).collect::<Option<Vec<_>>>();
+    let numbers = words
+        .iter()
+        .map(|word| word.strip_suffix(".0").unwrap_or(word).parse::<u32>().ok())
+        .collect::<Option<Vec<_>>>();
     let Some(&[x, y, zoom]) = numbers.as_deref() else { return Err("it is not three whole numbers, `x y z`".into()) };
     let tile = Tile { zoom: zoom.try_into().unwrap_or(u8::MAX), x, y };
     let refusal = || format!("there is no column {x} and row {y} at zoom {zoom}; the order is `x y z`, or `z/x/y`");

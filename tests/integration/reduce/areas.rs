@@ -76,11 +76,13 @@ fn borders_the_dateline_and_the_poles_are_kept() {
 #[test]
 fn lists_are_brought_to_the_zoom_and_hold_each_tile_once() {
     let read = |text: &[u8]| Area::read_tiles("list".as_ref(), text);
-    let list = read("\u{FEFF}x,y,z\r\n1 0 3\r\n\n[2, 1, 4] # again\n6/63/62\n".as_bytes()).unwrap();
+    let list = read("\u{FEFF}x,y,z\r\n1.0 0 3\r\n\n[2, 1, 4] # again\n6/63/62\n".as_bytes()).unwrap();
     assert_eq!(visited(&world(), list), [[2, 0], [2, 1], [3, 0], [3, 1], [15, 15]]);
     for (text, words) in [
         ("0 0 0\n15 5276 12757", "line 2"),
         ("1 2", "three whole"),
+        ("#REF!,0,0", "three whole"),
+        ("# none", "no tiles"),
         ("0 -1 2", "three whole"),
         ("2 0 1", "no column 2"),
     ] {
