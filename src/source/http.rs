@@ -224,6 +224,14 @@ impl From<ureq::Error> for Setback {
     fn from(error: ureq::Error) -> Self {
         use ureq::Error::*;
         match error {
+            Io(cause)
+                if matches!(
+                    cause.get_ref().and_then(|inner| inner.downcast_ref()),
+                    Some(rustls::Error::InvalidCertificate(_))
+                ) =>
+            {
+                Self::Lasting(format!("there is no secure connection: {cause}; check the address and its certificate"))
+            }
             Io(cause) => Self::Passing(format!("the connection failed: {cause}"), None),
             Timeout(_) => Self::Passing("the server does not answer in time".into(), None),
             HostNotFound | ConnectionFailed | BodyStalled | Decompress(..) => Self::Passing(error.to_string(), None),
