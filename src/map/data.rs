@@ -11,7 +11,7 @@ use crate::scene::{Builtin, Input, Reading};
 use crate::source::raster::{self, Raster};
 use crate::source::vector::{self, Vector};
 use crate::source::{Features, Shape, Table, tiles};
-use crate::sphere::{Edges, Region};
+use crate::sphere::{Edges, Region, rings};
 use crate::{Error, Result};
 
 const EARTH: &[u8] = include_bytes!("../../assets/earth.jpg");
@@ -129,8 +129,7 @@ impl VectorData {
             notes.push(format!("set aside {} damaged records in all", rejected.len()));
         }
         if self.mesh.ambiguous_boxes > 0 {
-            let reading = if self.vector.features.winding.is_some() { "by its winding" } else { "the short way round" };
-            notes.push(format!("a box over 180° wide could run either way round the globe, and was read {reading}; --edges planar takes it as written"));
+            notes.push(rings::ambiguous_box(self.vector.features.winding));
         }
         notes.extend(self.notes.iter().cloned());
         notes
@@ -217,7 +216,7 @@ impl Input {
         }
     }
 
-    fn raster_options(&self, reading: &Reading) -> raster::Options {
+    pub(crate) fn raster_options(&self, reading: &Reading) -> raster::Options {
         let Reading { crs, band, bands, time, nodata, range, palette, classify, classes, resample, .. } =
             reading.clone();
         let layer = if let Self::File { layer, .. } = self { layer.clone() } else { None };

@@ -6,6 +6,7 @@ use glam::DVec2;
 use super::{Map, VectorData};
 use crate::projection::View;
 use crate::source::{Part, Shape};
+use crate::sphere::crossing::crossing;
 use crate::sphere::fixed::{self, Position, TURN};
 use crate::sphere::rings;
 
@@ -77,11 +78,7 @@ fn holds(rings: &[Vec<Position>], [lon, lat]: Position) -> bool {
     let crossings = |a: &Position, b: &Position| {
         let (west, east) = (a[0].min(b[0]), a[0].max(b[0]));
         let meridians = (west + (lon - west).rem_euclid(TURN)..east).step_by(TURN as usize);
-        meridians
-            .filter(|lon| {
-                a[1] as f64 + (b[1] - a[1]) as f64 * (lon - a[0]) as f64 / ((b[0] - a[0]) as f64) < lat as f64
-            })
-            .count()
+        meridians.filter(|&lon| crossing([*a, *b], [lon, -TURN], [lon, lat]) != 0).count()
     };
     let edges = rings.iter().flat_map(|ring| ring.iter().zip(ring.iter().cycle().skip(1)));
     edges.map(|(a, b)| crossings(a, b)).sum::<usize>() % 2 == 1

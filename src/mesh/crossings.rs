@@ -1,5 +1,6 @@
 //! Finds out quickly whether a polygon needs repair, and how its rings nest.
 
+use crate::sphere::crossing::{crossing, side};
 use crate::sphere::fixed::Position;
 
 const LEAF_EDGES: usize = 8;
@@ -93,6 +94,7 @@ impl EdgeTree {
 
     fn touch(&self, this: usize, that: usize) -> bool {
         let (a, b) = (&self.edges[this], &self.edges[that]);
+        let side = |edge: &Edge, position| side([edge.start, edge.end], position) as i32;
         let straddles = |a: &Edge, b: &Edge| side(a, b.start) * side(a, b.end) <= 0;
         a.next as usize != that
             && a.bounds.meets(&b.bounds)
@@ -103,7 +105,7 @@ impl EdgeTree {
 
     /// Whether the rings other than `ring` hold a position an odd number of times.
     pub fn is_inside_other_rings(&self, position: Position, ring: usize) -> bool {
-        let ray = Bounds { low: position, high: [i64::MAX, position[1]] };
+        let ray = Bounds { low: position, high: [self.nodes[1].high[0] + 1, position[1]] };
         let (mut is_inside, mut pending) = (false, vec![1]);
         while let Some(node) = pending.pop() {
             match self.leaf(node) {
@@ -111,18 +113,11 @@ impl EdgeTree {
                 None => pending.extend([2 * node, 2 * node + 1]),
                 Some(leaf) => {
                     for edge in self.edges[leaf].iter().filter(|edge| edge.ring as usize != ring) {
-                        let rises = edge.end[1] > position[1];
-                        is_inside ^= (edge.start[1] > position[1]) != rises && (side(edge, position) > 0) == rises;
+                        is_inside ^= crossing([edge.start, edge.end], position, ray.high) != 0;
                     }
                 }
             }
         }
         is_inside
     }
-}
-
-/// 1 if the position is to the left of the edge, -1 to the right, 0 in line.
-fn side(edge: &Edge, position: Position) -> i32 {
-    let from_start = |to: Position, axis: usize| i128::from(to[axis] - edge.start[axis]);
-    (from_start(edge.end, 0) * from_start(position, 1)).cmp(&(from_start(edge.end, 1) * from_start(position, 0))) as i32
 }

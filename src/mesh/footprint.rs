@@ -9,9 +9,10 @@ use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
 use rustc_hash::FxHashMap;
 
-use super::{Cell, GROUP, Mesh, Sides, Vertex};
-use crate::sphere::fixed::{self, QUARTER_TURN, UNITS_PER_DEGREE};
-use crate::sphere::{place_of, wrapped};
+use super::{Cell, GROUP, Mesh, Sides, Vertex, degrees, point};
+use crate::sphere::crossing::crossing;
+use crate::sphere::fixed::{Position, QUARTER_TURN, UNITS_PER_DEGREE};
+use crate::sphere::place_of;
 
 /// The ends of an edge, in degrees. Each longitude is within ±180.
 type Ends = [DVec2; 2];
@@ -43,13 +44,33 @@ impl Mesh {
         edges.filter(move |(edge, _)| shows(edge)).map(|(edge, middle)| ends(edge, middle))
     }
 
+    /// Whether an area holds a place, in degrees, that is well clear of every edge.
+    pub(crate) fn covers(&self, place: DVec2) -> bool {
+        const TOLERANCE: f64 = 0.01;
+        self.holds(self.cells.iter().map(|cell| (cell.within(TOLERANCE), place_of(cell.octant))), point(&place.into()))
+    }
+
+    /// The edges between a position and the equator, where every octant is closed, decide. `groups` has all of them.
+    fn holds(&self, groups: impl Iterator<Item = Group>, position: [i32; 2]) -> bool {
+        let [lon, lat] = position.map(i64::from);
+        let outside = [lon, if lat < 0 { 0 } else { -1 }];
+        let weights = groups.filter(|(_, middle)| (middle.y < 0.0) == (lat < 0)).flat_map(|(vertices, middle)| {
+            let edges = self.vertices[vertices].windows(2);
+            edges.map(move |edge| match crossing(positions(edge, middle), outside, [lon, lat]) {
+                0 => 0,
+                way => way * self.weight_of(edge),
+            })
+        });
+        weights.sum::<i32>() != 0
+    }
+
     fn sides_of(&self, edge: &[Vertex]) -> Sides {
         let number = edge[0].link >> 1;
         if self.is_styled() { self.sides[number as usize] } else { Sides { owners: [1, 0], weight: number } }
     }
 
     /// How many more areas cover an edge's left than its right, whoever owns them.
-    pub(super) fn weight_of(&self, edge: &[Vertex]) -> i32 {
+    fn weight_of(&self, edge: &[Vertex]) -> i32 {
         let Sides { owners: [left, right], weight } = self.sides_of(edge);
         weight * (i32::from(left != 0) - i32::from(right != 0))
     }
@@ -75,21 +96,11 @@ impl EdgeIndex {
         self.groups_in(corners).next().is_some()
     }
 
-    /// Whether an area holds a place. The edges between it and the equator, where every octant is closed, decide.
+    /// Whether an area holds a place.
     pub fn covers(&self, place: DVec2) -> bool {
-        let place = place.with_x(wrapped(place.x).min(180.0 - 1e-9));
-        let groups = self.groups_in([place, place.with_y(0.0)]);
-        let weights =
-            groups.filter(|(_, middle)| (middle.y < 0.0) == (place.y < 0.0)).flat_map(|(vertices, middle)| {
-                self.mesh.vertices[vertices.clone()].windows(2).filter_map(|edge| {
-                    let [start, end] = ends(edge, *middle);
-                    let is_eastward = start.x <= place.x;
-                    let crossing = || start.y + (end.y - start.y) * (place.x - start.x) / (end.x - start.x);
-                    (is_eastward != (end.x <= place.x) && crossing().abs() <= place.y.abs())
-                        .then(|| self.mesh.weight_of(edge) * if is_eastward { 1 } else { -1 })
-                })
-            });
-        weights.sum::<i32>() != 0
+        let position = point(&place.into());
+        let groups = self.groups_in([degrees(position), degrees([position[0], 0])]);
+        self.mesh.holds(groups.cloned(), position)
     }
 
     fn groups_in(&self, [one, other]: [DVec2; 2]) -> impl Iterator<Item = &Group> {
@@ -105,10 +116,13 @@ fn closes_octant(edge: &[Vertex]) -> bool {
     edge[0].link != 0 && edge[0].link % 2 == 0 && (is_along(0) || is_along(1))
 }
 
-/// Stored longitudes do not tell 180° from -180°, but the octant does.
 fn ends(edge: &[Vertex], middle: DVec2) -> Ends {
-    let [middle, _] = fixed::wrapped(fixed::from_degrees(middle));
-    [edge[0].position, edge[1].position].map(|[lon, lat]| {
-        DVec2::new(f64::from(middle) + f64::from(lon.wrapping_sub(middle)), lat.into()) / UNITS_PER_DEGREE
-    })
+    positions(edge, middle).map(|[lon, lat]| DVec2::new(lon as f64, lat as f64) / UNITS_PER_DEGREE)
+}
+
+/// Stored longitudes do not tell 180° from -180°, but the octant does.
+fn positions(edge: &[Vertex], middle: DVec2) -> [Position; 2] {
+    let middle = (middle.x * UNITS_PER_DEGREE) as i32;
+    let unwrapped = |[lon, lat]: [i32; 2]| [i64::from(middle) + i64::from(lon.wrapping_sub(middle)), lat.into()];
+    [edge[0].position, edge[1].position].map(unwrapped)
 }

@@ -105,21 +105,6 @@ impl Mesh {
         Region::around(boxes)
     }
 
-    /// Whether an area holds a place, in degrees, that is well clear of every edge.
-    pub(crate) fn covers(&self, place: DVec2) -> bool {
-        const TOLERANCE: f64 = 0.01;
-        let [lon, lat] = fixed::wrapped(fixed::from_degrees(place));
-        let cells = self.cells.iter().filter(|cell| (cell.octant.z < 0.0) == (lat < 0));
-        // Counts the edges between the place and the equator, where every octant is closed.
-        let weights = cells.flat_map(|cell| self.vertices[cell.within(TOLERANCE)].windows(2)).filter_map(|edge| {
-            let [start, end] = [0, 1].map(|end| edge[end].position[0].wrapping_sub(lon));
-            let is_astride = (start < 0) != (end < 0) && start.abs_diff(end) < 1 << 30;
-            (is_astride && edge[0].position[1].abs() < lat.abs())
-                .then(|| self.weight_of(edge) * if start < 0 { 1 } else { -1 })
-        });
-        weights.sum::<i32>() != 0
-    }
-
     /// Enough of its places, in degrees, to frame it to within `tolerance` radians.
     pub(crate) fn extremities(&self, tolerance: f64) -> impl Iterator<Item = DVec2> {
         let vertices = self.cells.iter().flat_map(move |cell| &self.vertices[cell.within(tolerance)]);
@@ -136,14 +121,19 @@ pub(crate) fn point(&[lon, lat]: &[f64; 2]) -> [i32; 2] {
     fixed::wrapped(fixed::from_degrees(DVec2::new(lon % 360.0, lat)))
 }
 
-/// Each polygon's boundary, and how many of them were ambiguous boxes.
-fn polygons(features: &Features, edges: Edges) -> (Vec<Owned<Vec<Vec<Position>>>>, usize) {
+/// What each polygon's rings mean, with the row of its feature.
+pub(crate) fn read_polygons(features: &Features, edges: Edges) -> impl ParallelIterator<Item = (u32, rings::Polygon)> {
     let coordinates = |part: &Part| &features.coordinates[part.range.clone()];
     let polygons = features.parts.par_chunk_by(|_, next| next.shape == Shape::Hole);
-    let polygons = polygons.filter(|parts| parts[0].shape == Shape::Outer).map(|parts| {
-        let polygon = rings::polygon(parts.iter().map(coordinates), edges, features.winding);
-        (usize::from(polygon.is_ambiguous), (repair::boundary(polygon), parts[0].feature + 1))
-    });
+    let polygons = polygons.filter(|parts| parts[0].shape == Shape::Outer);
+    polygons
+        .map(move |parts| (parts[0].feature, rings::polygon(parts.iter().map(coordinates), edges, features.winding)))
+}
+
+/// Each polygon's boundary, and how many of them were ambiguous boxes.
+fn polygons(features: &Features, edges: Edges) -> (Vec<Owned<Vec<Vec<Position>>>>, usize) {
+    let polygons = read_polygons(features, edges)
+        .map(|(row, polygon)| (usize::from(polygon.is_ambiguous), (repair::boundary(polygon), row + 1)));
     let (ambiguous, polygons): (Vec<_>, _) = polygons.unzip();
     (polygons, ambiguous.iter().sum())
 }

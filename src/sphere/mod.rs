@@ -2,6 +2,7 @@
 
 mod cap;
 mod center;
+pub(crate) mod crossing;
 mod edges;
 pub(crate) mod fixed;
 mod geodesic;

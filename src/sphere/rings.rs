@@ -58,6 +58,14 @@ pub fn polygon<'a>(rings: impl Iterator<Item = &'a [[f64; 2]]>, edges: Edges, wi
     polygon
 }
 
+/// What to tell the user of a polygon that [`is_ambiguous`](Polygon::is_ambiguous).
+pub fn ambiguous_box(winding: Option<Winding>) -> String {
+    let reading = if winding.is_some() { "by its winding" } else { "the short way round" };
+    format!(
+        "a box over 180° wide could run either way round the globe, and was read {reading}; --edges planar takes it as written"
+    )
+}
+
 /// Twice the signed area: positive if anticlockwise.
 pub fn area(ring: &[Position]) -> i128 {
     let following = ring.iter().cycle().skip(1);
