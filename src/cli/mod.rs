@@ -1,6 +1,7 @@
 //! The command line: a thin user of the library.
 
 mod animate;
+mod count;
 mod diff;
 mod doctor;
 mod drivers;
@@ -12,6 +13,7 @@ mod reduce;
 mod render;
 mod scene_arguments;
 mod tiles;
+mod trend;
 mod view;
 
 use std::ffi::OsString;
@@ -48,6 +50,10 @@ enum Command {
     Animate(animate::Arguments),
     /// Make a pyramid of web map tiles
     Tiles(tiles::Arguments),
+    /// Count points, or sum a raster, by region or by tile, and by period
+    Count(count::Arguments),
+    /// Fit a line to each pixel of a stack of rasters
+    Trend(trend::Arguments),
     /// Measure vector tiles, or map a function over them and add up its results
     Reduce(reduce::Arguments),
     /// Convert `lon lat` lines to `x y` in metres, or back
@@ -78,6 +84,8 @@ pub fn main() -> ExitCode {
         Some(Command::Render(arguments)) => arguments.run(&adapter),
         Some(Command::Animate(arguments)) => arguments.run(&adapter),
         Some(Command::Tiles(arguments)) => arguments.run(&adapter),
+        Some(Command::Count(arguments)) => arguments.run(),
+        Some(Command::Trend(arguments)) => arguments.run(&adapter),
         Some(Command::Reduce(arguments)) => arguments.run(),
         Some(Command::Project(arguments)) => arguments.run(),
         Some(Command::Projections(arguments)) => arguments.run(&adapter),

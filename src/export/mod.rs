@@ -25,11 +25,13 @@ pub use movie::{Movie, MovieFormat, MovieOptions};
 pub use read_back::read_image;
 pub use sheet::SCREEN_DPI;
 pub(crate) use still::in_memory;
+pub(crate) use still::tiff::floats::{FloatLayout, FloatTiff};
 pub use still::{Georeference, Still, StillOptions};
+pub(crate) use whole_file::{WholeFile, draft_in};
 pub use whole_file::{refuse_to_overwrite, remove_drafts, write_whole};
 
 /// A path's extension in lower case, or nothing.
-fn extension(path: &Path) -> String {
+pub(crate) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 

@@ -43,7 +43,7 @@ impl Drop for Listed {
 pub(super) type Output = BufWriter<File>;
 
 /// A hidden file beside its destination, which is deleted on drop unless committed.
-pub(super) struct WholeFile {
+pub(crate) struct WholeFile {
     file: Output,
     draft: TempPath,
     destination: PathBuf,
@@ -56,11 +56,7 @@ impl WholeFile {
             return Err(Error::file(path, "this is a folder; give the name of a file"));
         }
         let folder = folder_of(path);
-        let mut builder = tempfile::Builder::new();
-        // The umask narrows this mode as for any new file; the default would be private to the user.
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let draft = builder.prefix(".terrella-").tempfile_in(folder).map_err(|error| {
+        let draft = draft_in(folder, "").map_err(|error| {
             let folder = folder.display();
             match error.kind() {
                 ErrorKind::NotFound => {
@@ -90,6 +86,15 @@ impl WholeFile {
         self.file.into_inner().map_err(|failure| Error::file(&self.destination, failure.error()))?;
         self.draft.persist(&self.destination).map_err(|failure| Error::file(&self.destination, failure.error))
     }
+}
+
+/// A hidden file whose name ends in `suffix`, which is deleted on drop unless persisted.
+pub(crate) fn draft_in(folder: &Path, suffix: &str) -> std::io::Result<tempfile::NamedTempFile> {
+    let mut builder = tempfile::Builder::new();
+    // The umask narrows this mode as for any new file; the default would be private to the user.
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    builder.prefix(".terrella-").suffix(suffix).tempfile_in(folder)
 }
 
 /// The folder that holds `path`, which is `.` for a bare name.

@@ -3,7 +3,7 @@
 
 mod columns;
 mod countries;
-mod dates;
+pub(crate) mod dates;
 mod filter;
 mod filter_syntax;
 mod flows;
@@ -18,7 +18,7 @@ pub use self::columns::{column, numbers};
 pub use self::filter::Filter;
 pub use self::flows::flows;
 pub use self::join::{Joined, JoinedOverTime, join, join_over_time};
-pub use self::periods::{Periods, periods};
+pub use self::periods::{Period, Periods, periods};
 
 /// Some of a list, for a message.
 fn some_of<T: std::fmt::Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {

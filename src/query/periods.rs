@@ -20,6 +20,25 @@ pub struct Periods {
     pub of_row: Vec<Option<u32>>,
 }
 
+/// A period of the calendar, in UTC.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum Period {
+    Day,
+    Week,
+    Month,
+    Year,
+}
+
+impl Period {
+    /// The first day of the one that holds an instant, counted from 1970.
+    pub(crate) fn first_day(self, instant: i64) -> i32 {
+        let unit = [ONE_DAY, WEEK, MONTH, YEAR][self as usize];
+        unit.start(unit.index(instant)).div_euclid(DAY) as i32
+    }
+}
+
 /// A length of time, and how its periods are captioned.
 #[derive(Clone, Copy)]
 struct Unit {
@@ -34,6 +53,8 @@ enum Length {
 }
 
 const YEAR: Unit = Unit { length: Length::Months(12), format: "%Y" };
+const MONTH: Unit = Unit { length: Length::Months(1), format: "%Y-%m" };
+const WEEK: Unit = Unit { length: Length::Seconds(7 * DAY), format: "Week of %Y-%m-%d" };
 const ONE_DAY: Unit = Unit { length: Length::Seconds(DAY), format: "%Y-%m-%d" };
 /// From the shortest, each with whether it is only a last resort before the next.
 const UNITS: [(Unit, bool); 9] = [
@@ -43,8 +64,8 @@ const UNITS: [(Unit, bool); 9] = [
     (Unit { length: Length::Seconds(3600), format: "%Y-%m-%d %H:%M" }, false),
     (Unit { length: Length::Seconds(6 * 3600), format: "%Y-%m-%d %H:%M" }, true),
     (ONE_DAY, false),
-    (Unit { length: Length::Seconds(7 * DAY), format: "Week of %Y-%m-%d" }, true),
-    (Unit { length: Length::Months(1), format: "%Y-%m" }, false),
+    (WEEK, true),
+    (MONTH, false),
     (YEAR, false),
 ];
 
@@ -164,9 +185,10 @@ impl Unit {
     const ORIGIN: i64 = 4 * DAY;
 
     fn index(self, instant: i64) -> i64 {
-        match (self.length, calendar(instant)) {
-            (Length::Seconds(length), _) => (instant - Self::ORIGIN).div_euclid(length),
-            (Length::Months(length), date) => {
+        match self.length {
+            Length::Seconds(length) => (instant - Self::ORIGIN).div_euclid(length),
+            Length::Months(length) => {
+                let date = calendar(instant);
                 (i64::from(date.year()) * 12 + i64::from(date.month0())).div_euclid(length)
             }
         }

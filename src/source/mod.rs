@@ -14,6 +14,6 @@ mod url;
 pub mod vector;
 
 pub use features::{Features, Part, Shape};
-pub(crate) use table::Borrowed;
+pub(crate) use table::{Borrowed, TableBuilder};
 pub use table::{Field, FieldType, Table, Value};
 pub use url::Url;

@@ -65,6 +65,7 @@ impl<'a> Encoder<'a> {
             Format::Png => in_memory::png(rgba, size),
             Format::Jpeg => in_memory::jpeg(rgba, size, *quality),
             Format::WebP => in_memory::webp(rgba, size, *quality),
+            Format::Mvt => Err(std::io::ErrorKind::Unsupported.into()),
         }
     }
 }

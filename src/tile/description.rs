@@ -1,13 +1,16 @@
 //! What readers are told about a pyramid.
 
+use std::path::Path;
+
 use glam::DVec2;
 use serde_json::{Value, json};
 
+use super::grid::SQUARE;
 use super::zooms::Focus;
 use super::{Format, Grid, Options, Scheme, Zooms};
-use crate::Map;
 use crate::projection::Extent;
 use crate::sphere::Region;
+use crate::{Map, Result};
 
 const WORLD: Region = Region { west: -180.0, south: -90.0, east: 180.0, north: 90.0 };
 
@@ -32,6 +35,8 @@ pub struct Description {
     pub center: DVec2,
     /// Where to look first, in shares of the grid.
     pub(super) focus: Extent,
+    /// TileJSON's `vector_layers`, unless the tiles are images.
+    pub(super) layers: Option<Value>,
 }
 
 impl Description {
@@ -55,7 +60,24 @@ impl Description {
         let name = setting.title.clone().or(name).unwrap_or_default();
         let attribution =
             setting.credit.as_deref().map(|credit| quick_xml::escape::partial_escape(credit).into_owned());
-        Self { name, attribution, grid, zooms, format, scheme, bounds, center, focus: *focus }
+        Self { name, attribution, grid, zooms, format, scheme, bounds, center, focus: *focus, layers: None }
+    }
+
+    /// Of vector tiles in Web Mercator, named after their output.
+    pub(crate) fn of_vectors(output: &Path, zooms: Zooms, bounds: Option<Region>, layers: Value) -> Result<Self> {
+        let bounds = bounds.unwrap_or(WORLD);
+        Ok(Self {
+            name: output.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            attribution: None,
+            grid: Grid::new(&Default::default(), 256)?,
+            zooms,
+            format: Format::Mvt,
+            scheme: Scheme::Xyz,
+            bounds,
+            center: bounds.middle().map(rounded),
+            focus: SQUARE,
+            layers: Some(layers),
+        })
     }
 
     /// West, south, east and north, to the centimetre.
@@ -81,6 +103,10 @@ impl Description {
         });
         if let Some(attribution) = &self.attribution {
             tile_json["attribution"] = attribution.as_str().into();
+        }
+        if let Some(layers) = &self.layers {
+            tile_json["vector_layers"] = layers.clone();
+            tile_json.as_object_mut().map(|fields| fields.remove("tileSize"));
         }
         if !self.grid.is_web_mercator() {
             let frame = self.grid.frame();

@@ -43,7 +43,8 @@ pub(super) fn of(scene: &Scene, description: &Description, quality: Option<u8>) 
     Ok(identity)
 }
 
-fn add_input(identity: &mut Identity, path: &Path) -> Result<()> {
+/// Adds a file and those beside it that its reader uses.
+pub(crate) fn add_input(identity: &mut Identity, path: &Path) -> Result<()> {
     if path == Path::new("-") || (path.exists() && !path.is_file()) {
         identity.add_stream(&path.display().to_string());
         return Ok(());

@@ -37,6 +37,7 @@ impl Options {
             (Some(size), _) if size != 256 && size != 512 => format!("tiles are 256 or 512 pixels wide, not {size}"),
             (_, Some(quality @ (0 | 101..))) => format!("the quality is {quality}; give a number from 1 to 100"),
             (_, Some(_)) if self.format == Format::Png => "PNG has no quality; add --format jpg or webp".into(),
+            _ if self.format == Format::Mvt => "a pyramid is drawn, so its tiles are images".into(),
             _ => return Ok(()),
         };
         Err(Error::Usage(cause))
@@ -56,6 +57,9 @@ pub enum Format {
     /// Lossless, or lossy with a quality
     #[value(name = "webp")]
     WebP,
+    /// Vector tiles, which counts are written as and pyramids are not
+    #[value(skip)]
+    Mvt,
 }
 
 impl Format {
@@ -65,6 +69,7 @@ impl Format {
             Self::Png => "png",
             Self::Jpeg => "jpg",
             Self::WebP => "webp",
+            Self::Mvt => "pbf",
         }
     }
 }

@@ -1,5 +1,6 @@
 //! All integration tests, in one binary.
 
+mod analysis;
 mod animation;
 mod command;
 mod deep_zoom;

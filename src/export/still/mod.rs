@@ -5,7 +5,7 @@ mod jpeg;
 mod png;
 #[cfg(test)]
 mod tests;
-mod tiff;
+pub(super) mod tiff;
 mod webp;
 
 use std::io;

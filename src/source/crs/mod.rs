@@ -44,6 +44,8 @@ pub struct Crs(Arc<System>);
 #[derive(Clone)]
 struct System {
     name: String,
+    /// A PROJ string.
+    definition: String,
     forward: Proj,
     /// The same with `+over`, so that longitudes are wrapped here and not there.
     inverse: Proj,
@@ -107,6 +109,11 @@ impl Crs {
     /// `EPSG:n` or `ESRI:n` where that is known, or else the WKT's name or the PROJ string.
     pub fn name(&self) -> &str {
         &self.0.name
+    }
+
+    /// The system as a PROJ string, with its usual datum shift.
+    pub(crate) fn proj_string(&self) -> &str {
+        &self.0.definition
     }
 
     /// Longitude and latitude on WGS 84 of a position in the system's units, if it lies on the Earth.
@@ -283,8 +290,9 @@ impl Crs {
         // WKT writes the degree in radians, rounded.
         let degrees_per_unit = if (degrees_per_unit - 1.0).abs() < 1e-6 { 1.0 } else { degrees_per_unit };
 
-        let name = name.to_owned();
-        Ok(Self(Arc::new(System { name, forward, inverse, meridian, drawn, shifts, degrees_per_unit })))
+        let (name, shift) = (name.to_owned(), if is_shifted { format!(" +towgs84={shift}") } else { String::new() });
+        let definition = format!("{definition}{shift}");
+        Ok(Self(Arc::new(System { name, definition, forward, inverse, meridian, drawn, shifts, degrees_per_unit })))
     }
 
     /// A position inside the system's domain, and a modest step from it.

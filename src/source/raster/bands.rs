@@ -122,6 +122,19 @@ impl Bands {
         }
     }
 
+    /// As [`Bands::values`], with NaN for those that are missing, masked or transparent.
+    pub fn measurements(&self, bytes: &[u8], mask: &[u8], band: usize, nodata: Option<f64>, values: &mut Vec<f64>) {
+        self.values(bytes, band, values);
+        let is_missing = self.missing(nodata);
+        values.iter_mut().for_each(|value| *value = if is_missing(*value) { f64::NAN } else { *value });
+        values.iter_mut().zip(mask).filter(|(_, valid)| **valid == 0).for_each(|(value, _)| *value = f64::NAN);
+        if let Some(alpha) = self.alpha {
+            let mut alphas = Vec::new();
+            self.values(bytes, alpha, &mut alphas);
+            values.iter_mut().zip(alphas).filter(|(_, alpha)| *alpha == 0.0).for_each(|(value, _)| *value = f64::NAN);
+        }
+    }
+
     fn gather<T: Pod>(&self, bytes: &[u8], band: usize, values: &mut Vec<f64>, widen: impl Fn(T) -> f64) {
         let read = |bytes: &[u8]| widen(pod_read_unaligned(&bytes[..size_of::<T>()]));
         // A stride that is known when compiling lets the usual single band use vector lanes.

@@ -1,5 +1,7 @@
 //! Reads a window from a raster that is stored in separate chunks, with or without overviews.
 
+use std::ops::Range;
+
 use glam::{DVec2, UVec2};
 use rayon::prelude::*;
 
@@ -36,7 +38,20 @@ pub(super) trait Chunks: Send + Sync {
 
     /// The samples of a chunk, or `None` where the file stores nothing.
     fn chunk(&self, grid: usize, origin: UVec2, size: UVec2) -> Result<Option<Samples>>;
+
+    /// The same file, if it stores each of its bands or time steps apart.
+    fn apart(&self) -> Option<&dyn Apart> {
+        None
+    }
 }
+
+/// A file that can decode some of its bands or time steps without the rest.
+pub(super) trait Apart {
+    /// Passes on the number and the samples of each, in a chunk at full resolution.
+    fn layers(&self, layers: Range<usize>, origin: UVec2, size: UVec2, take: &mut TakeLayer) -> Result<()>;
+}
+
+pub(super) type TakeLayer<'a> = dyn FnMut(usize, Option<Samples>) + 'a;
 
 impl Grid {
     /// A grid that spans the raster exactly.

@@ -14,7 +14,7 @@ use super::paint::{Painter, Style};
 use super::placement::{Georeference, Placement};
 use super::surface::Surface;
 use super::{Description, Options, Ramp, Raster, Resample, Window, extension, guarded, level_size, sidecar, stretch};
-use super::{Levels, contour, geotiff, netcdf, pyramid};
+use super::{GeoKeys, Levels, contour, geotiff, netcdf, pyramid};
 use crate::error::InFile;
 use crate::scale::Classify;
 use crate::source::Features;
@@ -46,6 +46,8 @@ pub(super) struct Dataset {
     /// What a NetCDF file offers to choose from.
     pub choices: Option<Choices>,
     pub labels: Labels,
+    /// A GeoTIFF's own words for its coordinate system, unless a file beside it overrides them.
+    pub geokeys: Option<GeoKeys>,
 }
 
 /// The variables of a file, and facts about the one whose single slice the dataset is.
@@ -53,6 +55,8 @@ pub(super) struct Choices {
     pub variables: Vec<String>,
     pub times: Vec<String>,
     pub slices: usize,
+    /// How many slices lie along time, or else along the first other axis.
+    pub steps: usize,
     pub stored_type: Sample,
     pub fill_value: Option<f64>,
 }
@@ -66,8 +70,8 @@ pub(super) fn check_size(width: u64, height: u64) -> Result<UVec2, String> {
 
 impl Dataset {
     pub fn new(path: &Path, format: &'static str, size: UVec2, bands: Bands, store: Store) -> Self {
-        let (georeference, choices, labels) = Default::default();
-        Self { path: path.to_owned(), format, size, bands, store, georeference, choices, labels }
+        let (georeference, choices, labels, geokeys) = Default::default();
+        Self { path: path.to_owned(), format, size, bands, store, georeference, choices, labels, geokeys }
     }
 
     pub fn label(&self, band: usize) -> Label {
@@ -87,6 +91,7 @@ impl Dataset {
         }
         let (auxiliary, nodata) = sidecar::auxiliary(path)?;
         dataset.bands.nodata = nodata.or(dataset.bands.nodata);
+        dataset.geokeys.take_if(|_| auxiliary.crs.is_some() || dataset.georeference.crs.is_none());
         dataset.georeference = sidecar::complete(path, auxiliary.or(dataset.georeference))?;
         Ok(dataset)
     }
@@ -116,7 +121,7 @@ impl Dataset {
             times: Vec::new(),
         };
         Ok(match self.choices {
-            Some(Choices { variables, times, slices, stored_type, fill_value }) => Description {
+            Some(Choices { variables, times, slices, stored_type, fill_value, .. }) => Description {
                 variables,
                 times,
                 bands: slices,

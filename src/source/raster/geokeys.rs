@@ -47,15 +47,22 @@ const GEOGRAPHIC_MODEL: u16 = 2;
 const PIXEL_IS_POINT: u16 = 2;
 const USER_DEFINED: u16 = 32767;
 
-pub(super) fn georeference(image: &Ifd) -> Result<Georeference, String> {
+/// The three tags that name a coordinate system, as a file holds them.
+#[derive(Clone, Default)]
+pub(crate) struct GeoKeys {
+    /// The key, the tag that holds its value, a count, and an offset or the value itself.
+    pub entries: Vec<[u16; 4]>,
+    pub numbers: Vec<f64>,
+    pub texts: String,
+}
+
+pub(super) fn georeference(image: &Ifd) -> Result<(Georeference, GeoKeys), String> {
     let numbers = |tag| image.tag(tag).and_then(|tag| tag.value.as_f64_vec()).unwrap_or_default();
-    let keys = Keys {
-        entries: image
-            .tag(KEYS_TAG)
-            .and_then(|tag| tag.value.as_u16_slice()?.as_chunks().0.get(1..))
-            .unwrap_or_default(),
+    let entries = image.tag(KEYS_TAG).and_then(|tag| tag.value.as_u16_slice()?.as_chunks().0.get(1..));
+    let keys = GeoKeys {
+        entries: entries.unwrap_or_default().into(),
         numbers: numbers(NUMBERS_TAG),
-        texts: image.tag(TEXTS_TAG).and_then(|tag| tag.value.as_str()).unwrap_or_default(),
+        texts: image.tag(TEXTS_TAG).and_then(|tag| tag.value.as_str()).unwrap_or_default().into(),
     };
     let transform = match (&numbers(PIXEL_SCALE_TAG)[..], &numbers(TIEPOINTS_TAG)[..], &numbers(TRANSFORMATION_TAG)[..])
     {
@@ -71,17 +78,10 @@ pub(super) fn georeference(image: &Ifd) -> Result<Georeference, String> {
     };
     let to_corner = if keys.code(RASTER_TYPE) == Some(PIXEL_IS_POINT) { -0.5 } else { 0.0 };
     let transform = transform.map(|transform| transform * DAffine2::from_translation(DVec2::splat(to_corner)));
-    Ok(Georeference { transform, crs: keys.crs(), edges: None })
+    Ok((Georeference { transform, crs: keys.crs(), edges: None }, keys))
 }
 
-struct Keys<'a> {
-    /// The key, the tag that holds its value, a count, and an offset or the value itself.
-    entries: &'a [[u16; 4]],
-    numbers: Vec<f64>,
-    texts: &'a str,
-}
-
-impl Keys<'_> {
+impl GeoKeys {
     fn crs(&self) -> Option<Result<Crs, String>> {
         let is_geographic = match self.code(MODEL) {
             Some(model) => model == GEOGRAPHIC_MODEL,

@@ -1,6 +1,7 @@
 //! TIFF, BigTIFF and COG, with their overviews and masks, inside the file or beside it.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use tiff_reader::{ColorModel, ExtraSample, Ifd, OpenOptions, TiffFile};
 
 use super::bands::{Bands, Colour, Sample, Samples};
 use super::cache::Cache;
-use super::chunked::{Chunks, Grid};
+use super::chunked::{Apart, Chunks, Grid, TakeLayer};
 use super::tiff_blocks::{Blocks, Codec};
 use super::{Dataset, Failure, Store, check_size, geokeys, labels, sidecar};
 use crate::error::InFile;
@@ -22,8 +23,9 @@ const NODATA_TAG: u16 = 42113;
 const REDUCED: u32 = 1;
 const MASK: u32 = 4;
 
-/// Thin strips are read in groups of about this many pixels.
+/// Thin strips are read in groups of about this many pixels, or fewer if that would pass so many bytes.
 const STRIP_GROUP_PIXELS: u32 = 1 << 18;
+const STRIP_GROUP_BYTES: usize = 8 << 20;
 /// The most that one strip or tile may hold, as samples or as colours.
 const MOST_CHUNK_BYTES: u64 = 512 << 20;
 
@@ -43,6 +45,8 @@ struct Page {
     block: UVec2,
     /// Whether each block, of any band, is stored. GDAL leaves out blocks of nodata.
     stored: Vec<bool>,
+    is_sparse: bool,
+    pixel_size: usize,
     blocks: Option<Arc<Blocks>>,
 }
 
@@ -88,11 +92,12 @@ pub(super) fn open(path: &Path) -> Result<Dataset> {
         converts_colour,
         has_nodata: bands.nodata.is_some(),
     };
-    let georeference = main.inspect(|image| Ok(geokeys::georeference(image)?))?;
+    let (georeference, keys) = main.inspect(|image| Ok(geokeys::georeference(image)?))?;
     let labels =
         main.inspect(|image| Ok(image.tag(METADATA_TAG).and_then(|tag| tag.value.as_str()).map(labels::from_gdal)))?;
     Ok(Dataset {
         georeference,
+        geokeys: Some(keys),
         labels: labels.unwrap_or_default(),
         ..Dataset::new(path, "GeoTIFF", main.size, bands, Store::Chunked(Box::new(tiff)))
     })
@@ -217,11 +222,12 @@ impl Page {
             stored[number % blocks] = true;
         }
         let kind = image.tag(SUBFILE_TYPE_TAG).and_then(|tag| tag.value.as_u32()).unwrap_or(0);
+        let is_sparse = spans.iter().any(|span| span.0 == 0 || span.1 == 0);
         let blocks = Blocks::of(image, block, spans).map(Arc::new);
-        let page = Self { file: file.clone(), index, kind, size, block, stored, blocks };
+        let pixel_size = layout.samples_per_pixel * layout.bytes_per_sample;
+        let page = Self { file: file.clone(), index, kind, size, block, stored, is_sparse, pixel_size, blocks };
 
-        let held = page.chunk().as_dvec2().element_product()
-            * (layout.samples_per_pixel * layout.bytes_per_sample).max(4) as f64;
+        let held = page.chunk().as_dvec2().element_product() * pixel_size.max(4) as f64;
         if held > MOST_CHUNK_BYTES as f64 {
             let UVec2 { x: width, y: height } = block;
             return Err(format!(
@@ -238,16 +244,17 @@ impl Page {
     }
 
     fn chunk(&self) -> UVec2 {
-        if self.block.x != self.size.x || self.stored.contains(&false) {
+        if self.block.x != self.size.x || self.is_sparse {
             return self.block;
         }
-        let rows = (STRIP_GROUP_PIXELS / self.size.x).next_power_of_two();
+        let pixels = STRIP_GROUP_PIXELS.min((STRIP_GROUP_BYTES / self.pixel_size.max(1)) as u32);
+        let rows = (pixels / self.size.x).next_power_of_two();
         self.block.with_y(if self.is_plain() { rows } else { rows.next_multiple_of(self.block.y) })
     }
 
     /// Whether any rows can be read without the rest of their block.
     fn is_plain(&self) -> bool {
-        self.blocks.as_ref().is_some_and(|blocks| blocks.codec == Codec::Plain)
+        self.blocks.as_ref().is_some_and(|blocks| blocks.codec == Codec::Plain && blocks.planes == 1)
     }
 
     fn is_stored(&self, origin: UVec2) -> bool {
@@ -255,13 +262,14 @@ impl Page {
         self.stored[index.y as usize * self.size.x.div_ceil(self.block.x) as usize + index.x as usize]
     }
 
-    fn read(&self, origin: UVec2, size: UVec2, converts_colour: bool) -> Result<Vec<u8>> {
+    /// All bands, or one of those that are stored apart.
+    fn read(&self, origin: UVec2, size: UVec2, plane: Option<usize>, converts_colour: bool) -> Result<Vec<u8>> {
         let tiff = self.file.open()?;
         let [x, y, width, height] = [origin.x, origin.y, size.x, size.y].map(|value| value as usize);
-        let bytes = match &self.blocks {
+        let bytes = match self.blocks.as_ref().filter(|blocks| blocks.planes == 1 || plane.is_some()) {
             // A mask may be cut into other blocks than its image.
             Some(blocks) if origin.x.is_multiple_of(self.block.x) && size.x <= self.block.x => {
-                blocks.read(&tiff, tiff.ifd(self.index).in_file(&self.file.path)?, origin, size)
+                blocks.read(&tiff, tiff.ifd(self.index).in_file(&self.file.path)?, plane.unwrap_or(0), origin, size)
             }
             _ if converts_colour => {
                 tiff.read_decoded_window_bytes(self.index, y, x, height, width).map_err(Failure::from)
@@ -284,15 +292,32 @@ impl Chunks for GeoTiff {
     }
 
     fn chunk(&self, grid: usize, origin: UVec2, size: UVec2) -> Result<Option<Samples>> {
+        self.samples(grid, origin, size, None)
+    }
+
+    fn apart(&self) -> Option<&dyn Apart> {
+        self.pages[0].0.blocks.as_ref().is_some_and(|blocks| blocks.planes > 1).then_some(self)
+    }
+}
+
+impl Apart for GeoTiff {
+    fn layers(&self, mut layers: Range<usize>, origin: UVec2, size: UVec2, take: &mut TakeLayer) -> Result<()> {
+        layers.try_for_each(|plane| self.samples(0, origin, size, Some(plane)).map(|samples| take(plane, samples)))
+    }
+}
+
+impl GeoTiff {
+    fn samples(&self, grid: usize, origin: UVec2, size: UVec2, plane: Option<usize>) -> Result<Option<Samples>> {
         let (image, mask) = &self.pages[grid];
-        if self.has_nodata && !image.is_stored(origin) {
+        let plane_is_stored = |(blocks, plane): (&Arc<Blocks>, _)| blocks.is_stored(plane, origin);
+        if self.has_nodata && !image.blocks.as_ref().zip(plane).map_or(image.is_stored(origin), plane_is_stored) {
             return Ok(None);
         }
-        let mut mask = mask.as_ref().map(|mask| mask.read(origin, size, false)).transpose()?.unwrap_or_default();
+        let mut mask = mask.as_ref().map(|mask| mask.read(origin, size, None, false)).transpose()?.unwrap_or_default();
         // A `.msk` file may hold a mask for each band. A pixel counts if any of them does.
         if let bands @ 2.. = mask.len() / (size.x as usize * size.y as usize) {
             mask = mask.chunks(bands).map(|pixel| pixel.iter().fold(0, |any, band| any | band)).collect();
         }
-        Ok(Some(Samples { bytes: image.read(origin, size, self.converts_colour)?, mask }))
+        Ok(Some(Samples { bytes: image.read(origin, size, plane, self.converts_colour)?, mask }))
     }
 }

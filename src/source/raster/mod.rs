@@ -12,11 +12,13 @@ mod geokeys;
 mod geotiff;
 mod image;
 mod labels;
+mod measurements;
 #[cfg(feature = "netcdf")]
 mod netcdf;
 mod paint;
 mod placement;
 mod pyramid;
+mod rectangle;
 mod reduce;
 mod sidecar;
 mod stack;
@@ -35,6 +37,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::contour::Levels;
 use self::dataset::{Dataset, Purpose, Store, check_size};
+pub(crate) use self::geokeys::GeoKeys;
+pub(crate) use self::measurements::{Measurements, Take};
+pub(crate) use self::rectangle::Rectangle;
 pub use self::stretch::Ramp;
 use super::Features;
 use super::guard::guarded;

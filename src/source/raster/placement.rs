@@ -84,6 +84,18 @@ impl Placement {
         Ok(placement)
     }
 
+    /// From pixels to the system's units. Where rows or columns are unevenly spaced, it takes their mean size.
+    pub fn transform(&self) -> DAffine2 {
+        self.transform
+    }
+
+    /// Whether [`Placement::transform`] is right to within half a pixel, as it is for a Gaussian grid.
+    pub fn is_even(&self) -> bool {
+        let diagonal = (0..=self.size.max_element() as u32).map(|edge| self.size.min(DVec2::splat(edge.into())));
+        let is_near = |pixel: DVec2| self.inverse.transform_point2(self.point_of(pixel)).abs_diff_eq(pixel, 0.5);
+        self.edges.is_none() || diagonal.into_iter().all(is_near)
+    }
+
     pub fn degrees_from_pixels(&self) -> Option<DAffine2> {
         (self.crs.is_wgs84() && self.edges.is_none()).then_some(self.transform)
     }

@@ -28,7 +28,9 @@ struct Sums {
 impl Surface {
     pub fn read(dataset: &Dataset, band: usize, nodata: Option<f64>, uses_overviews: bool) -> Result<Self> {
         let add = |sums: &mut Sums, origin, bytes: &[u8], mask: &[u8]| {
-            sums.add(origin, &measurements(dataset, band, nodata, bytes, mask));
+            let mut values = Vec::new();
+            dataset.bands.measurements(bytes, mask, band, nodata, &mut values);
+            sums.add(origin, &values);
         };
         let block_for = |size: UVec2| size.max_element().div_ceil(LONGEST_SIDE);
         let (size, all) = match &dataset.store {
@@ -75,21 +77,6 @@ impl Surface {
         });
         Ok(Self { values: all.sums.into_iter().map(|(sum, count)| packing.unpack(sum / count)).collect(), centres })
     }
-}
-
-/// One band of a row of pixels, with NaN for those that are missing, masked or transparent.
-fn measurements(dataset: &Dataset, band: usize, nodata: Option<f64>, bytes: &[u8], mask: &[u8]) -> Vec<f64> {
-    let (mut values, mut alphas, is_missing) = (Vec::new(), Vec::new(), dataset.bands.missing(nodata));
-    dataset.bands.values(bytes, band, &mut values);
-    if let Some(alpha) = dataset.bands.alpha {
-        dataset.bands.values(bytes, alpha, &mut alphas);
-    }
-    for (index, value) in values.iter_mut().enumerate() {
-        if is_missing(*value) || mask.get(index) == Some(&0) || alphas.get(index) == Some(&0.0) {
-            *value = f64::NAN;
-        }
-    }
-    values
 }
 
 impl Sums {

@@ -42,9 +42,11 @@ impl Codec {
     }
 }
 
-/// The strips or tiles of an image whose samples are whole bytes, interleaved, and need no change of colour.
+/// The strips or tiles of an image whose samples are whole bytes and need no change of colour.
 pub(super) struct Blocks {
     pub codec: Codec,
+    /// One if the bands are interleaved, and otherwise one for each.
+    pub planes: usize,
     /// The offset and length of each block in the file.
     spans: Vec<(u64, u64)>,
     size: UVec2,
@@ -56,20 +58,38 @@ impl Blocks {
     /// Blocks of a `size` at `spans`, unless the image is laid out in a way that is left to tiff-reader.
     pub fn of(image: &Ifd, size: UVec2, spans: Vec<(u64, u64)>) -> Option<Self> {
         let (layout, codec) = (image.raster_layout().ok()?, Codec::of(image)?);
-        let is_interleaved = layout.planar_configuration == 1 || layout.samples_per_pixel == 1;
+        let planes = if layout.planar_configuration == 1 { 1 } else { layout.samples_per_pixel };
         let is_usual = match (codec, image.color_model().ok()?) {
-            (Codec::Jpeg, ColorModel::YCbCr { .. }) => layout.samples_per_pixel == 3,
+            (Codec::Jpeg, ColorModel::YCbCr { .. }) => layout.samples_per_pixel == 3 && planes == 1,
+            (Codec::WebP, _) if planes > 1 => false,
             (Codec::Jpeg | Codec::PackBits | Codec::Lerc, _) => false,
             (_, ColorModel::YCbCr { .. } | ColorModel::Cmyk { .. }) => false,
             _ => true,
         };
-        let pixel_size = layout.samples_per_pixel * layout.bytes_per_sample;
-        let blocks = Self { codec, spans, size, columns: image.width().div_ceil(size.x), pixel_size };
-        (is_usual && is_interleaved && !layout.is_bit_packed() && image.fill_order() == 1).then_some(blocks)
+        let pixel_size = layout.samples_per_pixel / planes.max(1) * layout.bytes_per_sample;
+        let blocks = Self { codec, planes, spans, size, columns: image.width().div_ceil(size.x), pixel_size };
+        (is_usual && !layout.is_bit_packed() && image.fill_order() == 1).then_some(blocks)
     }
 
-    /// The samples of a rectangle that begins at the left of a block and is no wider.
-    pub fn read(&self, tiff: &TiffFile, image: &Ifd, origin: UVec2, size: UVec2) -> Result<Vec<u8>, Failure> {
+    pub fn is_stored(&self, plane: usize, pixel: UVec2) -> bool {
+        let (offset, length) = self.span(plane, pixel);
+        offset > 0 && length > 0
+    }
+
+    fn span(&self, plane: usize, pixel: UVec2) -> (u64, u64) {
+        let [column, row] = (pixel / self.size).to_array().map(|at| at as usize);
+        self.spans[plane * (self.spans.len() / self.planes) + row * self.columns as usize + column]
+    }
+
+    /// The samples of one plane of a rectangle that begins at the left of a block and is no wider.
+    pub fn read(
+        &self,
+        tiff: &TiffFile,
+        image: &Ifd,
+        plane: usize,
+        origin: UVec2,
+        size: UVec2,
+    ) -> Result<Vec<u8>, Failure> {
         let layout = image.raster_layout()?;
         let row_size = self.size.x as usize * self.pixel_size;
         let mut bytes = Vec::new();
@@ -77,14 +97,13 @@ impl Blocks {
             let top = row * self.size.y;
             let wanted = origin.y.saturating_sub(top)..self.size.y.min(origin.y + size.y - top);
             let wanted = wanted.start as usize * row_size..wanted.end as usize * row_size;
-            let span = self.spans[row as usize * self.columns as usize + (origin.x / self.size.x) as usize];
-            let part = self.decode(tiff, image, span, wanted)?;
+            let part = self.decode(tiff, image, self.span(plane, origin.with_y(top)), wanted)?;
             if bytes.is_empty() { bytes = part } else { bytes.extend(part) }
         }
         let predictor =
             if [Codec::Lzw, Codec::Deflate, Codec::Zstandard].contains(&self.codec) { layout.predictor } else { 1 };
         for row in bytes.chunks_mut(row_size) {
-            let (bits, samples) = (layout.bits_per_sample, layout.samples_per_pixel as u16);
+            let (bits, samples) = (layout.bits_per_sample, (layout.samples_per_pixel / self.planes) as u16);
             filters::fix_endianness_and_predict(row, bits, samples, tiff.byte_order(), predictor)?;
         }
         if size.x < self.size.x {

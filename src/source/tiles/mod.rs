@@ -117,7 +117,7 @@ pub(crate) fn fraction_of([longitude, latitude]: [f64; 2]) -> DVec2 {
     DVec2::new(longitude / 360.0 + 0.5, 0.5 - latitude.clamp(-90.0, 90.0).to_radians().tan().asinh() / TAU)
 }
 
-fn place_of(fraction: DVec2) -> [f64; 2] {
+pub(crate) fn place_of(fraction: DVec2) -> [f64; 2] {
     [fraction.x * 360.0 - 180.0, (PI - fraction.y * TAU).sinh().atan().to_degrees()]
 }
 

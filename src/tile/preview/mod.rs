@@ -19,7 +19,8 @@ pub(super) enum Source<'a> {
     PmTiles(&'a str),
 }
 
-pub(super) fn page(description: &Description, source: Source) -> String {
+/// Vector tiles have none.
+pub(super) fn page(description: &Description, source: Source) -> Option<String> {
     let (scripts, archive, roots) = match source {
         Source::Folder => ([MAP, FOLDER].concat(), None, None),
         Source::MbTiles(name, roots) => ([MAP, MBTILES, ARCHIVE].concat(), Some(name), Some(roots)),
@@ -33,7 +34,7 @@ pub(super) fn page(description: &Description, source: Source) -> String {
     settings["roots"] = json!(roots);
     // A name cannot close the script if it has no `<`.
     let settings = settings.to_string().replace('<', "\\u003c");
-    PAGE.replacen("SCRIPT", &format!("const pyramid = {settings};\n{scripts}"), 1)
+    description.layers.is_none().then(|| PAGE.replacen("SCRIPT", &format!("const pyramid = {settings};\n{scripts}"), 1))
 }
 
 /// Whether a file is one of these pages.

@@ -67,7 +67,8 @@ impl<'a> Archive<'a> {
         })?;
         // The spool is about to go, and the ledger to say that this is whole.
         fs::OpenOptions::new().write(true).open(&draft).and_then(|file| file.sync_all()).on_disk(&draft)?;
-        fs::write(self.beside(PREVIEW_DRAFT), preview::page(self.description, source)).on_disk(&self.beside(PREVIEW))
+        let page = preview::page(self.description, source);
+        page.map_or(Ok(()), |page| fs::write(self.beside(PREVIEW_DRAFT), page)).on_disk(&self.beside(PREVIEW))
     }
 
     fn remove_drafts(&self) -> Result<()> {

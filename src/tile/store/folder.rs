@@ -15,7 +15,7 @@ const TILE_JSON: &str = "tiles.json";
 const PREVIEW: &str = "index.html";
 /// Files grow in this folder, and are moved out when they are whole. It marks the pyramid as unfinished.
 const DRAFTS: &str = ".partial";
-const EXTENSIONS: [&str; 4] = ["png", "jpg", "jpeg", "webp"];
+const EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "webp", "pbf"];
 
 pub(super) struct Folder<'a> {
     path: PathBuf,
@@ -133,7 +133,9 @@ impl Store for Folder<'_> {
 
     fn finish(&self, stored: Tally, _: &Stop) -> Result<Contents> {
         self.write(&self.path.join(TILE_JSON), format!("{:#}\n", self.description.tile_json()).as_bytes())?;
-        self.write(&self.path.join(PREVIEW), preview::page(self.description, preview::Source::Folder).as_bytes())?;
+        if let Some(page) = preview::page(self.description, preview::Source::Folder) {
+            self.write(&self.path.join(PREVIEW), page.as_bytes())?;
+        }
         Ok(whole(stored))
     }
 

@@ -22,9 +22,9 @@ const SCHEMA: &str = "
 pub(super) fn write(path: &Path, spool: &Spool, description: &Description, stop: &Stop) -> Result<[u32; 2]> {
     let database = database::open(path).on_disk(path)?;
     database.execute_batch(SCHEMA).on_disk(path)?;
-    for row in
-        metadata(description).into_iter().chain(description.attribution.clone().map(|html| ("attribution", html)))
-    {
+    let attribution = description.attribution.clone().map(|html| ("attribution", html));
+    let layers = description.layers.as_ref().map(|layers| ("json", format!(r#"{{"vector_layers":{layers}}}"#)));
+    for row in metadata(description).into_iter().chain(attribution).chain(layers) {
         database.execute("INSERT INTO metadata VALUES (?, ?)", row).on_disk(path)?;
     }
     let insert = |Spooled { tile, id, file, bytes }: Spooled| {

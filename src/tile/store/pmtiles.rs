@@ -74,15 +74,17 @@ fn write_index(
     ];
     let counts = [entries.iter().map(|entry| u64::from(entry.run)).sum(), entries.len() as u64, files];
     let tile_type = match description.format {
+        Format::Mvt => 1,
         Format::Png => 2,
         Format::Jpeg => 3,
         Format::WebP => 4,
     };
+    let compression = if description.format == Format::Mvt { GZIP } else { NO_COMPRESSION };
     let (zooms, is_clustered) = (description.zooms, 1);
     let position = |degrees: f64| ((degrees * 1e7).round() as i32).to_le_bytes();
     let mut header = b"PMTiles\x03".to_vec();
     header.extend(sections.as_flattened().iter().chain(&counts).flat_map(|number| number.to_le_bytes()));
-    header.extend([is_clustered, GZIP, NO_COMPRESSION, tile_type, zooms.shallowest, zooms.deepest]);
+    header.extend([is_clustered, GZIP, compression, tile_type, zooms.shallowest, zooms.deepest]);
     header.extend(description.rounded_bounds().into_iter().flat_map(position));
     header.push(zooms.shallowest);
     header.extend(description.center.to_array().into_iter().flat_map(position));

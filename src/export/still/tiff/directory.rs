@@ -1,5 +1,7 @@
 //! The header and image file directory of a little-endian TIFF or BigTIFF.
 
+use std::io::{self, Seek, Write};
+
 /// Bytes kept at the start of a file: enough for either header.
 pub(super) const HEADER_ROOM: usize = 16;
 
@@ -56,6 +58,15 @@ impl Variant {
     pub fn for_file(data_length: u64, fields: &[Field]) -> Self {
         let end = data_length.next_multiple_of(8) + Self::Big.directory(fields, 0).len() as u64;
         if end <= u32::MAX.into() { Self::Classic } else { Self::Big }
+    }
+
+    /// Writes the directory after the `length` bytes that have been written, and then the header.
+    pub fn end_file(self, fields: &[Field], length: u64, output: &mut (impl Write + Seek)) -> io::Result<()> {
+        let start = length.next_multiple_of(8);
+        output.write_all(&[0; 8][..(start - length) as usize])?;
+        output.write_all(&self.directory(fields, start))?;
+        output.rewind()?;
+        output.write_all(&self.header(start))
     }
 
     pub fn header(self, directory_start: u64) -> Vec<u8> {

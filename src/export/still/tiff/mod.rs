@@ -2,9 +2,10 @@
 //! a BigTIFF.
 
 mod directory;
+pub(crate) mod floats;
 mod geokeys;
 
-use std::io::{self, Seek, Write};
+use std::io::{self, Write};
 
 use glam::UVec2;
 use rayon::prelude::*;
@@ -94,11 +95,7 @@ impl Tiff {
     }
 
     fn write_directory(&self, variant: Variant, output: &mut Output) -> io::Result<()> {
-        let start = self.file_length.next_multiple_of(8);
-        output.write_all(&[0; 8][..(start - self.file_length) as usize])?;
-        output.write_all(&variant.directory(&self.fields(variant), start))?;
-        output.rewind()?;
-        output.write_all(&variant.header(start))
+        variant.end_file(&self.fields(variant), self.file_length, output)
     }
 }
 

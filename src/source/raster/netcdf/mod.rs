@@ -1,20 +1,19 @@
 //! NetCDF grids that follow the CF conventions: one variable, at one time and level.
 
 mod packing;
+mod slice;
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
 use glam::{DAffine2, DVec2, UVec2};
 use netcdf_reader::cf::time::decode_time_exact;
-use netcdf_reader::{
-    FileStorage, NcFile, NcGroup, NcMetadataMode, NcOpenOptions, NcSliceInfo, NcSliceInfoElem, NcType, NcVariable,
-};
+use netcdf_reader::{NcFile, NcGroup, NcType, NcVariable};
 
 use self::packing::Packing;
-use super::bands::{Bands, Colour, Sample, Samples};
+use self::slice::{File, Slice};
+use super::bands::{Bands, Colour, Sample};
 use super::cache::Cache;
-use super::chunked::{Chunks, Grid};
+use super::chunked::Grid;
 use super::dataset::Choices;
 use super::placement::Georeference;
 use super::{Dataset, Options, Purpose, Store, check_size};
@@ -24,12 +23,6 @@ use crate::{Error, Result};
 
 /// Unchunked variables, and small chunks, are read in pieces of about this many values.
 const PIECE_VALUES: u32 = 1 << 17;
-const MOST_READ_BYTES: usize = 512 << 20;
-
-struct File {
-    path: PathBuf,
-    cache: Cache,
-}
 
 /// A variable with an x and a y among its dimensions.
 struct Field<'a> {
@@ -38,16 +31,6 @@ struct Field<'a> {
     variable: &'a NcVariable,
     /// The position among the dimensions, and the name and variable of the coordinates, of x and of y.
     axes: [(usize, String, &'a NcVariable); 2],
-}
-
-struct Slice {
-    file: File,
-    name: String,
-    grids: [Grid; 1],
-    /// The index along every dimension. Those of x and y are replaced for each read.
-    indices: Vec<u64>,
-    axes: [usize; 2],
-    packing: Packing,
 }
 
 pub(super) fn open(path: &Path, options: &Options, purpose: Purpose) -> Result<Dataset> {
@@ -78,11 +61,14 @@ pub(super) fn open(path: &Path, options: &Options, purpose: Purpose) -> Result<D
     let width = size.x.min(512).next_multiple_of(chunk.x);
     let chunk = UVec2::new(width, (PIECE_VALUES / width).next_power_of_two().next_multiple_of(chunk.y));
 
+    let is_other = |at: &usize| at != x && at != y && shape[*at] > 1;
+    let stepping = times.as_ref().map(|(position, _)| *position).or_else(|| (0..shape.len()).find(is_other));
     let (packing, stored_type) = Packing::of(variable);
     let choices = Choices {
         variables: fields.iter().map(|field| field.name.clone()).collect(),
         times: times.map(|(_, times)| times).unwrap_or_default(),
         slices,
+        steps: stepping.map_or(1, |at| shape[at] as usize),
         stored_type,
         fill_value: packing.missing.first().copied(),
     };
@@ -93,6 +79,7 @@ pub(super) fn open(path: &Path, options: &Options, purpose: Purpose) -> Result<D
         grids: [Grid::spanning(size, size, chunk)],
         indices,
         axes: [*x, *y],
+        stepping,
         packing,
     };
     let dataset = Dataset::new(path, "NetCDF", size, bands, Store::Chunked(Box::new(slice)));
@@ -313,52 +300,4 @@ fn edges_of(centres: &[f64], is_longitude: bool) -> Option<(Vec<f64>, bool)> {
         [first - (second - first) / 2.0].into_iter().chain(between).chain([last + (last - before) / 2.0]).collect(),
         false,
     ))
-}
-
-impl File {
-    fn open(&self) -> Result<Arc<NcFile>> {
-        let options = NcOpenOptions {
-            chunk_cache_bytes: 4 << 20,
-            metadata_mode: NcMetadataMode::Lossy,
-            max_read_bytes: MOST_READ_BYTES,
-            ..NcOpenOptions::default()
-        };
-        self.cache.file(|| {
-            // Read, not mapped: a mapped file counts as the program's memory.
-            let storage = Arc::new(FileStorage::open(&self.path).in_file(&self.path)?);
-            NcFile::from_storage_with_options(storage, options)
-                .map_err(|cause| damaged(&self.path, "its header", cause))
-        })
-    }
-}
-
-impl Chunks for Slice {
-    fn grids(&self) -> &[Grid] {
-        &self.grids
-    }
-
-    fn chunk(&self, _grid: usize, origin: UVec2, size: UVec2) -> Result<Option<Samples>> {
-        let mut selections: Vec<_> = self.indices.iter().map(|index| NcSliceInfoElem::Index(*index)).collect();
-        for (axis, position) in self.axes.into_iter().enumerate() {
-            let (start, end) = (origin[axis].into(), (origin + size)[axis].into());
-            selections[position] = NcSliceInfoElem::Slice { start, end, step: 1 };
-        }
-        let stored =
-            self.file.open()?.read_variable_slice_as_f64(&self.name, &NcSliceInfo { selections }).map_err(|cause| {
-                damaged(&self.file.path, &format!("`{}` at column {}, row {}", self.name, origin.x, origin.y), cause)
-            })?;
-        let mut values = if self.axes[0] < self.axes[1] {
-            stored.t().iter().copied().collect()
-        } else {
-            stored.into_raw_vec_and_offset().0
-        };
-        self.packing.unpack(&mut values);
-        let bytes = match self.packing.sample {
-            Sample::F32 => {
-                values.iter().map(|value| (*value as f32).to_ne_bytes()).collect::<Vec<_>>().into_flattened()
-            }
-            _ => values.iter().map(|value| value.to_ne_bytes()).collect::<Vec<_>>().into_flattened(),
-        };
-        Ok(Some(Samples { bytes, mask: Vec::new() }))
-    }
 }
