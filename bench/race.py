@@ -21,10 +21,12 @@ RECIPES = {
     "roads.mbtiles": f"python {HERE}/make_roads.py roads.mbtiles",
     "marble.tif": f"gdal_translate -q -a_srs EPSG:4326 -a_ullr -180 90 180 -90 -co TILED=YES -co COMPRESS=DEFLATE {MARBLE} marble.tif",
     # Mapnik cannot cut at the dateline, so d3 does that beforehand.
-    "mercator.shp": f"topo2geo countries=- <{ATLAS}/countries-50m.json | "
+    "countries.shp": f"topo2geo countries=- <{ATLAS}/countries-50m.json | "
     "geoproject 'd3.geoEquirectangular().scale(180 / Math.PI).translate([0, 0]).reflectY(true).precision(0)' >cut.json && "
-    "ogr2ogr -q -makevalid -nlt MULTIPOLYGON countries.shp cut.json && "
-    "ogr2ogr -q -clipsrc -180 -85.05 180 85.05 -t_srs EPSG:3857 mercator.shp countries.shp",
+    "ogr2ogr -q -makevalid -nlt MULTIPOLYGON countries.shp cut.json",
+    "mercator.shp": "ogr2ogr -q -clipsrc -180 -85.05 180 85.05 -t_srs EPSG:3857 mercator.shp countries.shp",
+    "fires.parquet": f"python {HERE}/make_fires.py fires.parquet 10000000",
+    "ndvi/": f"python {HERE}/make_stack.py ndvi",
 }
 
 
@@ -64,6 +66,12 @@ JOBS = {
     "vector-tiles": Job(
         3, f"tiles countries.shp {FILLED} --zoom 0-7 -o {OUT}/tiles",
         "mapnik", f"python {HERE}/peers/mapnik_tiles.py {INPUTS}/mercator.shp {OUT}/tiles 7"),
+    "count": Job(
+        3, f"count fires.parquet --by countries.shp --key name -o {OUT}/counts.csv",
+        "GeoPandas", f"python {HERE}/peers/geopandas_count.py fires.parquet countries.shp name {OUT}/counts.csv"),
+    "trend": Job(
+        3, f"trend ndvi/*.tif -o {OUT}/trend.tif",
+        "NumPy", f"python {HERE}/peers/numpy_trend.py {OUT}/trend.tif ndvi/*.tif"),
     "reduce": Job(
         10, "reduce --source osm=roads.mbtiles --zoom 15 --cover osm --measure length",
         "tile-reduce", f"node {PEERS}/js/tile_reduce_length.cjs {INPUTS}/roads.mbtiles"),
@@ -95,7 +103,7 @@ def run(command: str) -> Run:
 def race(name: str, binary: str | None, runs: int) -> bool:
     job = JOBS[name]
     for file, recipe in RECIPES.items():
-        if file in job.peer and not (INPUTS / file).exists():
+        if file in job.ours + job.peer and not (INPUTS / file).exists():
             subprocess.run(recipe, shell=True, cwd=INPUTS, check=True)
     commands = [f"{binary} {job.ours}", job.peer] if binary else [job.peer]
     rounds = [[run(command) for command in commands] for _ in range(runs)]
