@@ -1,4 +1,4 @@
-.PHONY: demo test lint gallery
+.PHONY: demo test test-spark lint gallery
 
 # Draws demo/world.png and demo/morph.gif, then opens the viewer if there is a display.
 demo:
@@ -14,6 +14,12 @@ test:
 	scripts/set-up test
 	cargo test --locked --no-fail-fast
 	cargo run --locked --example regression
+
+# Every kind of job on three executors of a real Spark, which it installs: about 1 GB.
+test-spark:
+	scripts/set-up test
+	scripts/set-up-servers spark
+	cargo test --locked --test integration all_on_three_spark_executors -- --ignored
 
 # The pictures in the README and the gallery.
 gallery:

@@ -34,6 +34,7 @@ pub mod scale;
 pub mod scene;
 pub mod source;
 pub mod sphere;
+pub mod storage;
 pub mod tile;
 #[cfg(feature = "viewer")]
 pub mod viewer;

@@ -16,4 +16,5 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
       - uses: Swatinem/rust-cache@v2
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run

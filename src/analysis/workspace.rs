@@ -10,11 +10,11 @@ use tempfile::TempDir;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::InFile;
-use crate::export::{draft_in, refuse_to_overwrite};
+use crate::export::refuse_to_overwrite;
 use crate::job::database::OnDisk;
 use crate::job::{self, Identity, Job, Ledger, Progress, Recipe, Runner};
 use crate::scene::Input;
-use crate::{Error, Result};
+use crate::{Error, Result, storage};
 
 const LEDGER: &str = "ledger";
 /// Of every part, and of one that is being written.
@@ -29,7 +29,11 @@ pub(super) struct Parts {
 }
 
 pub(super) struct Workspace {
+    /// In the workspace's own folder, unless a cluster has a shuffle.
     pub parts: Parts,
+    own: Parts,
+    is_shared: bool,
+    has_output: bool,
     ledger: Option<Ledger>,
     identity: Identity,
     inputs: Vec<PathBuf>,
@@ -45,20 +49,15 @@ impl Parts {
 
     /// Writes a part whole or not at all, and gives its length.
     pub fn write(&self, part: u32, fill: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<u64> {
-        let draft = draft_in(&self.folder, &format!(".{EXTENSION}")).on_disk(&self.folder)?;
-        let mut output = BufWriter::with_capacity(1 << 16, draft.as_file());
-        fill(&mut output)?;
-        let file = output.into_inner().map_err(io::IntoInnerError::into_error);
-        let length = file.and_then(File::metadata).on_disk(&self.folder)?.len();
-        draft.persist(self.path(part)).map_err(|failure| failure.error).on_disk(&self.folder).map(|_| length)
+        storage::write_with(&self.path(part), fill)
     }
 
     pub fn open(&self, part: u32) -> Result<File> {
-        File::open(self.path(part)).in_file(self.path(part))
+        storage::open(&self.path(part))
     }
 
     pub fn has(&self, part: u32, length: u64) -> bool {
-        self.path(part).metadata().is_ok_and(|file| file.len() == length)
+        storage::entry(&self.path(part)).is_ok_and(|file| file.bytes == length)
     }
 
     /// Of any job. Nothing else in the folder is touched.
@@ -69,20 +68,44 @@ impl Parts {
 }
 
 impl Workspace {
-    /// `OUTPUT.parts`, or a temporary folder if there is no output. The job depends on its options and input files.
-    pub fn open(output: Option<&Path>, options: &impl Serialize, inputs: Vec<PathBuf>) -> Result<Self> {
+    /// `OUTPUT.parts`, or a folder of its own if there is no output. The job depends on its options and input files.
+    pub fn open(
+        output: Option<&Path>,
+        options: &impl Serialize,
+        inputs: Vec<PathBuf>,
+        runner: &Runner,
+    ) -> Result<Self> {
         let mut identity = identity_of(&inputs)?;
         identity.add_options(options);
+        let job = format!("{:016x}", xxh3_64(serde_json::json!(identity).to_string().as_bytes()));
         let (folder, temporary) = match output {
+            None if runner.cluster.is_some() => {
+                (folder_beside(&storage::cache_folder()?.join(format!("job-{job}")), &[])?, None)
+            }
             Some(output) => (folder_beside(output, &inputs)?, None),
             None => {
                 let folder = tempfile::tempdir().on_disk(&std::env::temp_dir())?;
                 (folder.path().to_owned(), Some(folder))
             }
         };
-        let job = format!("{:016x}", xxh3_64(serde_json::json!(identity).to_string().as_bytes()));
-        let (ledger, parts) = (Some(Ledger::open(folder.join(LEDGER))?), Parts { folder, job });
-        Ok(Self { is_kept: true, parts, ledger, identity, inputs, _temporary: temporary })
+        let (ledger, own) = (Some(Ledger::open(folder.join(LEDGER))?), Parts { folder, job });
+        let mut parts = own.clone();
+        if let Some(shuffle) = runner.cluster.as_ref().and_then(|cluster| cluster.shuffle.as_deref()) {
+            let place = xxh3_64(own.folder.as_os_str().as_encoded_bytes());
+            parts.folder = job::absolute(shuffle).join(format!("terrella-{}-{place:016x}", own.job));
+            storage::of(shuffle)?.make_folder(&parts.folder)?;
+        }
+        Ok(Self {
+            is_kept: true,
+            is_shared: runner.cluster.is_some(),
+            has_output: output.is_some(),
+            parts,
+            own,
+            ledger,
+            identity,
+            inputs,
+            _temporary: temporary,
+        })
     }
 
     /// Keeps an earlier run from being taken for this one.
@@ -101,7 +124,7 @@ impl Workspace {
         let Some(ledger) = &mut self.ledger else { return Ok(Vec::new()) };
         if ledger.record::<()>()?.is_none_or(|record| record.identity != self.identity) {
             ledger.clear()?;
-            self.parts.all().try_for_each(|part| fs::remove_file(&part).in_file(&part))?;
+            self.own.all().try_for_each(|part| fs::remove_file(&part).in_file(&part))?;
             ledger.begin(job, &self.identity, &(), &runner.stop)?;
         }
         let ending = match recipe {
@@ -114,6 +137,7 @@ impl Workspace {
             self.is_kept = false;
             return Err(Error::System(format!("while the job ran, {changes}; run it again")));
         }
+        self.is_kept = self.has_output;
         let mut receipts = Vec::new();
         ledger.receipts(|receipt| receipts.push(receipt)).map(|()| receipts)
     }
@@ -127,9 +151,12 @@ impl Workspace {
 impl Drop for Workspace {
     fn drop(&mut self) {
         self.ledger.take();
-        if !self.is_kept || self.parts.all().next().is_none() {
-            self.parts.all().chain([self.parts.folder.join(LEDGER)]).for_each(|file| _ = fs::remove_file(file));
-            _ = fs::remove_dir(&self.parts.folder);
+        if !self.is_kept || !self.is_shared && self.own.all().next().is_none() {
+            if self.parts.folder != self.own.folder {
+                _ = storage::of(&self.parts.folder).and_then(|storage| storage.remove_folder(&self.parts.folder));
+            }
+            self.own.all().chain([self.own.folder.join(LEDGER)]).for_each(|file| _ = fs::remove_file(file));
+            _ = fs::remove_dir(&self.own.folder);
         }
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use indicatif::{ProgressBar, ProgressStyle};
 use terrella::export::Movie;
 use terrella::scene::Animation;
+use terrella::storage::Destination;
 use terrella::{AdapterChoice, Result};
 
 use super::scene_arguments::{SceneArguments, start};
@@ -30,13 +31,14 @@ impl Arguments {
             self.animation.r#loop = Some(false);
         }
         let scene = self.scene.scene(self.animation, Some(&self.output))?;
+        let output = Destination::new(&self.output, true)?;
         let (map, mut renderer) = start(&scene, adapter)?;
         let timeline = map.timeline_for(&self.output)?;
         let style =
             ProgressStyle::with_template("{wide_bar} frame {pos} of {len}, {eta} left").expect("the template is valid");
         let progress = ProgressBar::new(timeline.frames.into()).with_style(style);
-        let outcome = map.animate(&mut renderer, &timeline, &self.output, || progress.inc(1));
+        let outcome = map.animate(&mut renderer, &timeline, output.path(), || progress.inc(1));
         progress.finish_and_clear();
-        outcome.and_then(|()| self.scene.save(&scene))
+        outcome.and_then(|()| output.publish()).and_then(|()| self.scene.save(&scene))
     }
 }

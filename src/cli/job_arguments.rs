@@ -106,7 +106,10 @@ fn bars() -> impl FnMut(&[Progress]) {
             bar.set_prefix(stage.stage);
             bar.set_length(stage.total);
             bar.set_position(stage.done);
-            bar.set_message(format!("{:.0} {}/s{left}{failed}", stage.per_second, stage.unit));
+            bar.set_message(match stage.awaits_workers {
+                true => "waiting for a worker".into(),
+                false => format!("{:.0} {}/s{left}{failed}", stage.per_second, stage.unit),
+            });
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The command line: a thin user of the library.
 
 mod animate;
+mod cluster;
 mod count;
 mod diff;
 mod doctor;
@@ -50,6 +51,12 @@ enum Command {
     Animate(animate::Arguments),
     /// Make a pyramid of web map tiles
     Tiles(tiles::Arguments),
+    /// Do the tasks of a cluster's queue
+    Worker(cluster::WorkerArguments),
+    /// Do the tasks that a job printed with `--queue -`, read as lines
+    Task(cluster::TaskArguments),
+    /// Show the backlog of each job in a cluster's queue
+    Status(cluster::StatusArguments),
     /// Count points, or sum a raster, by region or by tile, and by period
     Count(count::Arguments),
     /// Fit a line to each pixel of a stack of rasters
@@ -84,6 +91,9 @@ pub fn main() -> ExitCode {
         Some(Command::Render(arguments)) => arguments.run(&adapter),
         Some(Command::Animate(arguments)) => arguments.run(&adapter),
         Some(Command::Tiles(arguments)) => arguments.run(&adapter),
+        Some(Command::Worker(arguments)) => arguments.run(&adapter),
+        Some(Command::Task(arguments)) => arguments.run(&adapter),
+        Some(Command::Status(arguments)) => arguments.run(),
         Some(Command::Count(arguments)) => arguments.run(),
         Some(Command::Trend(arguments)) => arguments.run(&adapter),
         Some(Command::Reduce(arguments)) => arguments.run(),

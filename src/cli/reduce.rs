@@ -7,7 +7,7 @@ use terrella::analysis::reduce::{Analysis, Area, Destination, Measure, Measuring
 use terrella::scene::Input;
 use terrella::source::Url;
 use terrella::sphere::Region;
-use terrella::{Error, Result};
+use terrella::{Error, Result, storage};
 
 use super::job_arguments::JobArguments;
 
@@ -97,23 +97,32 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<()> {
         let program = self.exec.clone().map(Program::Exec).or(self.map.clone().map(Program::Script));
-        let outputs = self.outputs(program.is_some())?;
+        let mut outputs = self.outputs(program.is_some())?;
         let usual = Reduce::new(self.sources()?);
         let (area, mut runner) = (self.area()?, self.job.runner()?);
         runner.workers = self.job.workers.unwrap_or(usual.runner.workers);
         let (options, Self { zoom, skip_bad, quiet, .. }) = (self.map_options.clone().unwrap_or(usual.options), &self);
-        let job =
+        let mut job =
             Reduce { sources: usual.sources, zoom: *zoom, area, options, skip_bad: *skip_bad, quiet: *quiet, runner };
         let measuring = Measuring { measures: self.measure, filter: self.filter, group_by: self.group_by };
         let timeout_seconds = self.timeout;
         let analysis =
             program.map_or(Analysis::Measure(measuring), |program| Analysis::Program { program, timeout_seconds });
 
+        let mut uploads = Vec::new();
+        for destination in [&mut outputs.written, &mut outputs.results] {
+            if let Destination::File(path) = destination {
+                terrella::export::refuse_to_overwrite(path, job.sources.iter().filter_map(Source::path))?;
+                job.runner = job.runner.writing_to(path);
+                *path = uploads.push_mut(storage::Destination::new(path, true)?).path().into();
+            }
+        }
         let report = match job.save(&analysis, &outputs) {
             // A reader that has seen enough, such as `head`, is no error.
             Err(Error::System(cause)) if cause == Outputs::UNREAD => return Ok(()),
             report => report?,
         };
+        uploads.iter().try_for_each(storage::Destination::publish)?;
         report.summary.notes.iter().for_each(|note| eprintln!("note: {note}"));
         super::print(serde_json::to_string(&report).map_err(|cause| Error::System(cause.to_string()))?)
     }
@@ -176,7 +185,8 @@ impl Arguments {
 fn source(text: &str) -> Result<Source> {
     let is_name = |(name, _): &(&str, &str)| !name.is_empty() && !name.contains(['/', '\\', '?']);
     let (name, place) = text.split_once('=').filter(is_name).map_or((None, text), |(name, place)| (Some(name), place));
-    let (path, layers) = if place.contains("://") {
+    let is_url = Source::is_url(place);
+    let (path, layers) = if is_url {
         // An address that is not valid may end in a secret that only looks like a layer.
         (place.parse::<Url>().map(|_| place.into())?, place.split_once('#').map(|(_, layers)| layers.to_owned()))
     } else if let Input::File { path, layer } = Input::from_argument(place)? {
@@ -184,7 +194,7 @@ fn source(text: &str) -> Result<Source> {
     } else {
         (place.into(), None)
     };
-    let stem = Some(Path::new(&path)).filter(|_| !place.contains("://")).and_then(Path::file_stem);
+    let stem = Some(Path::new(&path)).filter(|_| !is_url).and_then(Path::file_stem);
     let name = name.map(String::from).or(stem.map(|stem| stem.to_string_lossy().into()));
     let name = name.ok_or_else(|| Error::Usage("a source needs a name, as in --source streets=URL".into()))?;
     Ok(Source::new(name, path)?.with_layers(list(&layers.unwrap_or_default())))

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use terrella::map::Encoding;
+use terrella::storage::Destination;
 use terrella::{AdapterChoice, Drawing, Result};
 
 use super::scene_arguments::{SceneArguments, start};
@@ -23,9 +24,11 @@ impl Arguments {
     pub fn run(self, adapter: &AdapterChoice) -> Result<()> {
         Drawing::check(&self.output)?;
         let scene = self.scene.scene(Default::default(), Some(&self.output))?;
+        let output = Destination::new(&self.output, true)?;
         let (map, mut renderer) = start(&scene, adapter)?;
         let encoding = Encoding { quality: self.quality, dpi: scene.framing.resolution() };
-        map.drawing().save(&mut renderer, &map.view()?, &self.output, encoding)?;
+        map.drawing().save(&mut renderer, &map.view()?, output.path(), encoding)?;
+        output.publish()?;
         self.scene.save(&scene)
     }
 }

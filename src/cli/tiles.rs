@@ -25,7 +25,7 @@ use super::scene_arguments::{SceneArguments, start};
     mut_arg("background", |background| background.help("The colour beneath every tile that is not empty. JPEG's default is white")),
 )]
 pub struct Arguments {
-    /// A folder for z/x/y.png, or a .mbtiles or .pmtiles file
+    /// A folder for z/x/y.png, or a .mbtiles or .pmtiles file, here or at s3://BUCKET/
     #[arg(long, short, value_name = "OUT")]
     output: PathBuf,
     /// Print progress each second, and then the outcome, as lines of JSON

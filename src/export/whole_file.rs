@@ -104,8 +104,10 @@ pub(super) fn folder_of(path: &Path) -> &Path {
 
 /// An error if `output` is one of `inputs`, by whatever path.
 pub fn refuse_to_overwrite<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-    let Ok(real) = output.canonicalize() else { return Ok(()) };
-    match inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == real)) {
+    let real =
+        |path: &Path| if crate::storage::is_object(path) { Some(path.to_owned()) } else { path.canonicalize().ok() };
+    let Some(output_is) = real(output) else { return Ok(()) };
+    match inputs.into_iter().filter_map(real).any(|input| input == output_is) {
         true => Err(crate::Error::Usage(format!("{} is an input; write to another file", output.display()))),
         false => Ok(()),
     }

@@ -7,8 +7,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Result;
 use crate::error::InFile;
+use crate::{Result, storage};
 
 const MOST_NAMED: usize = 4;
 
@@ -29,7 +29,7 @@ impl Identity {
 
     /// Adds a file, by its real path, its size and the time that it was last written.
     pub fn add_file(&mut self, path: &Path) -> Result<()> {
-        let real = path.canonicalize().in_file(path)?;
+        let real = if storage::is_object(path) { path.into() } else { path.canonicalize().in_file(path)? };
         self.files.insert(real.display().to_string(), Self::stamp(path)?);
         Ok(())
     }
@@ -42,6 +42,9 @@ impl Identity {
 
     /// Text that changes when a file does.
     pub fn stamp(path: &Path) -> Result<String> {
+        if storage::is_object(path) {
+            return storage::entry(path).map(|entry| format!("{} bytes as {}", entry.bytes, entry.version));
+        }
         let metadata = path.metadata().in_file(path)?;
         Ok(format!("{} bytes at {}", metadata.len(), seconds(metadata.modified().in_file(path)?)))
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, OptionalExtension};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tempfile::TempPath;
 
 use super::database::{self, OnDisk};
 use super::{Identity, Job, Plan, Planned, Stop, TaskId};
@@ -26,7 +27,11 @@ const SCHEMA: &str = "
     CREATE INDEX consumers ON needs (consumer);
     CREATE INDEX producers ON needs (producer);
     CREATE TABLE parcels (need INTEGER PRIMARY KEY, bytes BLOB NOT NULL);";
-const DELETE_TASKS: &str = "DELETE FROM tasks; DELETE FROM needs; DELETE FROM parcels;";
+/// A ledger from before clusters lacks it. It holds the order of the latest run on one, and whether that is this job's.
+const SUBMISSION: &str =
+    "CREATE TABLE IF NOT EXISTS submission (id INTEGER PRIMARY KEY, run TEXT NOT NULL, is_current INTEGER NOT NULL);";
+const DELETE_TASKS: &str =
+    "DELETE FROM tasks; DELETE FROM needs; DELETE FROM parcels; UPDATE submission SET is_current = FALSE;";
 
 /// Opens every task that is not done, and those whose parcels they need but no longer have.
 const REOPEN: &str = "
@@ -42,6 +47,15 @@ const REOPEN: &str = "
 pub struct Ledger {
     pub(super) database: Connection,
     pub(super) path: PathBuf,
+    pub(super) life: Life,
+}
+
+/// What a ledger lasts as long as.
+pub(super) enum Life {
+    Output,
+    /// It stands in for a temporary one. Once the job is done it has its own path, to remove when it is closed.
+    Job(Option<TempPath>),
+    Process,
 }
 
 /// The job that a ledger holds.
@@ -73,8 +87,8 @@ impl Ledger {
             _ => return Err(Error::file(path, "it is not a ledger; move it away, or name another with --ledger")),
         };
         database::write_ahead(&database).on_disk(path)?;
-        database.execute_batch(&format!("BEGIN EXCLUSIVE; {set_up} COMMIT")).on_disk(path)?;
-        Ok(Self { database, path: path.to_owned() })
+        database.execute_batch(&format!("BEGIN EXCLUSIVE; {set_up} {SUBMISSION} COMMIT")).on_disk(path)?;
+        Ok(Self { database, path: path.to_owned(), life: Life::Output })
     }
 
     /// Plans a job in a ledger that is lost with the process. It is in memory until it grows large, and then in a
@@ -82,11 +96,22 @@ impl Ledger {
     pub fn temporary(job: &impl Job, stop: &Stop) -> Result<Self> {
         let path = std::env::temp_dir();
         let database = Connection::open("").on_disk(&path)?;
-        let set_up =
-            format!("PRAGMA page_size = 16384; PRAGMA cache_size = -32768; PRAGMA journal_mode = MEMORY; {SCHEMA}");
+        let set_up = format!(
+            "PRAGMA page_size = 16384; PRAGMA cache_size = -32768; PRAGMA journal_mode = MEMORY; {SCHEMA} {SUBMISSION}"
+        );
         database.execute_batch(&set_up).on_disk(&path)?;
-        let mut ledger = Self { database, path };
+        let mut ledger = Self { database, path, life: Life::Process };
         ledger.begin(job, &Identity::default(), &(), stop).map(|()| ledger)
+    }
+
+    pub(super) fn is_temporary(&self) -> bool {
+        !matches!(self.life, Life::Output)
+    }
+
+    pub(super) fn discard_if_temporary(&mut self) {
+        if let Life::Job(path @ None) = &mut self.life {
+            *path = TempPath::try_from_path(&self.path).ok();
+        }
     }
 
     /// Its job, unless it is empty.

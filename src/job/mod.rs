@@ -14,7 +14,7 @@
 //!
 //! One runner may run several jobs in a row. On a cluster:
 //!
-//! - The submitter alone plans, keeps the ledger and reads receipts. A receipt may be up to a few hundred kilobytes.
+//! - The submitter alone plans, keeps the ledger and reads receipts.
 //! - A stage that writes to the submitter's own file, stream or memory says so with [`Job::is_local`]. It runs there,
 //!   on the submitter's own value of the job, and is brought its parcels.
 //! - Workers know a recipe once it is listed in [`job_kinds`](crate::job_kinds). A scene travels in it as a
@@ -70,13 +70,16 @@
 //! # Ok::<(), terrella::Error>(())
 //! ```
 
+mod cluster;
 pub(crate) mod database;
 mod identity;
 mod ledger;
+mod parcel;
 mod queue;
 mod recipe;
 mod report;
 mod runner;
+mod sending;
 mod submit;
 #[cfg(test)]
 mod tests;
@@ -84,12 +87,12 @@ mod tests;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use cluster::{Backlog, Cluster, Status, Worker};
 pub use identity::Identity;
 pub use ledger::{Ledger, Record};
 pub use recipe::{Kinds, Recipe, Workshop, absolute};
 pub use report::{Ending, Failure, Progress};
 pub use runner::{Runner, Stop};
-pub use submit::Cluster;
 
 use crate::Result;
 
@@ -116,6 +119,11 @@ pub trait Job: Sync {
 
     /// Whether a stage runs in the submitter even when the rest go to a cluster, as it writes what only that can reach.
     fn is_local(&self, _stage: usize) -> bool {
+        false
+    }
+
+    /// Whether a stage mostly waits for the network. It then has threads of its own, and cannot hold up the others.
+    fn waits(&self, _stage: usize) -> bool {
         false
     }
 

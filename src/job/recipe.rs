@@ -13,7 +13,8 @@ use crate::{Error, Gpu, Result};
 
 /// Plain values from which a worker rebuilds a job: options, and [`absolute`] paths or URLs.
 ///
-/// It is serialised only for a cluster, and may be up to a few hundred kilobytes.
+/// It is serialised only for a cluster. A URL among its [`paths`](Recipe::paths) loses its secrets on the way, and
+/// each worker puts back its own.
 pub trait Recipe: Serialize + DeserializeOwned {
     /// Its name among the [`Kinds`], such as `tiles`.
     const KIND: &str;
@@ -66,7 +67,6 @@ pub struct Kinds(pub(super) BTreeMap<&'static str, Reader>);
 type Reader = fn(Value) -> serde_json::Result<Opened>;
 
 /// A recipe of any kind.
-#[expect(dead_code)]
 pub(super) struct Opened {
     pub command: Option<String>,
     pub rebuild: Box<dyn FnOnce(Workshop) -> Result<()>>,

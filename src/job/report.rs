@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::database::OnDisk;
 use super::ledger::decode;
@@ -31,23 +31,47 @@ pub struct Progress {
     pub per_second: f64,
     /// At that rate, unless it is zero.
     pub seconds_left: Option<f64>,
+    /// The job is in a queue, and no worker has answered yet.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_workers: bool,
 }
 
 impl Progress {
     pub(super) fn new(stage: &Stage, at_start: Count, Count { done, failed, total }: Count, time: Duration) -> Self {
         let per_second = (done - at_start.done) as f64 / time.as_secs_f64().max(1e-3);
         let seconds_left = (per_second > 0.0).then(|| (total - done - failed) as f64 / per_second);
-        Self { stage: stage.name, unit: stage.unit, done, failed, total, per_second, seconds_left }
+        Self {
+            stage: stage.name,
+            unit: stage.unit,
+            done,
+            failed,
+            total,
+            per_second,
+            seconds_left,
+            awaits_workers: false,
+        }
     }
 }
 
 /// A task that was set aside.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     /// As [`Job::describe`] names it.
     pub task: String,
     /// From its last try.
     pub error: String,
+}
+
+impl Failure {
+    pub(super) fn among<'a, J: Job>(job: &J, ledger: &Ledger, ids: impl Iterator<Item = &'a i64>) -> Result<Vec<Self>> {
+        let failure = |id| {
+            let row =
+                ledger.database.query_row("SELECT task, outcome FROM tasks WHERE id = ?", [id], |row| row.try_into());
+            let (task, error): (String, _) = row.on_disk(&ledger.path)?;
+            Ok(Self { task: job.describe(&decode(&task, &ledger.path)?), error })
+        };
+        ids.map(failure).collect()
+    }
 }
 
 /// How a run ended.
@@ -71,7 +95,8 @@ pub enum Ending {
 }
 
 impl Ending {
-    pub(super) fn of<J: Job>(job: &J, Ledger { database, path }: &Ledger, is_stopped: bool) -> Result<Self> {
+    pub(super) fn of<J: Job>(job: &J, ledger: &Ledger, is_stopped: bool) -> Result<Self> {
+        let Ledger { database, path, .. } = ledger;
         let counts =
             "SELECT count(*) FILTER (WHERE state = 'failed'), count(*) FILTER (WHERE state = 'open') FROM tasks";
         let (failed, blocked) = database.query_row(counts, [], |row| row.try_into()).on_disk(path)?;
@@ -80,13 +105,10 @@ impl Ending {
         } else if is_stopped {
             return Ok(Self::Stopped);
         }
-        let query = "SELECT task, outcome FROM tasks WHERE state = 'failed' ORDER BY id LIMIT ?";
-        let mut query = database.prepare(query).on_disk(path)?;
-        let failures = query.query_map([MOST_KEPT], |row| row.try_into()).on_disk(path)?.map(|row| {
-            let (task, error): (String, _) = row.on_disk(path)?;
-            Ok(Failure { task: job.describe(&decode(&task, path)?), error })
-        });
-        Ok(Self::Failed { failed, blocked, failures: failures.collect::<Result<_>>()? })
+        let mut query =
+            database.prepare("SELECT id FROM tasks WHERE state = 'failed' ORDER BY id LIMIT ?").on_disk(path)?;
+        let ids: rusqlite::Result<Vec<i64>> = query.query_map([MOST_KEPT], |row| row.get(0)).on_disk(path)?.collect();
+        Ok(Self::Failed { failed, blocked, failures: Failure::among(job, ledger, ids.on_disk(path)?.iter())? })
     }
 
     /// An error that says what is not done, unless all is.

@@ -5,8 +5,11 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::Scope;
 use std::time::{Duration, Instant};
 
+use super::cluster::Link;
+use super::parcel::Parcel;
 use super::queue::{Lease, Next, Queue};
 use super::recipe::performer;
 use super::{Cluster, Ending, Job, Ledger, Output, Progress, report};
@@ -25,7 +28,7 @@ impl Stop {
         self.0.store(true, Ordering::Relaxed);
     }
 
-    fn is_set(&self) -> bool {
+    pub(super) fn is_set(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }
 
@@ -68,12 +71,31 @@ impl Default for Runner {
 impl Runner {
     /// Does what is left of the job that a ledger holds, on this machine. `watch` is called on this thread many times a second.
     pub fn run<J: Job>(&self, job: &J, ledger: &mut Ledger, mut watch: impl FnMut(&[Progress])) -> Result<Ending> {
+        // What a cluster left in its shuffle is made again.
+        ledger.forget_places(|_| true)?;
+        self.run_linked(job, ledger, &mut watch, None)
+    }
+
+    /// With a link, only the job's local stages run here.
+    pub(super) fn run_linked<J: Job>(
+        &self,
+        job: &J,
+        ledger: &mut Ledger,
+        watch: &mut dyn FnMut(&[Progress]),
+        link: Option<&Link>,
+    ) -> Result<Ending> {
         ledger.reopen(job)?;
-        let path = ledger.path.clone();
-        let state = State { queue: Queue::new(ledger, self, J::STAGES)?, leases: Vec::new(), end: None };
+        let (path, mut queue) = (ledger.path.clone(), Queue::new(ledger, self, J::STAGES)?);
+        if link.is_some() {
+            queue.share(&|stage| job.is_local(stage))?;
+        }
+        let own = (0..J::STAGES.len()).rev().filter(|&stage| link.is_none() || job.is_local(stage));
+        let groups: [Vec<_>; 2] = own.partition::<Vec<_>, _>(|&stage| job.waits(stage)).into();
+        let state = State { queue, leases: Vec::new(), end: None };
         let run = Run {
             job,
             runner: self,
+            link,
             path: &path,
             start: Instant::now(),
             state: Mutex::new(state),
@@ -81,33 +103,36 @@ impl Runner {
             ended: Condvar::new(),
         };
         std::thread::scope(|scope| {
-            for _ in 0..self.workers.get() {
-                let worker = std::thread::Builder::new().spawn_scoped(scope, || run.end(run.work()));
-                if let Err(cause) = worker {
-                    run.end(Err(Error::System(format!("cannot start a worker: {cause}; ask for fewer"))));
-                }
+            let run = &run;
+            for stages in groups.iter().filter(|stages| !stages.is_empty()) {
+                (0..self.workers.get()).for_each(|_| run.spawn(scope, move || run.work(stages)));
             }
-            run.end(run.supervise(&mut watch));
+            if let Some(link) = link {
+                run.spawn(scope, move || link.send(run));
+                run.spawn(scope, move || link.receive(run));
+            }
+            run.end(run.supervise(watch));
         });
         run.state.into_inner().unwrap_or_else(PoisonError::into_inner).end.unwrap_or(Ok(()))?;
         Ending::of(job, ledger, self.stop.is_set())
     }
 }
 
-struct Run<'a, J> {
-    job: &'a J,
+pub(super) struct Run<'a, J> {
+    pub job: &'a J,
+    link: Option<&'a Link<'a>>,
     runner: &'a Runner,
     path: &'a Path,
     start: Instant,
     state: Mutex<State<'a>>,
     /// Wakes idle workers.
-    changed: Condvar,
+    pub changed: Condvar,
     /// Wakes the supervisor.
     ended: Condvar,
 }
 
-struct State<'a> {
-    queue: Queue<'a>,
+pub(super) struct State<'a> {
+    pub queue: Queue<'a>,
     /// Of the tasks in hand.
     leases: Vec<Lease>,
     /// Once it is set, no more tasks are taken.
@@ -115,8 +140,28 @@ struct State<'a> {
 }
 
 impl<'a, J: Job> Run<'a, J> {
-    fn state(&self) -> MutexGuard<'_, State<'a>> {
+    pub fn state(&self) -> MutexGuard<'_, State<'a>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn goes_on(&self, state: &State) -> bool {
+        state.end.is_none() && !self.runner.stop.is_set()
+    }
+
+    /// Returns when a task may have become ready.
+    pub fn await_change<'s>(&self, state: MutexGuard<'s, State<'a>>) -> MutexGuard<'s, State<'a>> {
+        self.changed.wait_timeout(state, TICK).unwrap_or_else(PoisonError::into_inner).0
+    }
+
+    /// The run ends with the first of its threads.
+    fn spawn<'scope>(
+        &'scope self,
+        scope: &'scope Scope<'scope, '_>,
+        work: impl FnOnce() -> Result<()> + Send + 'scope,
+    ) {
+        if let Err(cause) = std::thread::Builder::new().spawn_scoped(scope, || self.end(work())) {
+            self.end(Err(Error::System(format!("cannot start a worker: {cause}; ask for fewer"))));
+        }
     }
 
     /// The first error is the one that is kept.
@@ -137,8 +182,9 @@ impl<'a, J: Job> Run<'a, J> {
                 renewed = now;
             }
             let stages = J::STAGES.iter().zip(&at_start).zip(&state.queue.counts);
-            let progress =
-                Vec::from_iter(stages.map(|((stage, first), count)| Progress::new(stage, *first, *count, now)));
+            let awaits_workers = self.link.is_some_and(|link| !link.is_attended());
+            let progress = stages.map(|((stage, first), count)| Progress::new(stage, *first, *count, now));
+            let progress = Vec::from_iter(progress.map(|progress| Progress { awaits_workers, ..progress }));
             let is_over = |state: &State| state.end.is_some() && state.leases.is_empty();
             let was_last = is_over(&state);
             drop(state);
@@ -151,13 +197,13 @@ impl<'a, J: Job> Run<'a, J> {
         }
     }
 
-    fn work(&self) -> Result<()> {
+    fn work(&self, stages: &[usize]) -> Result<()> {
         let mut state = self.state();
-        while state.end.is_none() && !self.runner.stop.is_set() {
-            let (lease, task, parcels) = match state.queue.next(self.start.elapsed())? {
+        while self.goes_on(&state) {
+            let (lease, task, parcels) = match state.queue.next(stages, self.start.elapsed())? {
                 Next::Take(lease, task, parcels) => (lease, task, parcels),
                 Next::Wait => {
-                    state = self.changed.wait_timeout(state, TICK).unwrap_or_else(PoisonError::into_inner).0;
+                    state = self.await_change(state);
                     continue;
                 }
                 Next::End => break,
@@ -168,7 +214,9 @@ impl<'a, J: Job> Run<'a, J> {
             state = self.state();
             state.leases.retain(|held| *held != lease);
             match outcome? {
-                Ok(Output { parcels, receipt }) => state.queue.complete(lease, parcels, receipt)?,
+                Ok(Output { parcels, receipt }) => {
+                    state.queue.complete(lease, parcels.into_iter().map(Parcel::from).collect(), receipt)?
+                }
                 Err(error) => state.queue.fail(lease, &error, self.start.elapsed())?,
             }
             self.changed.notify_all();
@@ -176,18 +224,25 @@ impl<'a, J: Job> Run<'a, J> {
         Ok(())
     }
 
-    /// The inner error is the task's own, and the outer one ends the run.
-    fn attempt(&self, task: &str, parcels: Vec<Arc<Vec<u8>>>) -> Result<Result<Output<String>, String>> {
-        let parcels = Vec::from_iter(parcels.iter().map(|parcel| &parcel[..]));
-        match panic::catch_unwind(AssertUnwindSafe(|| performer(self.job, self.path)(task, &parcels))) {
-            Ok(Ok(output)) => Ok(Ok(output)),
-            Ok(Err(error @ Error::File { .. })) => Ok(Err(error.to_string())),
-            Ok(Err(error)) => Err(error),
-            Err(panic) => {
-                let cause =
-                    panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
-                Ok(Err(format!("it panicked: {}", cause.unwrap_or("no cause"))))
-            }
+    fn attempt(&self, task: &str, parcels: Vec<Parcel>) -> Result<Result<Output<String>, String>> {
+        caught(|| {
+            let given = match self.link {
+                Some(link) => link.shuffle().unpack(&parcels)?,
+                None => parcels.iter().filter_map(Parcel::bytes).cloned().collect(),
+            };
+            performer(self.job, self.path)(task, &Vec::from_iter(given.iter().map(|bytes| &bytes[..])))
+        })
+    }
+}
+
+/// The inner error is a task's own, and the outer one would meet the other tasks too.
+pub(super) fn caught<T>(task: impl FnOnce() -> Result<T>) -> Result<Result<T, String>> {
+    match panic::catch_unwind(AssertUnwindSafe(task)) {
+        Ok(Err(error @ Error::File { .. })) => Ok(Err(error.to_string())),
+        Ok(outcome) => outcome.map(Ok),
+        Err(panic) => {
+            let cause = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
+            Ok(Err(format!("it panicked: {}", cause.unwrap_or("no cause"))))
         }
     }
 }

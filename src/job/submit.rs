@@ -1,38 +1,24 @@
 //! Runs a job here or on a cluster, whichever the runner says.
 
-use std::path::PathBuf;
+use std::path::Path;
 
-use super::{Ending, Job, Ledger, Progress, Recipe, Runner};
-use crate::{Error, Result};
-
-/// Where tasks are sent.
-#[derive(Clone, PartialEq)]
-pub struct Cluster {
-    /// `nats://HOST` or `tls://HOST` for JetStream, or `-` to print them as lines.
-    pub queue: String,
-    /// A folder or an `s3://` prefix that every worker reaches, where parcels wait between stages.
-    pub shuffle: Option<PathBuf>,
-}
-
-/// The address may hold a password.
-impl std::fmt::Debug for Cluster {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.debug_struct("Cluster").field("shuffle", &self.shuffle).finish_non_exhaustive()
-    }
-}
+use super::{Cluster, Ending, Job, Ledger, Progress, Recipe, Runner};
+use crate::{Result, storage};
 
 impl Runner {
     /// As [`Runner::run`], but on [`Runner::cluster`] if there is one, whose workers rebuild the job from the recipe.
+    ///
+    /// There a [`Ledger::temporary`] gives way to one in the user's cache folder, so that the job can resume.
     pub fn submit<J: Job>(
         &self,
-        _recipe: &impl Recipe,
+        recipe: &impl Recipe,
         job: &J,
         ledger: &mut Ledger,
-        watch: impl FnMut(&[Progress]),
+        mut watch: impl FnMut(&[Progress]),
     ) -> Result<Ending> {
-        match self.cluster {
+        match &self.cluster {
             None => self.run(job, ledger, watch),
-            Some(_) => Err(Error::Usage("this build of Terrella cannot use a queue".into())),
+            Some(cluster) => cluster.run(self, (recipe, job), ledger, &mut watch),
         }
     }
 
@@ -48,5 +34,16 @@ impl Runner {
         let mut ledger = Ledger::temporary(job, &self.stop)?;
         self.submit(recipe, job, &mut ledger, watch)?.into_result()?;
         ledger.receipts(take)
+    }
+
+    /// The same, but if the output is in a bucket and the cluster has no shuffle, that goes beside the output.
+    pub fn writing_to(&self, output: &Path) -> Self {
+        let beside =
+            storage::is_object(output).then(|| format!("{}.shuffle", output.to_string_lossy().trim_end_matches('/')));
+        let cluster = self
+            .cluster
+            .clone()
+            .map(|cluster| Cluster { shuffle: cluster.shuffle.or(beside.map(Into::into)), ..cluster });
+        Self { cluster, ..self.clone() }
     }
 }

@@ -96,7 +96,11 @@ fn runner(workers: usize) -> Runner {
 }
 
 fn lease_at(queue: &mut Queue, seconds: u64) -> Option<Lease> {
-    if let Next::Take(lease, ..) = queue.next(Duration::from_secs(seconds)).unwrap() { Some(lease) } else { None }
+    if let Next::Take(lease, ..) = queue.next(&[2, 1, 0], Duration::from_secs(seconds)).unwrap() {
+        Some(lease)
+    } else {
+        None
+    }
 }
 
 #[test]
@@ -139,7 +143,7 @@ fn pauses_double_and_a_task_that_kills_its_workers_is_set_aside() {
         assert_eq!(lease_at(&mut queue, next - 1), None);
     }
     lease_at(&mut queue, 6).unwrap();
-    assert!(matches!(queue.next(Duration::from_secs(36)).unwrap(), Next::End));
+    assert!(matches!(queue.next(&[0], Duration::from_secs(36)).unwrap(), Next::End));
     let error = Ending::of(&graph, &ledger, false).unwrap().into_result().unwrap_err();
     assert!(error.to_string().contains("task 0: its worker stopped answering"), "{error}");
 }

@@ -157,7 +157,7 @@ impl Input {
     /// Whether it is an image or a grid, rather than features.
     pub fn is_raster(&self) -> Result<bool> {
         let Self::File { path, .. } = self else { return Ok(*self == Self::Builtin(Builtin::Earth)) };
-        if path != Path::new("-") && path.metadata().in_file(path)?.is_dir() {
+        if path != Path::new("-") && !crate::storage::is_object(path) && path.metadata().in_file(path)?.is_dir() {
             return Err(Error::file(path, "it is a folder; name the files in it"));
         }
         if tiles::reads(path) {

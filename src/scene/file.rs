@@ -14,6 +14,8 @@ use super::values::typed;
 use super::{Animation, Framing, Input, Keyframe, Layer, Reading, Scene, Setting, Style};
 use crate::error::{InFile, suggestion};
 use crate::export::write_whole;
+use crate::source::bytes::ByteSource;
+use crate::storage::{is_object, within};
 use crate::{Error, Result};
 
 /// The format that is written. Every earlier one must go on being read.
@@ -28,7 +30,11 @@ impl Scene {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let mut text = String::new();
-        let file = std::fs::File::open(path).in_file(path)?.take(MOST_BYTES + 1);
+        let file = match is_object(path) {
+            true => ByteSource::open(path).map(|object| Box::new(object.reader(0..u64::MAX)) as Box<dyn Read>),
+            false => std::fs::File::open(path).map(|file| Box::new(file) as _),
+        };
+        let file = file.in_file(path)?.take(MOST_BYTES + 1);
         let mut decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
         decoded.read_to_string(&mut text).map_err(|cause| Error::file(path, format!("{cause}; save it as UTF-8")))?;
         if text.len() as u64 > MOST_BYTES {
@@ -47,7 +53,7 @@ impl Scene {
         self.refuse_to_overwrite(path)?;
         let folder = real_folder(path).in_file(path)?;
         let mut scene = self.clone();
-        for input in scene.paths().filter(|input| *input != Path::new("-")) {
+        for input in scene.paths().filter(|input| *input != Path::new("-") && !is_object(input)) {
             let real = real_folder(input).in_file(&*input)?.join(input.file_name().unwrap_or_default());
             *input = pathdiff::diff_paths(&real, &folder).unwrap_or(real);
         }
@@ -155,7 +161,7 @@ pub(super) fn parse(text: &str, folder: &Path) -> Result<Scene, Fault> {
 
     let reading = |table: &Table| {
         let mut reading: Reading = table.group()?;
-        reading.paths().for_each(|path| *path = folder.join(&*path));
+        reading.paths().for_each(|path| *path = within(folder, path));
         Ok::<_, Fault>(reading)
     };
     let layer = |table: &Table| {

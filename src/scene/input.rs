@@ -7,6 +7,7 @@ use clap::ValueEnum;
 use serde::{Serialize, Serializer};
 
 use crate::error::suggestion;
+use crate::storage::within;
 use crate::{Error, Result};
 
 const BUILTIN: &str = "builtin:";
@@ -52,11 +53,11 @@ impl Input {
                 Error::Usage(format!("there is no {text}{} (there are {})", suggestion(name, names), names.join(", ")))
             });
         }
-        let whole = if text == "-" { argument.into() } else { folder.join(argument) };
+        let whole = if text == "-" { argument.into() } else { within(folder, argument) };
         Ok(
             match text.rsplit_once('#').filter(|(_, layer)| !whole.exists() && !layer.contains(std::path::is_separator))
             {
-                Some((path, layer)) => Self::File { path: folder.join(path), layer: Some(layer.into()) },
+                Some((path, layer)) => Self::File { path: within(folder, path.as_ref()), layer: Some(layer.into()) },
                 None => Self::File { path: whole, layer: None },
             },
         )

@@ -58,11 +58,19 @@ impl ByteSource {
         Self { store: Arc::new(store), len }
     }
 
-    /// Opens a file. One that is not there gives [`io::ErrorKind::NotFound`].
+    /// Opens a file or an object in S3. One that is not there gives [`io::ErrorKind::NotFound`].
     pub fn open(path: &Path) -> io::Result<Self> {
+        if crate::storage::is_object(path) {
+            return super::object::open(path);
+        }
         let file = File::open(path)?;
         let about = file.metadata()?;
         if about.is_file() { Ok(Self::new(file, about.len())) } else { Self::spool(file) }
+    }
+
+    /// All of a file.
+    pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+        Self::open(path)?.get(0..u64::MAX)
     }
 
     /// Keeps all that `stream` gives, in memory if it is short.

@@ -6,13 +6,17 @@ mod features;
 mod guard;
 #[cfg(feature = "http")]
 pub mod http;
+mod object;
 pub mod raster;
+mod sidecars;
 mod sqlite;
 mod table;
 pub mod tiles;
 mod url;
 pub mod vector;
 
+pub(crate) use self::sidecars::sidecars;
+pub(crate) use self::url::SECRET_URLS;
 pub use features::{Features, Part, Shape};
 pub(crate) use table::{Borrowed, TableBuilder};
 pub use table::{Field, FieldType, Table, Value};

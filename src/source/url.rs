@@ -6,6 +6,8 @@ use std::str::FromStr;
 use crate::{Error, Result};
 
 const HIDDEN: &str = "***";
+/// The variable from which a worker takes whole URLs, with spaces between them.
+pub(crate) const SECRET_URLS: &str = "TERRELLA_SOURCE_URLS";
 /// Parts of the names of parameters that say who asks, and not what for.
 const CREDENTIALS: [&str; 9] = ["token", "key", "sig", "secret", "auth", "pass", "credential", "expires", "x-amz-"];
 
@@ -59,6 +61,15 @@ impl Url {
         };
         let pairs: Vec<_> = self.parts().query.unwrap_or("").split('&').filter(|pair| !is_credential(pair)).collect();
         xxhash_rust::xxh3::xxh3_64(pairs.join("&").as_bytes()) as u32
+    }
+
+    /// The one among a worker's own that looks the same, so that a job cannot lead a token to another host or path.
+    pub(crate) fn of_worker(shown: &str, fingerprint: u32) -> Result<Self> {
+        let known = std::env::var(SECRET_URLS).unwrap_or_default();
+        let mut known = known.split_whitespace().filter_map(|url| url.parse::<Self>().ok());
+        known.find(|url| url.to_string() == shown && url.fingerprint() == fingerprint).ok_or_else(|| {
+            Error::System(format!("this worker lacks the secrets of {shown}; put the whole URL in its {SECRET_URLS}"))
+        })
     }
 
     /// With a number in place of each `{name}`.

@@ -8,12 +8,7 @@ use super::Description;
 use crate::Result;
 use crate::job::Identity;
 use crate::scene::{Animation, Framing, Input, Scene};
-
-/// Files that readers find beside an input, in place of its extension.
-const REPLACING: &[&str] =
-    &["dbf", "shx", "prj", "cpg", "wld", "tfw", "tifw", "tiffw", "pgw", "pngw", "jgw", "jpgw", "jpegw", "wpw", "webpw"];
-/// Those that they find by adding to its name.
-const ADDED: &[&str] = &["aux.xml", "ovr", "msk", "msk.ovr"];
+use crate::source::sidecars;
 
 pub(super) fn of(scene: &Scene, description: &Description, quality: Option<u8>) -> Result<Identity> {
     let mut identity = Identity::default();
@@ -49,13 +44,6 @@ pub(crate) fn add_input(identity: &mut Identity, path: &Path) -> Result<()> {
         identity.add_stream(&path.display().to_string());
         return Ok(());
     }
-    let replaced = REPLACING.iter().flat_map(|extension| [extension.to_string(), extension.to_uppercase()]);
-    let sidecars = replaced.map(|extension| path.with_extension(extension));
-    let sidecars = sidecars.chain(ADDED.iter().map(|extension| path.with_added_extension(extension)));
-    // What has been written to a GeoPackage lately is in its log, which a reader may leave empty.
-    let mut log = path.as_os_str().to_owned();
-    log.push("-wal");
-    let sidecars = sidecars.chain([log.into()]).filter(|path| path.metadata().is_ok_and(|file| file.len() > 0));
     identity.add_file(path)?;
-    sidecars.into_iter().try_for_each(|sidecar| identity.add_file(&sidecar))
+    sidecars(path)?.iter().try_for_each(|sidecar| identity.add_file(sidecar))
 }

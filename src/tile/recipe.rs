@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::store::{self, Store};
 use super::tasks::Tiling;
 use super::{Options, Pyramid};
 use crate::job::{self, Workshop};
@@ -14,10 +15,12 @@ use crate::{Map, Renderer, Result};
 pub(crate) struct Recipe {
     scene: Portable,
     options: Options,
+    /// Where the tiles go, if workers can put them there.
+    bucket: Option<PathBuf>,
 }
 
 impl Recipe {
-    pub(super) fn of(Pyramid { map, description, quality, .. }: &Pyramid) -> Self {
+    pub(super) fn of(Pyramid { map, description, quality, .. }: &Pyramid, store: &dyn Store) -> Self {
         let options = Options {
             zoom: Some(description.zooms),
             tile_size: Some(description.grid.tile_size()),
@@ -25,7 +28,11 @@ impl Recipe {
             quality: *quality,
             scheme: description.scheme,
         };
-        Self { scene: Portable(map.scene().clone()), options }
+        Self {
+            scene: Portable(map.scene().clone()),
+            options,
+            bucket: store.is_in_bucket().then(|| store.path().into()),
+        }
     }
 }
 
@@ -39,6 +46,7 @@ impl job::Recipe for Recipe {
     fn rebuild(self, workshop: Workshop) -> Result<()> {
         let pyramid = Pyramid::new(&Map::load(&self.scene.0)?, &self.options)?;
         let mut renderer = Renderer::new(&workshop.gpu()?);
-        workshop.serve(&Tiling::new(&pyramid, &mut renderer, None))
+        let store = self.bucket.map(|prefix| store::at(&prefix, &pyramid.description, &[])).transpose()?;
+        workshop.serve(&Tiling::new(&pyramid, &mut renderer, store.as_deref()))
     }
 }

@@ -130,7 +130,11 @@ impl Job for Tiling<'_> {
     }
 
     fn is_local(&self, stage: usize) -> bool {
-        stage == STORE
+        stage == STORE && !self.waits(stage)
+    }
+
+    fn waits(&self, stage: usize) -> bool {
+        stage == STORE && self.store.is_some_and(Store::is_in_bucket)
     }
 
     fn is_intact(&self, task: &Task, receipt: &Tally) -> Result<bool> {

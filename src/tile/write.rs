@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::store::{self, Contents, Store, Tally};
 use super::tasks::Tiling;
 use super::{Pyramid, Recipe, identity};
+use crate::export::refuse_to_overwrite;
 use crate::job::{Ending, Ledger, Progress, Record, Runner};
+use crate::storage::Destination;
 use crate::{Error, Renderer, Result};
 
 /// How a pyramid is written. None of it changes the tiles.
@@ -55,7 +57,7 @@ enum Step {
 }
 
 impl Pyramid {
-    /// Writes a `.mbtiles` or `.pmtiles` file or else a folder, or resumes that. `watch` is called many times a second.
+    /// Writes a `.mbtiles` or `.pmtiles` file or else a folder, here or at `s3://`, or resumes that. `watch` is called many times a second.
     pub fn save(
         &self,
         renderer: &mut Renderer,
@@ -64,7 +66,16 @@ impl Pyramid {
         watch: impl FnMut(&[Progress]),
     ) -> Result<Outcome> {
         let inputs: Vec<_> = self.map.scene().layers.iter().filter_map(|layer| layer.input.path()).collect();
-        self.write(renderer, &*store::at(path.as_ref(), &self.description, &inputs)?, writing, watch)
+        let (path, writing) =
+            (path.as_ref(), &Writing { runner: writing.runner.writing_to(path.as_ref()), ..writing.clone() });
+        if !store::is_archive(path) {
+            return self.write(renderer, &*store::at(path, &self.description, &inputs)?, writing, watch);
+        }
+        refuse_to_overwrite(path, inputs.iter().copied())?;
+        let destination = Destination::new(path, writing.force)?;
+        let outcome =
+            self.write(renderer, &*store::at(destination.path(), &self.description, &inputs)?, writing, watch)?;
+        if outcome.ending == Ending::Done { destination.publish() } else { Ok(()) }.map(|()| outcome)
     }
 
     /// The same for any store.
@@ -75,7 +86,11 @@ impl Pyramid {
         writing: &Writing,
         watch: impl FnMut(&[Progress]),
     ) -> Result<Outcome> {
-        let path = writing.ledger.clone().unwrap_or_else(|| store.path().with_added_extension("ledger"));
+        let path = match &writing.ledger {
+            Some(path) => path.clone(),
+            None if store.is_in_bucket() => Destination::stand_in(store.path())?.with_added_extension("ledger"),
+            None => store.path().with_added_extension("ledger"),
+        };
         if !path.exists() {
             // A refusal should leave no ledger behind.
             self.step(store, None, writing.force)?;
@@ -98,7 +113,7 @@ impl Pyramid {
 
         store.open()?;
         let (ending, mut stored) =
-            (writing.runner.submit(&Recipe::of(self), &job, &mut ledger, watch)?, Tally::default());
+            (writing.runner.submit(&Recipe::of(self, store), &job, &mut ledger, watch)?, Tally::default());
         ledger.receipts(|receipt| stored = [stored, receipt].into_iter().sum())?;
         if ending == Ending::Done && stored.tiles == 0 {
             store.clear().and_then(|()| ledger.clear())?;

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod animation;
+mod cluster;
 mod command;
 mod deep_zoom;
 #[cfg(feature = "http")]

@@ -91,7 +91,7 @@ fn town_tile(tile: Tile) -> Vec<u8> {
 }
 
 /// `town.mbtiles`, with 40 roads, 16 buildings and 16 features of trees; and `west.mbtiles`, its first two columns.
-fn town_folder() -> Folder {
+pub fn town_folder() -> Folder {
     let folder = Folder::new();
     write_mbtiles(&folder, "town.mbtiles", town().map(|tile| (tile, town_tile(tile))));
     write_mbtiles(&folder, "west.mbtiles", town().take(8).map(|tile| (tile, town_tile(tile))));

@@ -135,7 +135,7 @@ impl Job for Counting<'_> {
     }
 
     fn run(&self, (work, run): &Task, _: &[&[u8]]) -> Result<Output<Self::Receipt>> {
-        let Parts { folder, .. } = self.parts;
+        let folder = &crate::storage::scratch_for(&self.parts.folder);
         if let Work::Merge { runs, shift } = work {
             let runs = runs.iter().map(|run| self.parts.open(*run)).collect::<Result<_>>()?;
             let length = self.parts.write(*run, |output| runs::merge(runs, *shift, output).on_disk(folder))?;

@@ -45,6 +45,7 @@ use crate::export::{self, WholeFile};
 use crate::job::{Progress, Runner, absolute};
 pub use crate::query::Period;
 use crate::scene::Input;
+use crate::storage::Destination;
 use crate::tile::Zooms;
 use crate::{Error, Result};
 
@@ -95,11 +96,8 @@ impl Count {
         Ok(Self { options, inputs: Inputs { points, rasters } })
     }
 
-    /// Counts on this machine, in a temporary folder. `watch` is called many times a second.
+    /// Counts in a temporary folder. `watch` is called many times a second.
     pub fn run(&self, runner: &Runner, watch: impl FnMut(&[Progress])) -> Result<Counts> {
-        if runner.cluster.is_some() {
-            return Err(Error::Usage("workers leave their counts beside the output; name one with -o".into()));
-        }
         self.count(None, Groups::new(&self.options, 0)?, 0, runner, watch)
     }
 
@@ -109,8 +107,11 @@ impl Count {
     pub fn save(&self, path: impl AsRef<Path>, runner: &Runner, watch: impl FnMut(&[Progress])) -> Result<Vec<String>> {
         let (path, options) = (path.as_ref(), &self.options);
         let (format, mut detail) = (Format::of(path, options.zoom)?, 0);
+        let (files, runner) = (options.files(), &runner.writing_to(path));
+        export::refuse_to_overwrite(path, files.iter().map(PathBuf::as_path))?;
+        let destination = Destination::new(path, options.force || !matches!(format, Format::VectorTiles(_)))?;
+        let path = destination.path();
         if let Format::VectorTiles(zooms) = format {
-            let files = options.files();
             vector_tiles::check(path, zooms, &Vec::from_iter(files.iter().map(PathBuf::as_path)), options.force)?;
             detail = options.cells.unwrap_or(CELLS).ilog2() as u8;
         }
@@ -131,7 +132,7 @@ impl Count {
             Format::VectorTiles(zooms) => vector_tiles::write(&counts, path, zooms, detail),
         }?;
         counts.workspace.finish();
-        Ok(counts.notes)
+        destination.publish().map(|()| counts.notes)
     }
 
     fn count(
@@ -150,7 +151,7 @@ impl Count {
             return Err(Error::Usage("workers cannot read this machine's pipe; save it as a file first".into()));
         }
         let columns = counts::columns(&options, &groups, !self.inputs.rasters.is_empty())?;
-        let mut workspace = Workspace::open(output, &options, options.files())?;
+        let mut workspace = Workspace::open(output, &options, options.files(), runner)?;
         let recipe = Recipe { options, detail, parts: workspace.parts.clone() };
         let job = Counting { count: self, groups: &groups, parts: &recipe.parts };
         let receipts = workspace.complete(Some(&recipe), &job, runner, watch)?;

@@ -15,10 +15,10 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::reading::{Pool, Setback};
-use super::recipe::SECRET_URLS;
 use super::{Damaged, Layer, Tile, TileData};
 use crate::error::InFile;
 use crate::job::absolute;
+use crate::source::SECRET_URLS;
 use crate::{Error, Result};
 
 const NODE_WORKER: &str = concat!(include_str!("node/vector_tile.js"), include_str!("node/worker.js"));

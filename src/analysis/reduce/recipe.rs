@@ -12,9 +12,6 @@ use crate::job::{self, Stop, Workshop, absolute};
 use crate::source::Url;
 use crate::{Error, Result};
 
-/// The variable from which a worker takes whole URLs, with spaces between them.
-pub(super) const SECRET_URLS: &str = "TERRELLA_SOURCE_URLS";
-
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Recipe {
     pub(super) sources: Vec<SourceRecipe>,
@@ -60,15 +57,7 @@ impl PlaceRecipe {
         match &self {
             Self::Archive(path) => Ok(Place::Archive(path.clone())),
             Self::Url(url) => url.parse().map(Place::Url),
-            Self::Secret { shown, .. } => {
-                let known = std::env::var(SECRET_URLS).unwrap_or_default();
-                let mut known = known.split_whitespace().filter_map(|url| url.parse::<Url>().ok()).map(Place::Url);
-                known.find(|place| Self::of(place) == self).ok_or_else(|| {
-                    Error::System(format!(
-                        "this worker lacks the secrets of {shown}; put the whole URL in its {SECRET_URLS}"
-                    ))
-                })
-            }
+            Self::Secret { shown, fingerprint } => Url::of_worker(shown, *fingerprint).map(Place::Url),
         }
     }
 }

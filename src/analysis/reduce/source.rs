@@ -37,10 +37,16 @@ impl Source {
     /// All layers of a file or an address.
     pub fn new(name: impl Into<String>, place: impl AsRef<Path>) -> Result<Self> {
         let place = match place.as_ref().to_str() {
-            Some(text) if text.contains("://") => Place::Url(text.parse()?),
+            Some(text) if Self::is_url(text) => Place::Url(text.parse()?),
             _ => Place::Archive(place.as_ref().into()),
         };
         Ok(Self { name: name.into(), place, layers: Vec::new(), is_raw: false, rate: None })
+    }
+
+    /// Whether text is meant as the address of tiles, and not as an archive here or in a bucket.
+    pub fn is_url(text: &str) -> bool {
+        let archive = Path::new(text.split('#').next().unwrap_or(text));
+        text.contains("://") && !(crate::storage::is_object(archive) && tiles::reads(archive))
     }
 
     /// With only some layers.

@@ -115,8 +115,9 @@ impl Division {
         }
         let mut cover = coverer.cover.tidied();
         let area = cover.len();
-        let size_of =
-            |source: &Source| source.path().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
+        let size_of = |source: &Source| {
+            source.path().and_then(|path| crate::storage::entry(path).ok()).map_or(0, |file| file.bytes)
+        };
         for archive in &archives {
             // Listing an archive costs less than asking it for a tile for every hundred of its bytes.
             if cover.len() > (size_of(archive.0) / 100).min(MOST_TILES) {

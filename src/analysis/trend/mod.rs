@@ -40,6 +40,7 @@ use crate::job::{Progress, Runner, absolute};
 use crate::query::Filter;
 use crate::scene::{Input, Reading};
 use crate::sphere::{Edges, Region};
+use crate::storage::Destination;
 use crate::{Error, Gpu, Result, export};
 
 const MOST_BANDS: usize = 256;
@@ -202,13 +203,18 @@ impl Trend {
         watch: impl FnMut(&[Progress]),
     ) -> Result<()> {
         Self::check(path)?;
-        let mut workspace = Workspace::open(Some(path), &self.options, self.options.files())?;
+        let (files, runner) = (self.options.files(), &runner.writing_to(path));
+        export::refuse_to_overwrite(path, files.iter().map(PathBuf::as_path))?;
+        let destination = Destination::new(path, true)?;
+        let path = destination.path();
+        let mut workspace = Workspace::open(Some(path), &self.options, files, runner)?;
         let recipe = has_recipe.then(|| Recipe { options: self.options.clone(), parts: workspace.parts.clone() });
         if !has_recipe {
             workspace.never_resume();
         }
         let job = Blocks::new(self, kernel, workspace.parts.clone());
         let lengths = workspace.complete(recipe.as_ref(), &job, runner, watch)?;
-        job.write(path, lengths, &runner.stop).map(|()| workspace.finish())
+        job.write(path, lengths, &runner.stop).map(|()| workspace.finish())?;
+        destination.publish()
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::UVec2;
-use tiff_reader::{ColorModel, ExtraSample, Ifd, OpenOptions, TiffFile};
+use tiff_reader::{ColorModel, ExtraSample, Ifd, OpenOptions, TiffError, TiffFile};
 
 use super::bands::{Bands, Colour, Sample, Samples};
 use super::cache::Cache;
@@ -14,6 +14,7 @@ use super::chunked::{Apart, Chunks, Grid, TakeLayer};
 use super::tiff_blocks::{Blocks, Codec};
 use super::{Dataset, Failure, Store, check_size, geokeys, labels, sidecar};
 use crate::error::InFile;
+use crate::source::bytes::ByteSource;
 use crate::{Error, Result};
 
 const SUBFILE_TYPE_TAG: u16 = 254;
@@ -67,7 +68,7 @@ pub(super) fn open(path: &Path) -> Result<Dataset> {
         pages.iter().skip(1).position(|page| page.kind & (REDUCED | MASK) == 0).map_or(pages.len(), |at| at + 1),
     );
     for (extension, kind) in [("ovr", REDUCED), ("msk", MASK), ("msk.ovr", MASK | REDUCED)] {
-        if let Some(path) = sidecar::appended(path, extension) {
+        if let Some(path) = sidecar::appended(path, extension)? {
             pages.extend(pages_of(&path)?.into_iter().map(|page| Page { kind: page.kind | kind, ..page }));
         }
     }
@@ -182,12 +183,25 @@ impl File {
             ..OpenOptions::default()
         };
         self.cache.file(|| {
-            std::fs::metadata(&self.path).in_file(&self.path)?;
+            let source = Arc::new(ByteSource::open(&self.path).in_file(&self.path)?);
             let damaged = |cause| {
                 Error::file(&self.path, format!("its TIFF header cannot be read: {cause}; fetch or save it again"))
             };
-            TiffFile::open_with_options(&self.path, options).map_err(damaged)
+            TiffFile::from_source_with_options(source, options).map_err(damaged)
         })
+    }
+}
+
+impl tiff_reader::source::TiffSource for ByteSource {
+    fn len(&self) -> u64 {
+        self.len()
+    }
+
+    fn read_exact_at(&self, offset: u64, len: usize) -> Result<Vec<u8>, TiffError> {
+        let (length, data_len) = (len as u64, self.len());
+        let end = offset.checked_add(length).filter(|end| *end <= data_len);
+        let end = end.ok_or(TiffError::OffsetOutOfBounds { offset, length, data_len })?;
+        self.get(offset..end).map_err(|cause| TiffError::Io(cause, format!("bytes {offset} to {end}")))
     }
 }
 

@@ -1,7 +1,6 @@
 //! Reads windows of PNG, JPEG and WebP. They decode only from the top, so rows are reduced as they stream past.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -14,6 +13,7 @@ use super::paint::Painter;
 use super::reduce::{Reducer, span};
 use super::{Dataset, Store, Window, level_size};
 use crate::error::InFile;
+use crate::source::bytes::ByteSource;
 use crate::{Error, Result};
 
 /// The side of the blocks in which parts of a level are kept.
@@ -54,7 +54,7 @@ impl Image {
     }
 
     fn bytes(&self) -> Result<Arc<Vec<u8>>> {
-        self.embedded.clone().map_or_else(|| fs::read(&self.path).map(Arc::new).in_file(&self.path), Ok)
+        self.embedded.clone().map_or_else(|| ByteSource::read(&self.path).map(Arc::new).in_file(&self.path), Ok)
     }
 }
 

@@ -1,18 +1,19 @@
 //! The files beside a raster that place it: a world file, a `.prj`, and GDAL's `.aux.xml`.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use glam::{DAffine2, DVec2};
 
 use super::placement::Georeference;
 use crate::error::InFile;
+use crate::source::bytes::ByteSource;
 use crate::source::crs::Crs;
+use crate::storage::{self, beside};
 use crate::{Error, Result};
 
 /// What `NAME.EXT.aux.xml` says: the position and the nodata value. As in GDAL, it overrides the raster's own.
 pub(super) fn auxiliary(path: &Path) -> Result<(Georeference, Option<f64>)> {
-    let Some(path) = appended(path, "aux.xml") else { return Ok(Default::default()) };
+    let Some(path) = appended(path, "aux.xml")? else { return Ok(Default::default()) };
     let text = read(&path)?;
     let document = roxmltree::Document::parse(&text).in_file(&path)?;
     let root = document.root_element();
@@ -30,7 +31,10 @@ pub(super) fn complete(path: &Path, mut known: Georeference) -> Result<Georefere
     let short: String = extension.first().into_iter().chain(extension.last()).chain(&['w']).collect();
     let long: String = extension.iter().chain(&['w']).collect();
     if known.transform.is_none()
-        && let Some(path) = [short.as_str(), &long, "wld"].into_iter().find_map(|extension| beside(path, extension))
+        && let Some(path) = [short.as_str(), &long, "wld"]
+            .into_iter()
+            .find_map(|extension| beside(path, extension).transpose())
+            .transpose()?
     {
         // A world file gives the centre of the first pixel.
         let centres = DAffine2::from_cols_array(&six_numbers(&path, read(&path)?.split_whitespace())?);
@@ -39,7 +43,7 @@ pub(super) fn complete(path: &Path, mut known: Georeference) -> Result<Georefere
     // A .prj beside an image that has no position belongs to a shapefile of the same name.
     if known.crs.is_none()
         && known.transform.is_some()
-        && let Some(path) = beside(path, "prj")
+        && let Some(path) = beside(path, "prj")?
     {
         known.crs = Some(Crs::parse(&read(&path)?).map_err(|cause| format!("in {}, {cause}", path.display())));
     }
@@ -47,17 +51,12 @@ pub(super) fn complete(path: &Path, mut known: Georeference) -> Result<Georefere
 }
 
 /// The file whose name is the raster's with a further extension, if it exists.
-pub(super) fn appended(path: &Path, extension: &str) -> Option<PathBuf> {
-    Some(path.with_added_extension(extension)).filter(|path| path.is_file())
-}
-
-fn beside(path: &Path, extension: &str) -> Option<PathBuf> {
-    let spellings = [extension.to_lowercase(), extension.to_uppercase()];
-    spellings.into_iter().map(|extension| path.with_extension(extension)).find(|path| path.is_file())
+pub(super) fn appended(path: &Path, extension: &str) -> Result<Option<PathBuf>> {
+    storage::first_of([path.with_added_extension(extension)])
 }
 
 fn read(path: &Path) -> Result<String> {
-    Ok(encoding_rs::UTF_8.decode(&fs::read(path).in_file(path)?).0.into_owned())
+    Ok(encoding_rs::UTF_8.decode(&ByteSource::read(path).in_file(path)?).0.into_owned())
 }
 
 fn six_numbers<'a>(path: &Path, mut words: impl Iterator<Item = &'a str>) -> Result<[f64; 6]> {

@@ -19,6 +19,7 @@ use glam::DVec2;
 
 pub use self::features::{Borders, read_features};
 pub(crate) use self::pmtiles::id_of;
+use super::bytes::ByteSource;
 use crate::Result;
 use crate::error::InFile;
 
@@ -94,11 +95,11 @@ pub fn holds_vectors(path: &Path) -> Result<bool> {
 }
 
 pub(crate) fn open(path: &Path) -> Result<Box<dyn Archive>> {
-    let file = std::fs::File::open(path).in_file(path)?;
+    let file = ByteSource::open(path).in_file(path)?;
     Ok(if has_extension(path, "pmtiles") {
         Box::new(pmtiles::PmTiles::open(file).in_file(path)?)
     } else {
-        Box::new(mbtiles::MbTiles::open(path).in_file(path)?)
+        Box::new(mbtiles::MbTiles::open(&super::object::local_file(path)?).in_file(path)?)
     })
 }
 

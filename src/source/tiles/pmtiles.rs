@@ -1,7 +1,6 @@
 //! PMTiles version 3: tiles numbered along a Hilbert curve, found through a tree of directories.
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::Read;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -10,6 +9,7 @@ use glam::DVec2;
 use lru::LruCache;
 
 use super::{Archive, DEEPEST_ZOOM, MOST_UNPACKED_BYTES, Parsed, Tile, extent_of, gunzipped};
+use crate::source::bytes::ByteSource;
 
 const HEADER_BYTES: usize = 127;
 const MOST_DIRECTORY_DEPTH: usize = 4;
@@ -34,8 +34,7 @@ struct Entry {
 }
 
 pub(super) struct PmTiles {
-    file: Mutex<File>,
-    file_size: u64,
+    file: ByteSource,
     header: [u8; HEADER_BYTES],
     directories: Mutex<LruCache<Span, Arc<Vec<Entry>>>>,
 }
@@ -50,22 +49,18 @@ const TILE_TYPE: usize = 99;
 const BOUNDS: usize = 102;
 
 impl PmTiles {
-    pub fn open(mut file: File) -> Parsed<Self> {
+    pub fn open(file: ByteSource) -> Parsed<Self> {
         let mut header = [0; HEADER_BYTES];
-        file.read_exact(&mut header).map_err(|cause| format!("its PMTiles header cannot be read: {cause}"))?;
+        file.span(0..u64::MAX)
+            .read_exact(&mut header)
+            .map_err(|cause| format!("its PMTiles header cannot be read: {cause}"))?;
         if !header.starts_with(b"PMTiles\x03") {
             return Err("it does not begin as PMTiles version 3 does; `pmtiles convert` updates older files".into());
         }
         if header[DIRECTORY_COMPRESSION].max(header[TILE_COMPRESSION]) > GZIP {
             return Err("it is compressed with Brotli or Zstandard; make it again with gzip".into());
         }
-        let file_size = file.metadata().map_err(|cause| cause.to_string())?.len();
-        let archive = Self {
-            file: Mutex::new(file),
-            file_size,
-            header,
-            directories: Mutex::new(LruCache::new(KEPT_DIRECTORIES)),
-        };
+        let archive = Self { file, header, directories: Mutex::new(LruCache::new(KEPT_DIRECTORIES)) };
         [ROOT, LEAVES, TILES].into_iter().try_for_each(|section| archive.check(archive.section(section)))?;
         Ok(archive)
     }
@@ -77,8 +72,8 @@ impl PmTiles {
 
     fn check(&self, Span { offset, length }: Span) -> Parsed<()> {
         match offset.saturating_add(length) {
-            end if length > 0 && end > self.file_size => {
-                Err(format!("it ends at byte {}, but its contents reach byte {end}; fetch it again", self.file_size))
+            end if length > 0 && end > self.file.len() => {
+                Err(format!("it ends at byte {}, but its contents reach byte {end}; fetch it again", self.file.len()))
             }
             _ => Ok(()),
         }
@@ -89,12 +84,8 @@ impl PmTiles {
         if span.length > MOST_UNPACKED_BYTES {
             return Err("it holds over 128 MiB".into());
         }
-        let mut bytes = vec![0; span.length as usize];
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(span.offset))
-            .and_then(|_| file.read_exact(&mut bytes))
-            .map_err(|cause| cause.to_string())?;
-        drop(file);
+        let bytes =
+            self.file.get(span.offset..span.offset.saturating_add(span.length)).map_err(|cause| cause.to_string())?;
         if self.header[compression] == GZIP { gunzipped(&bytes) } else { Ok(bytes) }
     }
 

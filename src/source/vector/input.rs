@@ -12,6 +12,8 @@ use zip::ZipArchive;
 
 use super::{Parsed, limits, text};
 use crate::source::bytes::{ByteSource, Span};
+use crate::source::object;
+use crate::storage;
 
 pub type Bytes = Box<dyn Read + Send>;
 
@@ -122,8 +124,8 @@ impl Input {
 
     /// A file of these bytes on this machine, for a library that opens files itself, and what deletes it if it is a copy.
     pub fn local_file(&self) -> Parsed<(PathBuf, Option<TempPath>)> {
-        if self.is_plain_file && self.path.is_file() {
-            return Ok((self.path.clone(), None));
+        if self.is_plain_file && (self.path.is_file() || storage::is_object(&self.path)) {
+            return Ok((object::local_file(&self.path).map_err(|error| error.to_string())?, None));
         }
         let copy =
             tempfile::NamedTempFile::new().and_then(|mut copy| io::copy(&mut self.reader(), &mut copy).map(|_| copy));
@@ -187,6 +189,10 @@ pub fn append(reader: &mut impl BufRead, mut length: u64, bytes: &mut Vec<u8>) -
 }
 
 fn open_in_any_case(path: &Path) -> Option<io::Result<ByteSource>> {
+    if storage::is_object(path) {
+        let found = storage::beside(path, &extension(path)).map_err(io::Error::other).transpose()?;
+        return Some(found.and_then(|path| ByteSource::open(&path)));
+    }
     match ByteSource::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             let (name, entries) = (path.file_name()?, fs::read_dir(std::path::absolute(path).ok()?.parent()?).ok()?);

@@ -34,7 +34,7 @@ impl Rows {
             rows.cell_ends.push(end as u32);
             if bytes.get(end) != Some(&separator) {
                 let is_blank =
-                    text[start..end].chars().all(|letter| letter == separator.into() || letter.is_whitespace());
+                    text[start..end].chars().all(|letter| letter == char::from(separator) || letter.is_whitespace());
                 rows.end_row(start, line, is_blank);
                 (start, line) = (end + 1, line.saturating_add((bytes.get(end) == Some(&line_end)).into()));
             }

@@ -11,10 +11,10 @@ use crate::job::database::OnDisk;
 use crate::tile::{Description, Tile, preview};
 use crate::{Error, Result};
 
-const TILE_JSON: &str = "tiles.json";
-const PREVIEW: &str = "index.html";
+pub(super) const TILE_JSON: &str = "tiles.json";
+pub(super) const PREVIEW: &str = "index.html";
 /// Files grow in this folder, and are moved out when they are whole. It marks the pyramid as unfinished.
-const DRAFTS: &str = ".partial";
+pub(super) const DRAFTS: &str = ".partial";
 const EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "webp", "pbf"];
 
 pub(super) struct Folder<'a> {
@@ -41,8 +41,7 @@ impl<'a> Folder<'a> {
     }
 
     fn path_of(&self, tile: Tile) -> PathBuf {
-        let (row, extension) = (tile.row(self.description.scheme), self.description.format.extension());
-        self.path.join(format!("{}/{}/{row}.{extension}", tile.zoom, tile.x))
+        self.path.join(name_of(tile, self.description))
     }
 
     fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
@@ -58,15 +57,35 @@ impl<'a> Folder<'a> {
     fn walk(&self, mut tile: impl FnMut(&Path) -> Result<()>, mut folder: impl FnMut(&Path)) -> Result<()> {
         for (zoom, level) in numbered(&self.path, 32, |name| Some(name))? {
             for (_, column) in numbered(&level, 1 << zoom, |name| Some(name))? {
-                let row: Stem =
-                    |name| name.split_once('.').filter(|(_, end)| EXTENSIONS.contains(end)).map(|(row, _)| row);
-                numbered(&column, 1 << zoom, row)?.iter().try_for_each(|(_, path)| tile(path))?;
+                numbered(&column, 1 << zoom, row_of)?.iter().try_for_each(|(_, path)| tile(path))?;
                 folder(&column);
             }
             folder(&level);
         }
         Ok(())
     }
+}
+
+/// From the pyramid's folder.
+pub(super) fn name_of(tile: Tile, Description { scheme, format, .. }: &Description) -> String {
+    format!("{}/{}/{}.{}", tile.zoom, tile.x, tile.row(*scheme), format.extension())
+}
+
+/// The zoom, column and row in a name such as `3/2/1.png`, of any format.
+pub(crate) fn tile_named(name: &str) -> Option<Tile> {
+    let (zoom, rest) = name.split_once('/')?;
+    let ((column, file), zoom) = (rest.split_once('/')?, number(zoom, 32)?);
+    Some(Tile { zoom: zoom as u8, x: number(column, 1 << zoom)?, y: number(row_of(file)?, 1 << zoom)? })
+}
+
+fn row_of(file: &str) -> Option<&str> {
+    file.split_once('.').filter(|(_, end)| EXTENSIONS.contains(end)).map(|(row, _)| row)
+}
+
+/// The files that go with the tiles, and their names.
+pub(super) fn pages(description: &Description) -> Vec<(&'static str, String)> {
+    let page = preview::page(description, preview::Source::Folder).map(|page| (PREVIEW, page));
+    [(TILE_JSON, format!("{:#}\n", description.tile_json()))].into_iter().chain(page).collect()
 }
 
 /// Gives the part of a name that should be a number.
@@ -88,7 +107,7 @@ fn tally_of(path: &Path) -> Result<Tally> {
     Ok(file.map_or(Tally::default(), |file| Tally::of_file(file.len())))
 }
 
-fn whole(Tally { tiles, bytes }: Tally) -> Contents {
+pub(super) fn whole(Tally { tiles, bytes }: Tally) -> Contents {
     Contents::Whole(format!("{tiles} tiles of {bytes} bytes"))
 }
 
@@ -132,10 +151,9 @@ impl Store for Folder<'_> {
     }
 
     fn finish(&self, stored: Tally, _: &Stop) -> Result<Contents> {
-        self.write(&self.path.join(TILE_JSON), format!("{:#}\n", self.description.tile_json()).as_bytes())?;
-        if let Some(page) = preview::page(self.description, preview::Source::Folder) {
-            self.write(&self.path.join(PREVIEW), page.as_bytes())?;
-        }
+        pages(self.description)
+            .iter()
+            .try_for_each(|(name, text)| self.write(&self.path.join(name), text.as_bytes()))?;
         Ok(whole(stored))
     }
 

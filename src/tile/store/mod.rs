@@ -1,22 +1,25 @@
-//! Where tiles are kept: a folder, an MBTiles or PMTiles file, or a [`Store`] of the caller's.
+//! Where tiles are kept: a folder, an `s3://` prefix, an MBTiles or PMTiles file, or a [`Store`] of the caller's.
 
 mod archive;
+mod bucket;
 mod folder;
 mod mbtiles;
 mod pmtiles;
 mod spool;
 
-use std::io;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use self::archive::{Archive, Kind};
+use self::bucket::Bucket;
 use self::folder::Folder;
+pub(crate) use self::folder::tile_named;
 use super::{Description, Scheme, Tile};
 use crate::error::InFile;
 use crate::export::{Still, refuse_to_overwrite};
 use crate::job::Stop;
+use crate::storage::{is_object, unless_absent};
 use crate::{Error, Result};
 
 /// A destination for tiles. Every step may be cut short by a kill, and must then be safe to repeat.
@@ -46,6 +49,11 @@ pub trait Store: Sync {
 
     /// Takes the last step, if that is still to do and would give these contents.
     fn publish(&self, contents: &Contents) -> Result<()>;
+
+    /// Whether it is the `s3://` prefix that [`at`] makes of its path, so that workers can store tiles themselves.
+    fn is_in_bucket(&self) -> bool {
+        false
+    }
 }
 
 /// What is at a destination.
@@ -85,9 +93,9 @@ impl std::iter::Sum for Tally {
 /// An error if a path names nothing that tiles can be written to.
 pub fn check(path: &Path) -> Result<()> {
     let name = path.display();
-    if path.to_string_lossy().contains("://") || path == Path::new("-") {
+    if path.to_string_lossy().contains("://") && !is_object(path) || path == Path::new("-") {
         return Err(Error::Usage(format!(
-            "{name}: tiles go to a folder, or a .mbtiles or .pmtiles file, on this machine"
+            "{name}: tiles go to a folder, or a .mbtiles or .pmtiles file, on this machine or at s3://"
         )));
     }
     if !path.is_dir() && (Still::check(path).is_ok() || path.to_string_lossy().contains("{z}")) {
@@ -102,16 +110,17 @@ pub fn check(path: &Path) -> Result<()> {
 pub fn at<'a>(path: &Path, description: &'a Description, inputs: &[&Path]) -> Result<Box<dyn Store + 'a>> {
     check(path)?;
     refuse_to_overwrite(path, inputs.iter().copied())?;
+    match (is_object(path), kind_of(path)) {
+        (true, None) => return Ok(Box::new(Bucket::new(path, description, inputs)?)),
+        (true, Some(_)) => return Err(Error::Usage("an archive is made on this machine, and then uploaded".into())),
+        (false, _) => {}
+    }
     // The ledger's name is made from the last part of the path, which `.` and `tiles/` lack.
     let path = match path.file_name() {
         Some(name) => path.with_file_name(name),
         None => path.canonicalize().in_file(path)?,
     };
-    let kind = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("mbtiles") => Kind::MbTiles,
-        Some("pmtiles") => Kind::PmTiles,
-        _ => return Ok(Box::new(Folder::new(path, description, inputs)?)),
-    };
+    let Some(kind) = kind_of(&path) else { return Ok(Box::new(Folder::new(path, description, inputs)?)) };
     let cause = match description.scheme {
         _ if !description.grid.is_web_mercator() => "holds only Web Mercator tiles",
         Scheme::Tms if kind == Kind::PmTiles => "always counts rows from the top",
@@ -120,11 +129,16 @@ pub fn at<'a>(path: &Path, description: &'a Description, inputs: &[&Path]) -> Re
     Err(Error::Usage(format!("{}: this format {cause}; write a folder instead", path.display())))
 }
 
-/// What is not there is no error.
-fn unless_absent<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
-    match outcome {
-        Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
-        outcome => outcome.map(Some),
+/// Whether a path names one file that holds all the tiles.
+pub(super) fn is_archive(path: &Path) -> bool {
+    kind_of(path).is_some()
+}
+
+fn kind_of(path: &Path) -> Option<Kind> {
+    match path.extension()?.to_ascii_lowercase().to_str()? {
+        "mbtiles" => Some(Kind::MbTiles),
+        "pmtiles" => Some(Kind::PmTiles),
+        _ => None,
     }
 }
 

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::UVec2;
-use netcdf_reader::{FileStorage, NcFile, NcMetadataMode, NcOpenOptions, NcSliceInfo, NcSliceInfoElem};
+use netcdf_reader::{NcFile, NcMetadataMode, NcOpenOptions, NcSliceInfo, NcSliceInfoElem, RangeRequestStorage};
 
 use super::damaged;
 use super::packing::Packing;
 use crate::Result;
 use crate::error::InFile;
+use crate::source::bytes::ByteSource;
 use crate::source::raster::bands::{Sample, Samples};
 use crate::source::raster::cache::Cache;
 use crate::source::raster::chunked::{Apart, Chunks, Grid, TakeLayer};
@@ -44,7 +45,10 @@ impl File {
         };
         self.cache.file(|| {
             // Read, not mapped: a mapped file counts as the program's memory.
-            let storage = Arc::new(FileStorage::open(&self.path).in_file(&self.path)?);
+            let source = ByteSource::open(&self.path).in_file(&self.path)?;
+            let bytes = source.len();
+            let read = move |offset, length| Ok(source.get(offset..offset + length as u64)?);
+            let storage = Arc::new(RangeRequestStorage::new(bytes, read));
             NcFile::from_storage_with_options(storage, options)
                 .map_err(|cause| damaged(&self.path, "its header", cause))
         })
