@@ -14,6 +14,7 @@ use super::chunked::{Apart, Chunks, Grid, TakeLayer};
 use super::tiff_blocks::{Blocks, Codec};
 use super::{Dataset, Failure, Store, check_size, geokeys, labels, sidecar};
 use crate::error::InFile;
+use crate::source::bytes::ByteSource;
 use crate::{Error, Result};
 
 const SUBFILE_TYPE_TAG: u16 = 254;
@@ -174,6 +175,19 @@ fn bands(image: &Ifd) -> Result<(Bands, bool), Failure> {
     Ok((bands, converts))
 }
 
+impl tiff_reader::source::TiffSource for ByteSource {
+    fn len(&self) -> u64 {
+        self.len()
+    }
+
+    fn read_exact_at(&self, offset: u64, length: usize) -> tiff_reader::error::Result<Vec<u8>> {
+        let end = offset.saturating_add(length as u64);
+        let bytes =
+            if end <= self.len() { self.get(offset..end) } else { Err(std::io::ErrorKind::UnexpectedEof.into()) };
+        bytes.map_err(|cause| tiff_reader::error::Error::Io(cause, format!("{length} bytes from byte {offset}")))
+    }
+}
+
 impl File {
     fn open(&self) -> Result<Arc<TiffFile>> {
         let options = OpenOptions {
@@ -182,11 +196,11 @@ impl File {
             ..OpenOptions::default()
         };
         self.cache.file(|| {
-            std::fs::metadata(&self.path).in_file(&self.path)?;
+            let source = ByteSource::open(&self.path).in_file(&self.path)?;
             let damaged = |cause| {
                 Error::file(&self.path, format!("its TIFF header cannot be read: {cause}; fetch or save it again"))
             };
-            TiffFile::open_with_options(&self.path, options).map_err(damaged)
+            TiffFile::from_source_with_options(Arc::new(source), options).map_err(damaged)
         })
     }
 }

@@ -151,10 +151,10 @@ impl Reader for Delimited {
             batch.append(more)?;
         }
         if chunk.end == u64::MAX {
-            let add_up = |_: &Gathered, totals: &mut Totals| {
-                self.parse(self.pieces(&Chunk::ALL), true).try_for_each(|more| more.map(|more| totals.add(&more)))
-            };
-            batch.judge_last_row(&self.header, add_up)?;
+            let all = || self.parse(self.pieces(&Chunk::ALL), true);
+            batch.judge_last_row(&self.header, |_| {
+                all().try_fold(Totals::default(), |sum, more| Ok(sum.with(&more?)))
+            })?;
         }
         hand_over(batch)
     }

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use super::angle::{self, Axis};
 use super::draft::{Draft, Layer};
+use super::input::Input;
+use super::reader::{Chunk, Reader, Scan, Schema, Take};
 use super::xml::{self, Document, Element};
+use super::xml_pieces::{Piece, Pieces};
 use super::{Options, Parsed, choose_layer, text};
 use crate::source::Shape;
 use crate::source::table::{TableBuilder, Value};
@@ -13,18 +16,50 @@ use crate::source::table::{TableBuilder, Value};
 const LAYERS: [(&str, &str); 5] =
     [("waypoints", "wpt"), ("routes", "rte"), ("tracks", "trk"), ("route_points", "rtept"), ("track_points", "trkpt")];
 
-pub fn read(bytes: &[u8], options: &Options) -> Parsed<Layer> {
-    let source = xml::decode(bytes);
-    let document = Document::parse(&source)?;
+pub struct Gpx {
+    input: Input,
+    /// The elements that are records.
+    wanted: Vec<&'static str>,
+}
+
+impl Gpx {
+    pub fn open(input: Input, options: &Options) -> Parsed<Self> {
+        let wanted =
+            if options.layer.is_some() { &LAYERS[choose_layer(&layers(), options)?..][..1] } else { &LAYERS[..3] };
+        Ok(Self { input, wanted: wanted.iter().map(|(_, element)| *element).collect() })
+    }
+}
+
+impl Reader for Gpx {
+    fn schema(&self) -> Schema {
+        Schema::Open
+    }
+
+    fn scan(&self, _: &Chunk, scan: Scan, take: &mut Take) -> Parsed<()> {
+        let mut pieces = Pieces::new(&self.input, &self.wanted, None, scan);
+        loop {
+            let piece = pieces.take()?;
+            take(read(&piece, &self.wanted)?)?;
+            if piece.is_last {
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn layers() -> Vec<String> {
+    LAYERS.map(|(name, _)| name.to_owned()).into()
+}
+
+fn read(piece: &Piece, wanted: &[&str]) -> Parsed<Layer> {
+    let source = xml::decode(&piece.bytes);
+    let document = Document::parse(&source, piece.line)?;
     let root = document.root()?;
     if root.name() != "gpx" {
         return Err(format!("it is not GPX: it begins with <{}>", root.name()));
     }
-    let layers = Vec::from(LAYERS.map(|(name, _)| name.to_owned()));
-    let wanted = if options.layer.is_some() { &LAYERS[choose_layer(&layers, options)?..][..1] } else { &LAYERS[..3] };
-
     let (mut draft, mut table, mut lines) = (Draft::default(), TableBuilder::default(), Vec::new());
-    for record in root.outermost(|element| wanted.iter().any(|(_, name)| *name == element.name())) {
+    for record in root.outermost(|element| wanted.contains(&element.name())) {
         lines.push(record.line());
         add_attributes(&mut table, draft.records, record);
         draft.record(|draft| match record.name() {
@@ -35,7 +70,7 @@ pub fn read(bytes: &[u8], options: &Options) -> Parsed<Layer> {
     }
     let table = table.finish(lines.len());
     let place = Arc::new(move |row| format!("line {}", lines[row as usize]));
-    Ok(Layer { layers, place, ..Layer::new("GPX", draft, table) })
+    Ok(Layer { layers: layers(), place, ..Layer::new("GPX", draft, table) })
 }
 
 /// A record's simple elements and those of its extensions, such as a heart rate.

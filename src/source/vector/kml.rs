@@ -7,52 +7,93 @@ use rustc_hash::FxHashSet;
 
 use super::draft::{Draft, Layer};
 use super::input::{self, Input};
+use super::reader::{Chunk, Reader, Scan, Schema, Take};
 use super::xml::{self, Document, Element};
+use super::xml_pieces::{Piece, Pieces};
 use super::{Options, Parsed, choose_layer, text};
 use crate::source::Shape;
 use crate::source::table::{TableBuilder, Value};
 use crate::sphere::Winding;
 
-pub fn read(input: Input, options: &Options) -> Parsed<Layer> {
-    let mut placemarks = Placemarks::default();
-    // A KMZ may keep its layers in further files, which its first one links to.
-    let mut files = VecDeque::from([(String::new(), input.bytes()?)]);
-    let (mut followed, mut elsewhere) = (FxHashSet::default(), None);
-    while let Some((file, bytes)) = files.pop_front() {
-        let within = |cause| if file.is_empty() { cause } else { format!("{file}: {cause}") };
-        let source = xml::decode(&bytes);
-        let document = Document::parse(&source).map_err(within)?;
-        let root = document.root().map_err(within)?;
-        placemarks.add_document(root, &file, options).map_err(within)?;
+pub struct Kml {
+    pub input: Input,
+    pub options: Options,
+}
+
+impl Reader for Kml {
+    fn schema(&self) -> Schema {
+        Schema::Open
+    }
+
+    fn scan(&self, _: &Chunk, scan: Scan, take: &mut Take) -> Parsed<()> {
+        let (mut batch, mut seen, mut has_handed_over) = (Placemarks::default(), Seen::default(), false);
+        // A KMZ may keep its layers in further files, which its first one links to.
+        let (mut links, mut next) = (VecDeque::new(), Some((String::new(), self.input.clone())));
+        while let Some((file, input)) = next {
+            let within = |cause| if file.is_empty() { cause } else { format!("{file}: {cause}") };
+            let mut pieces = Pieces::new(&input, &["Placemark"], self.options.layer.as_ref().map(|_| "Folder"), scan);
+            seen.text_fields.clear();
+            loop {
+                let piece = pieces.take().map_err(within)?;
+                links.extend(batch.add_piece(&piece, &file, &mut seen, &self.options).map_err(within)?);
+                if batch.draft.records > 0 && scan.is_full(batch.draft.records, batch.bytes) {
+                    take(std::mem::take(&mut batch).into_layer(&seen))?;
+                    has_handed_over = true;
+                }
+                if piece.is_last {
+                    break;
+                }
+            }
+            let mut linked = std::iter::from_fn(|| links.pop_front());
+            next = linked.find_map(|href| Some(self.input.linked(&href)?.map(|input| (href, input)))).transpose()?;
+        }
+        if self.options.layer.is_some() {
+            choose_layer(&seen.folders, &self.options)?;
+        }
+        match seen.elsewhere.take() {
+            Some(cause) if !has_handed_over && batch.draft.records == 0 => Err(cause),
+            _ => take(batch.into_layer(&seen)),
+        }
+    }
+}
+
+/// What the documents so far have said beside their placemarks.
+#[derive(Default)]
+struct Seen {
+    folders: Vec<String>,
+    folder_set: FxHashSet<String>,
+    /// The fields that the present file's schemas declare as text.
+    text_fields: FxHashSet<String>,
+    followed: FxHashSet<String>,
+    /// What to say if there turn out to be only links.
+    elsewhere: Option<String>,
+}
+
+impl Seen {
+    /// Notes a document's folders and schemas, and gives its links to other KML files that are new.
+    fn note(&mut self, root: Element) -> Vec<String> {
+        let folders = root.all().filter_map(folder_name).filter(|name| self.folder_set.insert((*name).to_owned()));
+        self.folders.extend(folders.map(str::to_owned));
+        let is_string = |field: &Element| {
+            field.name() == "SimpleField" && field.attribute("type").is_some_and(|kind| kind == "string")
+        };
+        self.text_fields
+            .extend(root.all().filter(is_string).filter_map(|field| Some(field.attribute("name")?.into_owned())));
+        let mut links = Vec::new();
         for link in root.outermost(|element| matches!(element.name(), "NetworkLink" | "GroundOverlay")) {
             let (line, name) = (link.line(), link.name());
-            elsewhere.get_or_insert_with(|| {
+            self.elsewhere.get_or_insert_with(|| {
                 format!("line {line}: it has no placemarks, only a <{name}>; open the file that this points to")
             });
             let href = link.all().find(|element| element.name() == "href").map_or("", Element::text);
-            if input::extension(href.as_ref()) == "kml" && followed.insert(href.trim_start_matches("./").to_owned()) {
-                files.extend(
-                    input.linked(href).map(|file| file?.bytes()).transpose()?.map(|bytes| (href.to_owned(), bytes)),
-                );
+            if input::extension(href.as_ref()) == "kml"
+                && self.followed.insert(href.trim_start_matches("./").to_owned())
+            {
+                links.push(href.to_owned());
             }
         }
+        links
     }
-
-    let Placemarks { draft, table, lines, files, mut folders } = placemarks;
-    let mut seen = FxHashSet::default();
-    folders.retain(|name| seen.insert(name.clone()));
-    if options.layer.is_some() {
-        choose_layer(&folders, options)?;
-    }
-    if let Some(cause) = elsewhere.filter(|_| lines.is_empty()) {
-        return Err(cause);
-    }
-    let table = table.finish(lines.len());
-    let place = Arc::new(move |row| match files[files.partition_point(|(first, _)| *first <= row) - 1].1.as_str() {
-        "" => format!("the placemark on line {}", lines[row as usize]),
-        file => format!("the placemark on line {} of {file}", lines[row as usize]),
-    });
-    Ok(Layer { layers: folders, place, winding: Some(Winding::Anticlockwise), ..Layer::new("KML", draft, table) })
 }
 
 #[derive(Default)]
@@ -62,32 +103,44 @@ struct Placemarks {
     lines: Vec<u32>,
     /// The first row and the name of each document.
     files: Vec<(u32, String)>,
-    folders: Vec<String>,
+    /// The size of those documents.
+    bytes: u64,
 }
 
 impl Placemarks {
-    fn add_document(&mut self, root: Element, file: &str, options: &Options) -> Parsed<()> {
+    /// Adds a document's placemarks, and gives the links to follow.
+    fn add_piece(&mut self, piece: &Piece, file: &str, seen: &mut Seen, options: &Options) -> Parsed<Vec<String>> {
+        let source = xml::decode(&piece.bytes);
+        let document = Document::parse(&source, piece.line)?;
+        let root = document.root()?;
         if !matches!(root.name(), "kml" | "Document" | "Folder") {
             return Err(format!("it is not KML: it begins with <{}>", root.name()));
         }
         self.files.push((self.draft.records, file.to_owned()));
-        self.folders.extend(root.all().filter_map(folder_name).map(str::to_owned));
+        self.bytes += piece.bytes.len() as u64;
+        let links = seen.note(root);
         let is_chosen = |element: Element| {
             let wanted = options.layer.as_ref();
             wanted.is_none_or(|wanted| folder_name(element).is_some_and(|name| name.eq_ignore_ascii_case(wanted)))
         };
         let scopes = if is_chosen(root) { vec![root] } else { root.outermost(is_chosen).collect() };
-        let is_string = |field: &Element| {
-            field.name() == "SimpleField" && field.attribute("type").is_some_and(|kind| kind == "string")
-        };
-        let text_fields =
-            root.all().filter(is_string).filter_map(|field| Some(field.attribute("name")?.into_owned())).collect();
         for placemark in scopes.iter().flat_map(|scope| scope.outermost(|element| element.name() == "Placemark")) {
             self.lines.push(placemark.line());
-            add_attributes(&mut self.table, self.draft.records, placemark, &text_fields);
+            add_attributes(&mut self.table, self.draft.records, placemark, &seen.text_fields);
             self.draft.record(|draft| add_geometries(draft, placemark))?;
         }
-        Ok(())
+        Ok(links)
+    }
+
+    fn into_layer(self, seen: &Seen) -> Layer {
+        let Self { draft, table, lines, files, .. } = self;
+        let layer = Layer::new("KML", draft, table.finish(lines.len()));
+        let place =
+            Arc::new(move |row| match files[files.partition_point(|(first, _)| *first <= row) - 1].1.as_str() {
+                "" => format!("the placemark on line {}", lines[row as usize]),
+                file => format!("the placemark on line {} of {file}", lines[row as usize]),
+            });
+        Layer { layers: seen.folders.clone(), place, winding: Some(Winding::Anticlockwise), ..layer }
     }
 }
 

@@ -49,6 +49,7 @@ mod wkb;
 mod wkt;
 mod xlsx;
 mod xml;
+mod xml_pieces;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -196,8 +197,8 @@ fn open_reader(input: Input, options: &Options) -> Result<Box<dyn Reader>, Refus
         "parquet" | "geoparquet" => Err("this build cannot read Parquet; build with the feature `parquet`")?,
         "csv" | "tsv" | "txt" => Box::new(delimited::Delimited::open(input, options, Header::find)?),
         "xlsx" | "xlsm" => Box::new(xlsx::read(&input.unpacked()?, options, Header::find)?),
-        "gpx" => Box::new(gpx::read(&input.bytes()?, options)?),
-        "kml" => Box::new(kml::read(input, options)?),
+        "gpx" => Box::new(gpx::Gpx::open(input, options)?),
+        "kml" => Box::new(kml::Kml { input, options: options.clone() }),
         "zip" | "shz" | "kmz" => open_archive(&input.unpacked()?, options)?,
         other => Err(format!("`.{other}` is not a known vector format; those are {}", EXTENSIONS.join(", ")))?,
     })

@@ -36,10 +36,11 @@ pub struct Totals {
 }
 
 impl Totals {
-    pub fn add(&mut self, gathered: &Gathered) {
+    pub fn with(mut self, gathered: &Gathered) -> Self {
         self.records += u64::from(gathered.len());
         self.short_rows += gathered.short_rows;
         self.coordinates += sum(&gathered.draft.coordinates);
+        self
     }
 }
 
@@ -56,7 +57,7 @@ impl Gathered {
     ) -> Parsed<Self> {
         let mut all = Self::default();
         parse_in_order(Threads::All, batches, |batch| Self::parse(header, split(batch)?), |more| all.append(more))?;
-        all.judge_last_row(header, |all, totals| Ok(totals.add(all)))?;
+        all.judge_last_row(header, |all| Ok(Totals::default().with(all)))?;
         Ok(all)
     }
 
@@ -105,11 +106,7 @@ impl Gathered {
 
     /// Notes whether the sheet's last row, which is the last of these, is cut short or sums up the others. Only if it
     /// may be is `add_up` asked for the totals of the whole sheet.
-    pub fn judge_last_row(
-        &mut self,
-        header: &Header,
-        add_up: impl FnOnce(&Self, &mut Totals) -> Parsed<()>,
-    ) -> Parsed<()> {
+    pub fn judge_last_row(&mut self, header: &Header, add_up: impl FnOnce(&Self) -> Parsed<Totals>) -> Parsed<()> {
         let Some(last) = self.records.last() else { return Ok(()) };
         let ends_abruptly = self.records.0.last().is_some_and(|batch| batch.rows.ends_abruptly);
         // A table without coordinates often ends in a line that names its source.
@@ -118,10 +115,7 @@ impl Gathered {
         let row = self.draft.records - 1;
         let own = self.draft.parts.last().filter(|part| part.feature == row);
         let own = own.map(|part| &self.draft.coordinates[part.range.clone()]);
-        let mut totals = Totals::default();
-        if may_be_cut || may_be_total && own.is_some() {
-            add_up(self, &mut totals)?;
-        }
+        let totals = if may_be_cut || may_be_total && own.is_some() { add_up(self)? } else { Totals::default() };
         // A place may be called Total too, but then it has a position of its own.
         let is_sum = |own: &[[f64; 2]]| (totals.coordinates - sum(own)).abs_diff_eq(own[0].into(), 0.01);
         self.has_total = may_be_total && own.is_none_or(is_sum);

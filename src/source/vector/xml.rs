@@ -36,12 +36,13 @@ struct Node<'a> {
 }
 
 impl<'a> Document<'a> {
-    pub fn parse(source: &'a str) -> Parsed<Self> {
+    /// Reads a document that begins on `line`.
+    pub fn parse(source: &'a str, line: u32) -> Parsed<Self> {
         let source = source.trim_start_matches('\u{FEFF}');
         let mut reader = Reader::from_str(source);
         reader.config_mut().allow_dangling_amp = true;
         let (mut nodes, mut open) = (Vec::<Node>::new(), Vec::new());
-        let mut counted = (0, 1u32);
+        let mut counted = (0, line);
         let mut line_at = |offset: u64| {
             let offset = (offset as usize).clamp(counted.0, source.len());
             let passed = source.as_bytes()[counted.0..offset].iter().filter(|byte| **byte == b'\n').count();

@@ -44,7 +44,10 @@ fn batches(
     let mut read = Vec::new();
     for chunk in chunks.iter().rev() {
         let mut batches = Vec::new();
-        stream.read(chunk, &mut |batch| Ok(batches.push(batch)))?;
+        stream.read(chunk, &mut |batch| {
+            batches.push(batch);
+            Ok(())
+        })?;
         read.push(batches);
     }
     read.reverse();
@@ -243,6 +246,46 @@ fn sequences_are_cut_between_features() {
             text += pick(&mut random, &["\n", "\r\n", "\n\n"]);
         }
         assert!(assert_streams(&saved("a.geojsonl", text).1, &skipping(), &[1, random.u64(100..900)]) > 10);
+    }
+}
+
+#[test]
+fn markup_is_read_a_few_records_at_a_time() {
+    for seed in 0..20 {
+        let mut random = Rng::with_seed(seed);
+        let declaration = r#"<?xml version="1.0" encoding="windows-1251"?>"#;
+        let mut kml =
+            format!("{declaration}<k:kml\n a='>'><Document><Schema><SimpleField name='code' type='string'/></Schema>");
+        let mut gpx = format!("{declaration}\n<gpx>");
+        for folder in ["Реки", "b", "Реки", "c"] {
+            let (name, is_late) = (format!("<name>\n<![CDATA[{folder}]]></name>"), random.u8(..4) == 0);
+            kml += &format!("<Folder>{}", if is_late { "" } else { &name });
+            gpx += &format!("<trk>{name}<trkseg>");
+            for _ in 0..random.usize(3..9) {
+                let (lat, gap) = (random.i8(-90..110), pick(&mut random, &["", "\n", "<!-- </Placemark> -->\n"]));
+                let data = r#"<ExtendedData><SimpleData name="code">7</SimpleData></ExtendedData>"#;
+                kml += &format!(
+                    "<Placemark><name>Ока &amp; {lat}</name>{data}<Point><coordinates>1,{lat}</coordinates></Point></Placemark>{gap}"
+                );
+                gpx += &format!(
+                    r#"<trkpt lon="1" lat="{lat}"{}{gap}"#,
+                    pick(&mut random, &["/>", "><name>Ока</name></trkpt>"])
+                );
+            }
+            kml += &format!("{}</Folder>", if is_late { &name } else { "" });
+            gpx += "</trkseg></trk>";
+        }
+        for (name, text, chosen) in
+            [("a.kml", kml + "</Document></k:kml>", "Реки"), ("a.gpx", gpx + "</gpx>", "track_points")]
+        {
+            let (_folder, path) = saved(name, encoding_rs::WINDOWS_1251.encode(&text).0);
+            for options in [skipping(), Options { skip_bad: true, ..layer(chosen) }] {
+                assert_streams(&path, &options, &[1, 1, 1]);
+                assert!(batches(&path, &options, None, 1, 2).unwrap()[0].len() > 1);
+            }
+            fs::write(&path, &text.as_bytes()[..text.len() - 9]).unwrap();
+            assert!(batches(&path, &skipping(), None, 1, 2).is_err());
+        }
     }
 }
 
