@@ -36,6 +36,8 @@ class Job(NamedTuple):
     peer_name: str
     peer: str
     most_bytes: float = 1.3  # Times the peer's: speed is not bought with bloated files.
+    scale: float = 1  # Times the peer's work that ours does. Seconds and bytes are compared for the same work.
+    most_megabytes: float = float("inf")
 
 
 STILL = "--projection eqearth --center 150,0 --size 2048x1024"
@@ -43,6 +45,10 @@ SPIN = "--center 0,20 --spin 360 --frames 30 --size 1280x720 -o - >/dev/null"
 SEA = "--sphere '#a6cee3' --base none --graticule none"
 FILLED = "--fill '#e8dcb5' --stroke black --stroke-width 1"
 OUTLINED = "--bare --fill none --stroke black --stroke-width 1"
+GDALWARP = (
+    "gdalwarp -q -multi -wo NUM_THREADS=ALL_CPUS -r bilinear -t_srs '+proj=eqearth +lon_0=150 +R=6371008.8' "
+    "-dstalpha -co TILED=YES -co COMPRESS=DEFLATE -co NUM_THREADS=ALL_CPUS"
+)
 JOBS = {
     "vector-still": Job(
         3, f"render {ATLAS}/countries-50m.json#countries {STILL} {FILLED} {SEA} -o {OUT}/map.png",
@@ -58,8 +64,11 @@ JOBS = {
         "d3-geo", f"{D3} {ATLAS}/countries-50m.json /dev/null 1280 720 geoEqualEarth 30 {MARBLE}"),
     "warp": Job(
         2, f"render marble.tif --bare --projection eqearth --center 150,0 --size 8192x4096 -o {OUT}/map.tif",
-        "gdalwarp", "gdalwarp -q -multi -wo NUM_THREADS=ALL_CPUS -r bilinear -t_srs '+proj=eqearth +lon_0=150 +R=6371008.8' -ts 8192 4096 "
-        f"-dstalpha -co TILED=YES -co COMPRESS=DEFLATE -co NUM_THREADS=ALL_CPUS marble.tif {OUT}/map.tif"),
+        "gdalwarp", f"{GDALWARP} -ts 8192 4096 marble.tif {OUT}/map.tif"),
+    # gdalwarp draws a quarter of the pixels, and neither borders nor overviews.
+    "gigapixel": Job(
+        2, f"render marble.tif {ATLAS}/countries-10m.json#countries {OUTLINED} --projection eqearth --center 150,0 --size 46000x23000 -o {OUT}/map.tif",
+        "gdalwarp", f"{GDALWARP} -ts 23000 11500 marble.tif {OUT}/map.tif", scale=4, most_megabytes=1e9 / 2**20),
     "raster-tiles": Job(
         4, f"tiles marble.tif --zoom 0-5 -o {OUT}/tiles",
         "gdal", f"gdal raster tile -q --min-zoom 0 --max-zoom 5 -r bilinear -j ALL_CPUS marble.tif {OUT}/tiles"),
@@ -112,12 +121,13 @@ def race(name: str, binary: str | None, runs: int) -> bool:
     if not ours:
         print(line, flush=True)
         return True
-    ratio, bulk = peer.seconds / ours[0].seconds, ours[0].written / max(peer.written, 1)
+    ratio, bulk = job.scale * peer.seconds / ours[0].seconds, ours[0].written / max(job.scale * peer.written, 1)
     print(
         f"{line}; terrella {ours[0].seconds:.2f} s {ours[0].megabytes:.0f} MB; {ratio:.1f}x (target {job.target}x); bytes {bulk:.2f}x",
         flush=True,
     )
-    return ratio >= job.target and bulk <= job.most_bytes and bool(ours[0].written) == bool(peer.written)
+    is_lean = bulk <= job.most_bytes and ours[0].megabytes <= job.most_megabytes
+    return ratio >= job.target and is_lean and bool(ours[0].written) == bool(peer.written)
 
 
 parser = argparse.ArgumentParser(description=__doc__)

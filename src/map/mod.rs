@@ -8,6 +8,7 @@ mod fields;
 mod framing;
 mod output;
 mod pick;
+mod relay;
 mod select;
 mod shared;
 mod styling;

@@ -1,8 +1,8 @@
 //! Draws a map to files.
 
 use std::path::Path;
-use std::sync::mpsc::sync_channel;
 
+use super::relay::{HandOn, relay};
 use super::{Fade, LabelMemory, Map, Moment, Timeline};
 use crate::Result;
 use crate::export::{Georeference, Movie, MovieFormat, MovieOptions, Still, StillOptions};
@@ -43,7 +43,16 @@ impl Drawing {
             view.size(),
             &StillOptions { opaque: self.background.is_opaque(), quality, dpi, georeference },
         )?;
-        renderer.rows(self, view, |rows| still.write_rows(rows))?;
+        relay(
+            |rows| still.write_rows(rows),
+            |hand_on| {
+                let mut band = Vec::new();
+                renderer.rows(self, view, |rows| {
+                    band.extend_from_slice(rows);
+                    hand_on(&mut band)
+                })
+            },
+        )?;
         still.finish()
     }
 }
@@ -92,17 +101,8 @@ impl Map {
             movie.sample(&renderer.pixels(&drawing, &timeline.view(frame))?)?;
         }
 
-        // One frame is encoded while the next is drawn. Their buffers go round, as fresh memory is slow to touch.
-        let (drawn, to_encode) = sync_channel::<Vec<u8>>(1);
-        let (encoded, spare) = sync_channel(3);
-        std::thread::scope(|scope| {
-            let encoder = scope.spawn(move || {
-                for frame in to_encode {
-                    movie.write_frame(&frame)?;
-                    _ = encoded.try_send(frame);
-                }
-                Ok(movie)
-            });
+        let draw = |hand_on: HandOn| {
+            let mut pixels = Vec::new();
             let (memory, step) = (LabelMemory::default(), 1.0 / (SECONDS_A_FADE * timeline.fps) as f32);
             for frame in 0..timeline.frames {
                 // Labels end where they are in the last frame's still, or in a loop the first's. A new step is a cut.
@@ -112,16 +112,13 @@ impl Map {
                 let goal = (to_go as f32 * step <= Fade::LONGEST).then(end);
                 let fade = Fade { memory: memory.clone(), step: if is_cut { 1.0 } else { step }, goal };
                 let drawing = self.drawing_at(&Moment { scale: None, step: timeline.step(frame), fade: Some(fade) });
-                let mut pixels: Vec<u8> = spare.try_recv().unwrap_or_default();
-                pixels.clear();
                 renderer.append_pixels(&drawing, &timeline.view(frame), &mut pixels)?;
-                if drawn.send(pixels).is_err() {
-                    break;
-                }
+                hand_on(&mut pixels)?;
                 on_frame();
             }
-            drop(drawn);
-            encoder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and_then(Movie::finish)
-        })
+            Ok(())
+        };
+        relay(|frame| movie.write_frame(frame), draw)?;
+        movie.finish()
     }
 }

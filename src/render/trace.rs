@@ -13,6 +13,7 @@ use super::looks::{self, Look};
 use super::plan::{CHANNELS, Shape};
 use super::shaders::{self, Traced};
 use super::stage::{Block, Stage};
+use super::stretches::{self, Stretches};
 use super::uploads::Uploads;
 use crate::Result;
 use crate::gpu::{Gpu, Scratch};
@@ -62,6 +63,7 @@ pub(super) struct Tracer {
     /// Vertices and distances.
     sheets: Uploads<Mesh, Vec<(Buffer, Option<Buffer>)>>,
     looks: Uploads<Brushes, Uploads<Mesh, Buffer>>,
+    stretches: Stretches,
     nothing: Buffer,
     tally: Scratch,
     tally_staging: Scratch,
@@ -78,6 +80,7 @@ impl Tracer {
             pipelines: HashMap::new(),
             sheets: Uploads::default(),
             looks: Uploads::default(),
+            stretches: Stretches::default(),
             nothing: gpu.buffer(64, BufferUsages::STORAGE),
             tally: Scratch::new(gpu, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST),
             tally_staging: Scratch::new(gpu, BufferUsages::MAP_READ | BufferUsages::COPY_DST),
@@ -130,7 +133,8 @@ impl Tracer {
         };
         let sheets =
             self.sheets.get(mesh, || (0..mesh.vertices.len()).step_by(SHEET_VERTICES).map(sheet).collect()).clone();
-        for ((vertices, distances), groups) in sheets.iter().zip(groups_in_sight(stage, block, mesh, target)) {
+        let in_sight = groups_in_sight(stage, block, mesh, target, &mut self.stretches);
+        for ((vertices, distances), groups) in sheets.iter().zip(in_sight) {
             let source = Source { vertices, styling: looks.zip(distances.as_ref()).map(Into::into) };
             for batch in groups.chunks(BATCH_GROUPS) {
                 self.batch(stage, block, target, (source, batch), sink)?;
@@ -211,19 +215,16 @@ impl Tracer {
 }
 
 /// For each sheet, the groups to trace: each cell's at the level that suits it. The level does not depend on the block.
-fn groups_in_sight(stage: &Stage, block: &Block, mesh: &Mesh, target: Target) -> Vec<Vec<u32>> {
+fn groups_in_sight(stage: &Stage, block: &Block, mesh: &Mesh, target: Target, known: &mut Stretches) -> Vec<Vec<u32>> {
+    let near: Vec<_> = stage.patches.iter().filter(|patch| block.is_near(patch, target.reach().into())).collect();
     let rotation = &stage.mapping.chart_from_earth;
     let mut sheets = vec![Vec::new(); mesh.vertices.len().div_ceil(SHEET_VERTICES)];
     for cell in &mesh.cells {
         let cap = cell.cap.turned(rotation);
-        let (mut stretch, mut is_in_sight) = (0.0_f64, false);
-        for patch in stage.patches.iter().filter(|patch| patch.cap.overlaps(&cap)) {
-            stretch = stretch.max(patch.stretch);
-            is_in_sight |= block.is_near(patch, target.reach().into());
-        }
-        let vertices = match target.fill_plane {
-            _ if is_in_sight => cell.within(DETAIL_TOLERANCE / stretch),
-            Some(_) => cell.skeleton.clone(),
+        let vertices = match stretches::greatest(near.iter().copied(), &cap) {
+            Some(stretch) if near.len() == stage.patches.len() => cell.within(DETAIL_TOLERANCE / stretch),
+            Some(_) => cell.within(DETAIL_TOLERANCE / known.of(&stage.patches, &cap)),
+            None if target.fill_plane.is_some() => cell.skeleton.clone(),
             None => continue,
         };
         let is_north_outside = (*rotation * cell.octant).z < 0.0;

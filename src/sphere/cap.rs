@@ -25,6 +25,11 @@ impl Cap {
         Self::new(centre, arc(centre, direction(low)).max(arc(centre, direction(high))))
     }
 
+    /// A key that is the same only for the same cap.
+    pub fn bits(&self) -> [u64; 4] {
+        self.centre.extend(self.sin_cos.0).to_array().map(f64::to_bits)
+    }
+
     pub fn turned(self, rotation: &DMat3) -> Self {
         Self { centre: *rotation * self.centre, ..self }
     }

@@ -106,6 +106,43 @@ fn wrong_calls_are_refused_and_leave_nothing() {
 }
 
 #[test]
+fn each_overview_is_the_mean_of_the_level_above() {
+    for (size, opaque) in [(uvec2(8201, 5), false), (uvec2(7, 8449), false), (uvec2(2, 8704), true)] {
+        let mut random = fastrand::Rng::with_seed(9);
+        let mut alpha = || if opaque { 255 } else { random.choice([0, 90, 255, 255, 255]).unwrap() };
+        let rgba = paint(size, |x, y| [(x * 37 + y * 11) as u8, (x * y) as u8, y as u8, alpha()]);
+        let options = StillOptions { opaque, ..Default::default() };
+        let file = encode("map.tif", size, &rgba, &options, 100);
+        assert!(file == encode("map.tif", size, &rgba, &options, 3000));
+        let tiff = tiff_reader::TiffFile::from_bytes(file).unwrap();
+        let level = |index: usize| {
+            let (image, bytes) = (tiff.ifd(index).unwrap(), tiff.read_image_bytes(index).unwrap());
+            let pixels = bytes.chunks(image.samples_per_pixel().into());
+            let pixels = pixels.map(|pixel| [0, 1, 2, 3].map(|at| f64::from(*pixel.get(at).unwrap_or(&255))));
+            (uvec2(image.width(), image.height()), Vec::from_iter(pixels))
+        };
+        assert_eq!(tiff.ifds().len(), 7);
+        for index in 1..7 {
+            let ((above, fine), (size, coarse)) = (level(index - 1), level(index));
+            assert_eq!(size, (above + 1) / 2);
+            for (at, pixel) in (0..).zip(coarse) {
+                let square = [[0, 0], [1, 0], [0, 1], [1, 1]].map(|step| {
+                    let place = (2 * uvec2(at % size.x, at / size.x) + UVec2::from(step)).min(above - 1);
+                    fine[(place.y * above.x + place.x) as usize]
+                });
+                let alpha: f64 = square.iter().map(|pixel| pixel[3]).sum();
+                let colour = |at: usize| square.iter().map(|pixel| pixel[at] * pixel[3]).sum::<f64>() / alpha;
+                assert!((pixel[3] - alpha / 4.0).abs() <= 0.5);
+                assert!(
+                    alpha == 0.0 || (0..3).all(|at| (pixel[at] - colour(at)).abs() <= 0.5),
+                    "{square:?}: {pixel:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn geotiff_says_where_it_lies() {
     let size = uvec2(40, 10);
     let proj = "+proj=ob_tran +o_proj=robin +o_lat_p=50 +lon_0=20 +R=6371008.8";

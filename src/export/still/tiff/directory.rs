@@ -1,4 +1,4 @@
-//! The header and image file directory of a little-endian TIFF or BigTIFF.
+//! The header and image file directories of a little-endian TIFF or BigTIFF.
 
 use std::io::{self, Seek, Write};
 
@@ -54,17 +54,17 @@ pub(super) enum Variant {
 }
 
 impl Variant {
-    /// The more widely read variant, if it can address `fields` placed after `data_length` bytes.
-    pub fn for_file(data_length: u64, fields: &[Field]) -> Self {
-        let end = data_length.next_multiple_of(8) + Self::Big.directory(fields, 0).len() as u64;
+    /// The more widely read variant, if it can address `directories` placed after `data_length` bytes.
+    pub fn for_file(data_length: u64, directories: &[Vec<Field>]) -> Self {
+        let end = data_length.next_multiple_of(8) + Self::Big.chain(directories, 0).len() as u64;
         if end <= u32::MAX.into() { Self::Classic } else { Self::Big }
     }
 
-    /// Writes the directory after the `length` bytes that have been written, and then the header.
-    pub fn end_file(self, fields: &[Field], length: u64, output: &mut (impl Write + Seek)) -> io::Result<()> {
+    /// Writes the directories after the `length` bytes that have been written, and then the header.
+    pub fn end_file(self, directories: &[Vec<Field>], length: u64, output: &mut (impl Write + Seek)) -> io::Result<()> {
         let start = length.next_multiple_of(8);
         output.write_all(&[0; 8][..(start - length) as usize])?;
-        output.write_all(&self.directory(fields, start))?;
+        output.write_all(&self.chain(directories, start))?;
         output.rewind()?;
         output.write_all(&self.header(start))
     }
@@ -76,8 +76,17 @@ impl Variant {
         }
     }
 
-    /// The only directory of a file, to be placed at `start`, followed by the values too long for their entries.
-    pub fn directory(self, fields: &[Field], start: u64) -> Vec<u8> {
+    /// All of a file's directories, each pointing at the next, to be placed at `start`.
+    fn chain(self, directories: &[Vec<Field>], start: u64) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        for (index, fields) in directories.iter().enumerate() {
+            bytes.extend(self.directory(fields, start + bytes.len() as u64, index + 1 < directories.len()));
+        }
+        bytes
+    }
+
+    /// A directory, followed by the values too long for their entries.
+    fn directory(self, fields: &[Field], start: u64, has_next: bool) -> Vec<u8> {
         let (count_width, word) = if self == Self::Classic { (2, 4) } else { (8, 8) };
         let number = |value: u64, width: usize| value.to_le_bytes().into_iter().take(width);
         let values_start = start + (count_width + fields.len() * (4 + 2 * word) + word) as u64;
@@ -93,7 +102,7 @@ impl Variant {
                 values.resize(values.len().next_multiple_of(2), 0);
             }
         }
-        entries.extend(number(0, word));
+        entries.extend(number(if has_next { values_start + values.len() as u64 } else { 0 }, word));
         [entries, values].concat()
     }
 }

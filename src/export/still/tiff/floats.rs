@@ -77,9 +77,9 @@ impl<'a> FloatTiff<'a> {
     }
 
     pub fn finish(mut self) -> Result<()> {
-        let variant = Variant::for_file(self.file_length, &self.fields(Variant::Big));
+        let variant = Variant::for_file(self.file_length, &[self.fields(Variant::Big)]);
         let fields = self.fields(variant);
-        variant.end_file(&fields, self.file_length, self.output.file()).in_file(self.output.destination())?;
+        variant.end_file(&[fields], self.file_length, self.output.file()).in_file(self.output.destination())?;
         self.output.commit()
     }
 
