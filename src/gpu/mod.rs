@@ -6,6 +6,8 @@ mod resources;
 use std::sync::{Arc, OnceLock};
 
 pub use adapter::{AdapterChoice, adapters};
+#[cfg(test)]
+pub(crate) use resources::for_gles;
 pub(crate) use resources::{Scratch, extent};
 
 use crate::{Error, Result};

@@ -7,6 +7,11 @@ use wgpu::{BindingResource, Buffer, BufferUsages};
 use super::Gpu;
 use crate::Result;
 
+/// OpenGL ES has only perspective interpolation. With w = 1 that is the same, but slower on a software driver.
+pub(crate) fn for_gles(wgsl: &str) -> String {
+    wgsl.replace("@interpolate(linear)", "")
+}
+
 /// A buffer that is kept between frames, and replaced by a zeroed one when it is too small.
 pub(crate) struct Scratch {
     pub buffer: Buffer,
@@ -94,7 +99,9 @@ impl Gpu {
     }
 
     pub(crate) fn shader(&self, wgsl: &str) -> wgpu::ShaderModule {
-        let descriptor = wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(wgsl.into()) };
+        let wgsl =
+            if self.device.adapter_info().backend == wgpu::Backend::Gl { for_gles(wgsl).into() } else { wgsl.into() };
+        let descriptor = wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(wgsl) };
         let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
         // SAFETY: bounds are still checked, and every loop in our own shaders advances a counter towards its end.
         unsafe { self.device.create_shader_module_trusted(descriptor, checks) }

@@ -15,9 +15,12 @@ mod shaders;
 mod sheet;
 mod stage;
 mod stamp;
+mod stretches;
 #[cfg(test)]
 mod tests;
 mod trace;
+#[cfg(test)]
+mod translation_tests;
 mod uploads;
 
 use glam::UVec2;

@@ -15,6 +15,7 @@ use super::sheet::Segment;
 use super::stage::{EndUniform, ViewUniform};
 use super::stamp::StampUniform;
 use super::trace::{CROSSING_BYTES, Job, SEGMENT_BYTES};
+use super::translation_tests::validated;
 use crate::analysis::trend::device as trend;
 use crate::mesh::Vertex;
 use crate::projection::CATALOGUE;
@@ -41,33 +42,30 @@ fn shaders_of(view: &View) -> Vec<String> {
     variants.into_iter().flatten().chain(rasters).collect()
 }
 
-fn validated(wgsl: &str) -> Result<naga::Module, String> {
-    let module = naga::front::wgsl::parse_str(wgsl).map_err(|error| error.emit_to_string(wgsl))?;
-    let mut validator = naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::default());
-    validator.validate(&module).map_err(|error| error.emit_to_string(wgsl))?;
-    Ok(module)
-}
-
-#[test]
-fn every_assembled_shader_is_valid() {
+/// Every variant of every shader, put together as the renderer does it.
+pub(super) fn assembled_shaders() -> Vec<String> {
     let stills: Vec<_> = CATALOGUE.iter().map(|entry| view(&entry.into(), 1.0)).collect();
     let morphs = stills.iter().zip(stills.iter().cycle().skip(7)).map(|(from, to)| from.morphed(to, 0.5));
     let deep = view(&Projection::default(), 1e5);
     assert!(projecting(&deep).contains("A deep zoom"));
-    let mut sources: Vec<_> = morphs.chain(stills.clone()).chain([deep]).flat_map(|view| shaders_of(&view)).collect();
+    let ellipsoidal = ["aea", "cea", "eqearth", "laea", "lcc", "merc", "stere", "tmerc"].map(|name| {
+        let parallels = if matches!(name, "aea" | "lcc") { "+lat_1=30 +lat_2=60" } else { "" };
+        view(&format!("+proj={name} {parallels} +ellps=WGS84").parse().unwrap(), 1.0)
+    });
+    let views = morphs.chain(stills.clone()).chain(ellipsoidal).chain([deep]);
+    let mut sources: Vec<_> = views.flat_map(|view| shaders_of(&view)).collect();
     let paints = [Paint::Canvas, Paint::Fill(0), Paint::Picture(0, Some(0)), Paint::Stroke(1), Paint::Picture(1, None)];
     let paints = [&paints[..], &[Paint::StyledFill(2), Paint::StyledStroke(6)]].concat();
     sources.extend((0..=paints.len()).map(|count| shaders::compose(&paints[..count])));
     sources.extend([false, true].into_iter().flat_map(|flag| [shaders::cover(flag), shaders::present(flag)]));
     sources.push(shaders::STAMP.into());
     sources.push(trend::SHADER.into());
-    let errors: Vec<_> = sources.iter().filter_map(|source| validated(source).err()).collect();
-    assert!(errors.is_empty(), "{} of {} are not valid; the first:\n{}", errors.len(), sources.len(), errors[0]);
+    sources
 }
 
 /// The size of a WGSL struct, and the offset of each member.
 fn wgsl_layout(wgsl: &str, name: &str) -> (usize, Vec<(String, usize)>) {
-    let module = validated(wgsl).unwrap();
+    let (module, _) = validated(wgsl).unwrap();
     let (_, ty) = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name)).unwrap();
     let naga::TypeInner::Struct { members, span } = &ty.inner else { panic!("{name} is not a struct") };
     (*span as usize, members.iter().map(|member| (member.name.clone().unwrap(), member.offset as usize)).collect())
