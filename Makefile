@@ -27,6 +27,7 @@ lint: $(PYTHON_TOOLS)/bin/mypy
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo clippy --locked --no-default-features -- -D warnings
+	scripts/check-crate
 	RUSTDOCFLAGS=-Dwarnings cargo doc --locked --no-deps --lib
 	$(PYTHON_TOOLS)/bin/ruff check
 	$(PYTHON_TOOLS)/bin/ruff format --check

@@ -5,8 +5,10 @@ mod count;
 mod diff;
 mod doctor;
 mod drivers;
+mod examples;
 mod info;
 mod job_arguments;
+mod manual;
 mod project;
 mod projections;
 mod reduce;
@@ -20,18 +22,11 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use terrella::{AdapterChoice, Error, Result};
 
-const EXAMPLES: &str = "Examples:
-  terrella view rivers.shp
-  terrella render -o world.png
-  terrella render countries.shp --projection robinson --center 150 -o map.png
-  terrella animate --morph globe,equal-earth,mercator --spin 360 -o morph.gif
-  terrella tiles imagery/*.tif --zoom 0-12 -o imagery.pmtiles";
-
 #[derive(Parser)]
-#[command(version, about = "Draws maps on the GPU, or quickly without one", after_help = EXAMPLES, args_override_self = true)]
+#[command(version, about = "Draws maps on the GPU, or quickly without one", args_override_self = true)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -68,10 +63,18 @@ enum Command {
     Diff(diff::Arguments),
     /// Print the JSON Schema of scene files, for an editor
     Schema,
+    /// Print a script that completes commands and options in a shell
+    Completions(manual::Completions),
+    /// Print the man page, or write all of them
+    Man(manual::Pages),
+}
+
+fn command() -> clap::Command {
+    examples::added_to(Cli::command())
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse_from(arguments());
+    let cli = Cli::from_arg_matches(&command().get_matches_from(arguments())).unwrap_or_else(|error| error.exit());
     let adapter = cli.adapter.unwrap_or_default();
     drivers::prepare();
     #[cfg(unix)]
@@ -93,6 +96,8 @@ pub fn main() -> ExitCode {
         Some(Command::Doctor(arguments)) => arguments.run(&adapter),
         Some(Command::Diff(arguments)) => arguments.run(),
         Some(Command::Schema) => print(format_args!("{:#}", terrella::Scene::schema())),
+        Some(Command::Completions(arguments)) => arguments.run(command()),
+        Some(Command::Man(arguments)) => arguments.run(command()),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {error}");

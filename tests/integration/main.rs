@@ -11,7 +11,9 @@ mod formats;
 #[cfg(feature = "http")]
 mod http;
 mod jobs;
+mod large_images;
 mod library;
+mod manual;
 mod oracle;
 mod projections;
 mod reduce;
