@@ -13,8 +13,10 @@ use super::job_arguments::JobArguments;
 
 const EXAMPLES: &str = "Examples:
   terrella reduce --source osm=osm.mbtiles#roads --measure length --group-by type -o tiles.geojson
-  terrella reduce --source osm=osm.mbtiles --source tiger=tiger.pmtiles --map difference.js -o missing.ndjson
-  terrella reduce --source 'streets=https://example.com/{z}/{x}/{y}.pbf' --rate 10 --zoom 14 --area city.geojson --exec 'python3 map.py'";
+  terrella reduce --source osm=osm.mbtiles --source tiger=tiger.pmtiles \\
+    --map difference.js -o missing.ndjson
+  terrella reduce --source 'streets=https://example.com/{z}/{x}/{y}.pbf' --rate 10 \\
+    --zoom 14 --area city.geojson --exec 'python3 map.py'";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
