@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use tempfile::TempPath;
 
 use crate::error::{Error, InFile, Result};
+use crate::storage;
 
 /// Writes `bytes` to `path`, replacing what is there only once all of them are written.
 pub fn write_whole(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
@@ -42,7 +43,7 @@ impl Drop for Listed {
 /// Where encoders write.
 pub(super) type Output = BufWriter<File>;
 
-/// A hidden file beside its destination, which is deleted on drop unless committed.
+/// A hidden file beside its destination, which is deleted on drop unless committed. An object's is temporary.
 pub(crate) struct WholeFile {
     file: Output,
     draft: TempPath,
@@ -55,8 +56,8 @@ impl WholeFile {
         if path.is_dir() {
             return Err(Error::file(path, "this is a folder; give the name of a file"));
         }
-        let folder = folder_of(path);
-        let draft = draft_in(folder, "").map_err(|error| {
+        let folder = storage::scratch_for(folder_of(path));
+        let draft = draft_in(&folder, "").map_err(|error| {
             let folder = folder.display();
             match error.kind() {
                 ErrorKind::NotFound => {
@@ -84,6 +85,9 @@ impl WholeFile {
 
     pub fn commit(self) -> Result<()> {
         self.file.into_inner().map_err(|failure| Error::file(&self.destination, failure.error()))?;
+        if storage::is_object(&self.destination) {
+            return storage::of(&self.destination)?.upload(&self.draft, &self.destination);
+        }
         self.draft.persist(&self.destination).map_err(|failure| Error::file(&self.destination, failure.error))
     }
 }
@@ -104,8 +108,7 @@ pub(super) fn folder_of(path: &Path) -> &Path {
 
 /// An error if `output` is one of `inputs`, by whatever path.
 pub fn refuse_to_overwrite<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-    let real =
-        |path: &Path| if crate::storage::is_object(path) { Some(path.to_owned()) } else { path.canonicalize().ok() };
+    let real = |path: &Path| if storage::is_object(path) { Some(path.to_owned()) } else { path.canonicalize().ok() };
     let Some(output_is) = real(output) else { return Ok(()) };
     match inputs.into_iter().filter_map(real).any(|input| input == output_is) {
         true => Err(crate::Error::Usage(format!("{} is an input; write to another file", output.display()))),

@@ -73,7 +73,8 @@ impl Destination {
         Folders.list(folder, &mut |name, bytes| {
             let (file, path) = (folder.join(name), object.with_file_name(name));
             match bytes {
-                _ if name.contains(".ledger") && file != self.local && !name.contains('/') => {}
+                // The job's own records and folders are no part of its output.
+                _ if !file.starts_with(&self.local) && (name.contains(".ledger") || name.contains('/')) => {}
                 ..0x10_0000 => small.push((path, fs::read(&file).in_file(&file)?)),
                 _ => storage.upload(&file, &path)?,
             }

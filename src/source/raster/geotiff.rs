@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::UVec2;
-use tiff_reader::{ColorModel, ExtraSample, Ifd, OpenOptions, TiffError, TiffFile};
+use tiff_reader::{ColorModel, ExtraSample, Ifd, OpenOptions, TiffFile};
 
 use super::bands::{Bands, Colour, Sample, Samples};
 use super::cache::Cache;
@@ -175,6 +175,19 @@ fn bands(image: &Ifd) -> Result<(Bands, bool), Failure> {
     Ok((bands, converts))
 }
 
+impl tiff_reader::source::TiffSource for ByteSource {
+    fn len(&self) -> u64 {
+        self.len()
+    }
+
+    fn read_exact_at(&self, offset: u64, length: usize) -> tiff_reader::error::Result<Vec<u8>> {
+        let end = offset.saturating_add(length as u64);
+        let bytes =
+            if end <= self.len() { self.get(offset..end) } else { Err(std::io::ErrorKind::UnexpectedEof.into()) };
+        bytes.map_err(|cause| tiff_reader::error::Error::Io(cause, format!("{length} bytes from byte {offset}")))
+    }
+}
+
 impl File {
     fn open(&self) -> Result<Arc<TiffFile>> {
         let options = OpenOptions {
@@ -183,25 +196,12 @@ impl File {
             ..OpenOptions::default()
         };
         self.cache.file(|| {
-            let source = Arc::new(ByteSource::open(&self.path).in_file(&self.path)?);
+            let source = ByteSource::open(&self.path).in_file(&self.path)?;
             let damaged = |cause| {
                 Error::file(&self.path, format!("its TIFF header cannot be read: {cause}; fetch or save it again"))
             };
-            TiffFile::from_source_with_options(source, options).map_err(damaged)
+            TiffFile::from_source_with_options(Arc::new(source), options).map_err(damaged)
         })
-    }
-}
-
-impl tiff_reader::source::TiffSource for ByteSource {
-    fn len(&self) -> u64 {
-        self.len()
-    }
-
-    fn read_exact_at(&self, offset: u64, len: usize) -> Result<Vec<u8>, TiffError> {
-        let (length, data_len) = (len as u64, self.len());
-        let end = offset.checked_add(length).filter(|end| *end <= data_len);
-        let end = end.ok_or(TiffError::OffsetOutOfBounds { offset, length, data_len })?;
-        self.get(offset..end).map_err(|cause| TiffError::Io(cause, format!("bytes {offset} to {end}")))
     }
 }
 
