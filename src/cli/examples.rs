@@ -46,6 +46,15 @@ const EXAMPLES: &[(&str, &[&str])] = &[
     ),
     ("trend", &["terrella trend ndvi/*.tif -o trend.tif"]),
     (
+        "worker",
+        &[
+            "terrella worker --queue nats://queue.example",
+            "terrella worker --queue tls://queue.example --stage store --workers 32",
+        ],
+    ),
+    ("task", &["terrella tiles earth.tif -o tiles --queue - | terrella task", "terrella task --workers 1 < tasks.txt"]),
+    ("status", &["terrella status --queue nats://queue.example"]),
+    (
         "project",
         &[
             "terrella project --projection robinson --center 150 < places.txt",

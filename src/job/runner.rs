@@ -71,8 +71,7 @@ impl Default for Runner {
 impl Runner {
     /// Does what is left of the job that a ledger holds, on this machine. `watch` is called on this thread many times a second.
     pub fn run<J: Job>(&self, job: &J, ledger: &mut Ledger, mut watch: impl FnMut(&[Progress])) -> Result<Ending> {
-        // What a cluster left in its shuffle is made again.
-        ledger.forget_places(|_| true)?;
+        ledger.leave_cluster()?;
         self.run_linked(job, ledger, &mut watch, None)
     }
 

@@ -4,7 +4,7 @@
 //! task that is done twice cannot change what another is reading.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
@@ -22,6 +22,7 @@ const MOST_CARRIED_BYTES: usize = 64 << 10;
 const MOST_MESSAGE_BYTES: usize = 512 << 10;
 /// A worker that sees this file sees the same folder as the submitter.
 const MARKER: &str = "marker";
+const PREFIX: &str = "terrella-";
 const READS_AT_ONCE: usize = 8;
 
 /// One job's own folder or prefix.
@@ -29,6 +30,10 @@ const READS_AT_ONCE: usize = 8;
 pub(in crate::job) struct Shuffle(pub PathBuf);
 
 impl Shuffle {
+    pub(super) fn fresh(parent: &Path) -> Self {
+        Self(parent.join(format!("{PREFIX}{}", super::fresh_name())))
+    }
+
     pub(super) fn storage(&self) -> Result<&'static dyn Storage> {
         storage::of(&self.0)
     }
@@ -60,8 +65,17 @@ impl Shuffle {
         self.storage()?.remove(&Vec::from_iter(files.iter().map(|file| self.path(*file))))
     }
 
+    /// Its name may come from a ledger or a message, so anything that is not named as a shuffle is left alone.
     pub(super) fn destroy(&self) -> Result<()> {
-        self.storage()?.remove_folder(&self.0)
+        let name = self.0.file_name().and_then(|name| name.to_str()?.strip_prefix(PREFIX));
+        let is_shuffle = name.is_some_and(|name| name.len() == 16 && u64::from_str_radix(name, 16).is_ok());
+        if is_shuffle { self.storage()?.remove_folder(&self.0) } else { Ok(()) }
+    }
+
+    /// Removes what a late worker has stored since it was destroyed.
+    #[cfg(feature = "cluster")]
+    pub(super) fn destroy_remains(&self) -> Result<()> {
+        if self.storage()?.find(&self.0.join(MARKER))?.is_none() { self.destroy() } else { Ok(()) }
     }
 
     /// Stores the parcels of a task, unless they are small.
@@ -112,11 +126,13 @@ impl Shuffle {
         let (storage, path) = (self.storage()?, self.path(file));
         match storage.read(&path, start..end) {
             Ok(bytes) if xxh3_64(&bytes) == hash => return Ok(Arc::new(bytes)),
-            Err(error) if storage.find(&path)?.is_some_and(|found| found.bytes >= end) => return Err(error),
-            _ => self.check()?,
+            read => match storage.find(&path)? {
+                None => self.check()?,
+                Some(found) if found.bytes >= end && read.is_err() => return read.map(Arc::new),
+                // The next run then finds it missing, and has it made again.
+                Some(_) => self.remove(&[file])?,
+            },
         }
-        // The next run then finds it missing, and has it made again.
-        self.remove(&[file])?;
         Err(Error::file(path, "this file of the shuffle is lost or damaged"))
     }
 

@@ -16,6 +16,9 @@ use crate::job::queue::Queue;
 use crate::job::{Ending, Identity, Job, Ledger, Progress, Recipe, Runner, absolute};
 use crate::{Result, storage};
 
+/// In place of the ledger's extension.
+const SHUFFLE: &str = "shuffle";
+
 impl Cluster {
     pub(in crate::job) fn run<J: Job, R: Recipe>(
         &self,
@@ -29,7 +32,7 @@ impl Cluster {
         if matches!(ledger.life, Life::Process) {
             *ledger = lasting(ledger, job, &instructions, runner)?;
         }
-        let beside_ledger = absolute(&ledger.path.with_extension("shuffle"));
+        let beside_ledger = absolute(&ledger.path.with_extension(SHUFFLE));
         let parent = self.shuffle.as_deref().map_or(beside_ledger.clone(), absolute);
         let shuffle = take_over(&*courier, ledger, runner, job, &parent)?;
         shuffle.create()?;
@@ -80,12 +83,8 @@ fn take_over<J: Job>(
     job: &J,
     parent: &Path,
 ) -> Result<Shuffle> {
-    let row = ledger.database.query_row("SELECT run, is_current FROM submission", [], |row| row.try_into());
-    let row: Option<(String, bool)> = row.optional().on_disk(&ledger.path)?;
     let mut kept = None;
-    if let Some((earlier, is_current)) =
-        row.and_then(|(text, is_current)| Some((Order::read(text.as_bytes()).ok()?, is_current)))
-    {
+    if let Some((earlier, is_current)) = last_order(ledger)? {
         if is_current && earlier.shuffle.0.parent() == Some(parent) {
             let mut queue = Queue::new(ledger, runner, J::STAGES)?;
             queue.share(&|stage| job.is_local(stage))?;
@@ -104,7 +103,26 @@ fn take_over<J: Job>(
     }
     let files = kept.as_ref().map_or(Ok(HashSet::new()), Shuffle::files)?;
     ledger.forget_places(|file| !files.contains(&file))?;
-    Ok(kept.unwrap_or_else(|| Shuffle(parent.join(format!("terrella-{}", fresh_name())))))
+    Ok(kept.unwrap_or_else(|| Shuffle::fresh(parent)))
+}
+
+/// With whether it is of the job that the ledger now holds.
+fn last_order(ledger: &Ledger) -> Result<Option<(Order, bool)>> {
+    let row = ledger.database.query_row("SELECT run, is_current FROM submission", [], |row| row.try_into());
+    let row: Option<(String, bool)> = row.optional().on_disk(&ledger.path)?;
+    Ok(row.and_then(|(text, is_current)| Some((Order::read(text.as_bytes()).ok()?, is_current))))
+}
+
+impl Ledger {
+    /// Makes ready to go on without a cluster. What one left in its shuffle is made again.
+    pub(in crate::job) fn leave_cluster(&mut self) -> Result<()> {
+        if let Some((earlier, _)) = last_order(self)? {
+            _ = earlier.shuffle.destroy();
+            _ = std::fs::remove_dir(self.path.with_extension(SHUFFLE));
+            self.change(|database| database.execute("DELETE FROM submission", []))?;
+        }
+        self.forget_places(|_| true)
+    }
 }
 
 /// A ledger for the same plan and inputs as a temporary one, which the same command finds again.

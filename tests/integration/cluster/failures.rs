@@ -190,6 +190,23 @@ fn drawing_goes_on_while_s3_fails_and_no_tile_is_lost() {
 }
 
 #[test]
+fn a_job_that_a_cluster_began_can_be_finished_here() {
+    const TILES: &str = "tiles image.png --zoom 2-4";
+    let site = Site::new();
+    write_raster(&site.folder, "image", &waves(100), [0.3, 0.0, 0.0, -0.3], [5.0, 35.0]);
+    let _drawer = site.start("worker --queue QUEUE --stage draw");
+    let mut job = site.start(&format!("{TILES} -o BUCKET/tiles --queue QUEUE"));
+    eventually("tiles wait to be stored", || site.jobs().pop().filter(|job| job["stages"][1]["queued"] == 1));
+    job.signal("INT");
+    job.fails(1, &["stopped; the same command will resume"]);
+    assert_eq!(site.bucket.names("tiles.shuffle").len(), 2);
+    site.ok(&format!("{TILES} -o BUCKET/tiles"));
+    site.ok(&format!("{TILES} -o local"));
+    assert!(site.bucket.files_in("tiles") == files_in(&site.folder.path("local")));
+    site.assert_tidy();
+}
+
+#[test]
 fn a_damaged_parcel_fails_its_task_and_is_made_again() {
     const TILES: &str = "tiles image.png --zoom 2-4";
     let site = Site::new();

@@ -228,9 +228,9 @@ impl Session<'_> {
         if self.shift.report(&report)? {
             // If this is lost, the task is only done again.
             _ = nats.once(message.double_ack());
-        } else if order.shuffle.check().is_err() {
-            // The job ended while this worker was frozen, and has tidied up all but what it has just stored.
-            _ = order.shuffle.remove(&order.shuffle.files()?.into_iter().collect::<Vec<_>>());
+        } else {
+            // The job ended while this worker was frozen.
+            _ = order.shuffle.destroy_remains();
         }
         Ok(())
     }
