@@ -5,6 +5,7 @@ mod buckets;
 mod failures;
 mod kinds;
 mod lines;
+mod rates;
 mod relay;
 mod security;
 mod servers;

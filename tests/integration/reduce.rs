@@ -6,7 +6,7 @@ mod measures;
 #[cfg(unix)]
 mod programs;
 #[cfg(feature = "http")]
-mod urls;
+pub mod urls;
 
 use std::io::Write;
 use std::process::Output;

@@ -6,7 +6,7 @@ use super::*;
 use crate::http::{Fault, Server};
 
 /// The town's tiles but for the last, some of them gzipped; and the arguments that read them.
-fn served() -> (Folder, Server, String) {
+pub fn served() -> (Folder, Server, String) {
     let folder = town_folder();
     for tile @ Tile { x, y, .. } in town().take(15) {
         folder
@@ -45,12 +45,22 @@ fn the_rate_and_retry_after_hold_across_workers() {
     let (folder, server, web) = served();
     server.fail_next([Fault::Status(500), Fault::StatusWith(429, "Retry-After: 1".into())]);
     assert_eq!(reduced(&folder, &format!("{web} --rate 5 --workers 12"))["tiles"], 15);
-    let times = Vec::from_iter(server.requests().iter().map(|request| request.at));
-    // A busy machine can delay requests, which bunches those of the three lanes.
-    assert!(times[17] - times[0] >= Duration::from_millis(14 * 200));
-    let within_a_second =
-        |start: usize| times[start..].iter().filter(|time| **time - times[start] < Duration::from_secs(1)).count();
-    assert!(within_a_second(1) <= 3 && (0..18).all(|start| within_a_second(start) <= 5 + 3));
+    assert_five_a_second(&server, 18);
+    assert!(requests_in_a_second(&server, 1) <= 3);
+}
+
+/// From one of the requests on.
+fn requests_in_a_second(server: &Server, first: usize) -> usize {
+    let requests = &server.requests()[first..];
+    requests.iter().filter(|request| request.at - requests[0].at < Duration::from_secs(1)).count()
+}
+
+/// A busy machine can delay requests, which bunches those of the three lanes.
+pub fn assert_five_a_second(server: &Server, count: usize) {
+    let requests = server.requests();
+    assert_eq!(requests.len(), count);
+    assert!(requests[count - 1].at - requests[0].at >= Duration::from_millis(200) * (count as u32 - 4));
+    assert!((0..count).all(|first| requests_in_a_second(server, first) <= 5 + 3));
 }
 
 #[test]
