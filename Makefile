@@ -14,6 +14,7 @@ test:
 	scripts/set-up test
 	cargo test --locked --no-fail-fast
 	cargo run --locked --example regression
+	cargo run --locked --example magick_plot -- builtin:cities target/crosses.png
 
 # Every kind of job on three executors of a real Spark, which it installs: about 1 GB.
 test-spark:

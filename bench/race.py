@@ -25,7 +25,10 @@ RECIPES = {
     "geoproject 'd3.geoEquirectangular().scale(180 / Math.PI).translate([0, 0]).reflectY(true).precision(0)' >cut.json && "
     "ogr2ogr -q -makevalid -nlt MULTIPOLYGON countries.shp cut.json",
     "mercator.shp": "ogr2ogr -q -clipsrc -180 -85.05 180 85.05 -t_srs EPSG:3857 mercator.shp countries.shp",
-    "fires.parquet": f"python {HERE}/make_fires.py fires.parquet 10000000",
+    "fires.parquet": f"python {HERE}/make_points.py fires.parquet 10000000",
+    "points.parquet": f"python {HERE}/make_points.py points.parquet 50000000",
+    "points.csv": f"python {HERE}/make_points.py points.csv 10000000",
+    "few.parquet": f"python {HERE}/make_points.py few.parquet 100000",
     "ndvi/": f"python {HERE}/make_stack.py ndvi",
 }
 
@@ -75,6 +78,12 @@ JOBS = {
     "vector-tiles": Job(
         3, f"tiles countries.shp {FILLED} --zoom 0-7 -o {OUT}/tiles",
         "mapnik", f"python {HERE}/peers/mapnik_tiles.py {INPUTS}/mercator.shp {OUT}/tiles 7"),
+    **{
+        name: Job(
+            2, f"render {file} --plot density --bare --projection merc --size 2048x2048 -o {OUT}/map.png",
+            "Datashader", f"python {HERE}/peers/datashader_points.py {file} {OUT}/map.png")
+        for name, file in [("points", "points.parquet"), ("points-csv", "points.csv"), ("points-few", "few.parquet")]
+    },
     "count": Job(
         3, f"count fires.parquet --by countries.shp --key name -o {OUT}/counts.csv",
         "GeoPandas", f"python {HERE}/peers/geopandas_count.py fires.parquet countries.shp name {OUT}/counts.csv"),

@@ -8,5 +8,6 @@ pub fn job_kinds() -> Kinds {
     kinds = kinds.with::<crate::analysis::count::Recipe>().with::<crate::analysis::trend::Recipe>();
     kinds = kinds.with::<crate::analysis::reduce::Recipe>();
     kinds = kinds.with::<crate::tile::Recipe>();
+    kinds = kinds.with::<crate::plot::Recipe>();
     kinds
 }

@@ -8,7 +8,7 @@ use terrella::scene::Animation;
 use terrella::storage::Destination;
 use terrella::{AdapterChoice, Result};
 
-use super::scene_arguments::{SceneArguments, start};
+use super::scene_arguments::{SceneArguments, start, tell_new_notes};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,8 +37,10 @@ impl Arguments {
         let style =
             ProgressStyle::with_template("{wide_bar} frame {pos} of {len}, {eta} left").expect("the template is valid");
         let progress = ProgressBar::new(timeline.frames.into()).with_style(style);
+        let told = map.notes();
         let outcome = map.animate(&mut renderer, &timeline, output.path(), || progress.inc(1));
         progress.finish_and_clear();
+        tell_new_notes(&map, &told);
         outcome.and_then(|()| output.publish()).and_then(|()| self.scene.save(&scene))
     }
 }

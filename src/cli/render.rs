@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use terrella::map::Encoding;
+use terrella::plot::Plotting;
 use terrella::storage::Destination;
 use terrella::{AdapterChoice, Drawing, Result};
 
-use super::scene_arguments::{SceneArguments, start};
+use super::job_arguments::{JobArguments, watch};
+use super::scene_arguments::{SceneArguments, start, tell_new_notes};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -18,6 +20,8 @@ pub struct Arguments {
     quality: Option<u8>,
     #[command(flatten)]
     scene: SceneArguments,
+    #[command(flatten)]
+    job: JobArguments,
 }
 
 impl Arguments {
@@ -27,7 +31,12 @@ impl Arguments {
         let output = Destination::new(&self.output, true)?;
         let (map, mut renderer) = start(&scene, adapter)?;
         let encoding = Encoding { quality: self.quality, dpi: scene.framing.resolution() };
-        map.drawing().save(&mut renderer, &map.view()?, output.path(), encoding)?;
+        let (view, told) = (map.view()?, map.notes());
+        let folder = Some(output.path().with_added_extension("spill"));
+        let plotting = Plotting { runner: self.job.runner_without_signals(), folder, chunk_bytes: None };
+        let plotted = map.plotted(renderer.gpu(), &view, &plotting, watch(false))?;
+        tell_new_notes(&plotted, &told);
+        plotted.drawing().save(&mut renderer, &view, output.path(), encoding)?;
         output.publish()?;
         self.scene.save(&scene)
     }

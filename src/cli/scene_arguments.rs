@@ -62,6 +62,11 @@ pub fn start(scene: &Scene, adapter: &AdapterChoice) -> Result<(ManuallyDrop<Map
         (map.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), gpu)
     });
     let map = map?;
-    map.notes().iter().for_each(|note| eprintln!("note: {note}"));
+    tell_new_notes(&map, &[]);
     Ok((ManuallyDrop::new(map), ManuallyDrop::new(Renderer::new(&gpu?))))
+}
+
+/// A plot meets its damaged records only as it is made.
+pub fn tell_new_notes(map: &Map, told: &[String]) {
+    map.notes().iter().filter(|note| !told.contains(note)).for_each(|note| eprintln!("note: {note}"));
 }

@@ -116,11 +116,32 @@ pub(crate) fn rings(edges: Vec<Edge>) -> Vec<Vec<Point>> {
 
 /// The points to keep so that no edge moves more than `tolerance`. Whatever shares an edge keeps the same ones.
 pub(crate) fn corners(edges: impl IntoIterator<Item = Edge>, tolerance: f64) -> FxHashSet<Point> {
-    let kept = lines(edges).into_iter().flat_map(|line| {
-        let real: LineString = line.iter().map(|point| point.map(f64::from)).collect();
-        real.simplify_idx(tolerance).into_iter().map(move |index| line[index])
-    });
-    kept.collect()
+    lines(edges).iter().flat_map(|line| simplified(line, tolerance)).collect()
+}
+
+/// The points of a line to keep so that it moves no more than `tolerance`.
+pub(crate) fn simplified(line: &[Point], tolerance: f64) -> Vec<Point> {
+    if line.len() <= 2 {
+        return line.to_vec();
+    }
+    let real: LineString = line.iter().map(|point| point.map(f64::from)).collect();
+    real.simplify_idx(tolerance).into_iter().map(|index| line[index]).collect()
+}
+
+/// A line with only its ends and the [`corners`].
+pub(crate) fn line_through(mut line: Vec<Point>, corners: &FxHashSet<Point>) -> Vec<Point> {
+    let ends = [line[0], line[line.len() - 1]];
+    line.retain(|point| corners.contains(point) || ends.contains(point));
+    line
+}
+
+/// The same for a ring, which has no ends if it is closed.
+pub(crate) fn ring_through(mut ring: Vec<Point>, corners: &FxHashSet<Point>) -> Vec<Point> {
+    if ring.first() != ring.last() {
+        return line_through(ring, corners);
+    }
+    ring.retain(|point| corners.contains(point));
+    ring
 }
 
 /// The outline of what rings wind round, within a rectangle.

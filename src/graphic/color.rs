@@ -84,7 +84,8 @@ impl fmt::Display for Color {
 }
 
 /// How a shape is filled and outlined.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(from = "PlainBrush", into = "PlainBrush")]
 pub struct Brush {
     /// Inside.
     pub fill: Color,
@@ -92,6 +93,20 @@ pub struct Brush {
     pub stroke: Color,
     /// In pixels.
     pub stroke_width: f32,
+}
+
+type PlainBrush = ([u8; 4], [u8; 4], f32);
+
+impl From<PlainBrush> for Brush {
+    fn from((fill, stroke, stroke_width): PlainBrush) -> Self {
+        Self { fill: Color(fill), stroke: Color(stroke), stroke_width }
+    }
+}
+
+impl From<Brush> for PlainBrush {
+    fn from(Brush { fill, stroke, stroke_width }: Brush) -> Self {
+        (fill.0, stroke.0, stroke_width)
+    }
 }
 
 impl Brush {

@@ -67,7 +67,7 @@ impl Map {
 
     pub(super) fn chosen_base(&self) -> Base {
         let covers_land = |loaded: &Loaded| match &loaded.data {
-            Data::Raster(_) => is_world_image(loaded),
+            Data::Raster(_) | Data::Plot(_) => is_world_image(loaded),
             Data::Vector(data) => INLAND.iter().filter(|&&place| data.mesh.covers(DVec2::from(place))).count() >= 8,
         };
         let is_needed = || !self.is_bare() && !self.is_close_up() && !self.loaded.iter().any(covers_land);

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use crate::error::InFile;
 use crate::figure::{self, Site};
 use crate::mesh::Mesh;
+use crate::plot::Feed;
 use crate::query::{self, Periods};
 use crate::scene::{Builtin, Input, Reading};
 use crate::source::raster::{self, Raster};
@@ -27,6 +28,8 @@ pub enum Data {
     Vector(Arc<VectorData>),
     /// An image or a grid.
     Raster(Arc<dyn Raster>),
+    /// Records that stream into a plot. Layers that are one plot share it.
+    Plot(Arc<Feed>),
 }
 
 /// Features as they were read, and as they are drawn.
@@ -51,6 +54,7 @@ pub(super) enum Source {
     Vector(Arc<Vector>, Vec<String>),
     /// With its steps, if it is animated.
     Raster(Arc<dyn Raster>, Vec<(String, Arc<dyn Raster>)>),
+    Plot(Arc<Feed>),
 }
 
 /// How features change in an animation.
@@ -141,6 +145,7 @@ impl Data {
     pub fn region(&self) -> Option<Region> {
         match self {
             Self::Vector(data) => data.region,
+            Self::Plot(feed) => feed.region(),
             Self::Raster(raster) => {
                 let [west, south, east, north] = raster.bounds();
                 Some(Region { west, south, east, north })
@@ -180,14 +185,14 @@ impl Input {
             Self::Builtin(Builtin::Cities) => vector::read_geojson(name.as_ref(), CITIES, &Default::default()),
             Self::Builtin(Builtin::Earth) => Err(Error::file(name, "it is an image, and has no features")),
             Self::File { path, layer } if tiles::reads(path) => tiles::read_features(path, layer.as_deref()),
-            Self::File { path, layer } => {
-                let Reading { crs, lon, lat, skip_bad, .. } = reading.clone();
-                vector::read(
-                    path,
-                    &vector::Options { layer: layer.clone(), crs, lon, lat, skip_bad: skip_bad == Some(true) },
-                )
-            }
+            Self::File { path, .. } => vector::read(path, &self.vector_options(reading)),
         }
+    }
+
+    pub(crate) fn vector_options(&self, reading: &Reading) -> vector::Options {
+        let Reading { crs, lon, lat, skip_bad, .. } = reading.clone();
+        let layer = if let Self::File { layer, .. } = self { layer.clone() } else { None };
+        vector::Options { layer, crs, lon, lat, skip_bad: skip_bad == Some(true) }
     }
 
     /// Says what raster it holds.

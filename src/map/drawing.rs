@@ -6,10 +6,12 @@ use super::context::is_world_image;
 use super::data::Source;
 use super::dress::Shown;
 use super::fields::{color_legend, swatch};
+use super::plots::LateFigure;
 use super::theme::INDICATRIX;
 use super::{Data, Loaded, Map};
 use crate::figure::{Fade, Figure, Legend, Words};
 use crate::mesh::Mesh;
+use crate::plot::Showing;
 use crate::render::{Brush, Coat, Color, Drawing};
 use crate::scene::{Layer, ScaleBar};
 
@@ -22,6 +24,8 @@ pub struct Moment {
     pub step: usize,
     /// Keeps labels steady while the view moves.
     pub fade: Option<Fade>,
+    /// Plots that are large, and have not been made for the view, show a sample of their records.
+    pub is_hurried: bool,
 }
 
 /// Kept, so that restyling a map neither rebuilds nor uploads them.
@@ -46,7 +50,11 @@ impl Guide {
 impl Map {
     /// What to hand to the renderer.
     pub fn drawing(&self) -> Drawing {
-        self.drawing_at(&Moment { step: self.still_step, ..Moment::default() })
+        self.drawing_at(&self.still())
+    }
+
+    pub(crate) fn still(&self) -> Moment {
+        Moment { step: self.still_step, ..Moment::default() }
     }
 
     /// The same for one frame of an animation or a window.
@@ -65,9 +73,9 @@ impl Map {
         match self.base.as_ref().map(|base| &base.data) {
             Some(Data::Raster(earth)) => coats.push(Coat::Rasters(vec![earth.clone()], 1.0)),
             Some(Data::Vector(land)) => coats.push(Coat::Edges(land.mesh.clone(), colors.quiet_land.scaled(scale))),
-            None => {}
+            Some(Data::Plot(_)) | None => {}
         }
-        let mut features = Vec::new();
+        let (mut features, showings) = (Vec::new(), self.showings(moment));
         for (index, (layer, loaded)) in self.shown() {
             let (step, style) = (self.step_of(loaded, moment.step), self.scene.style_of(layer));
             let raster = match &loaded.read.source {
@@ -75,7 +83,7 @@ impl Map {
                     step.filter(|_| !loaded.read.joins_mosaic).map(|step| &steps[step].1)
                 }
                 Source::Raster(raster, _) => Some(raster),
-                Source::Vector(..) => None,
+                Source::Vector(..) | Source::Plot(_) => None,
             };
             let (opacity, is_hidden) =
                 (style.opacity.unwrap_or(1.0) as f32, loaded.features.is_some() && style.fill == Some(Color::NONE));
@@ -85,6 +93,7 @@ impl Map {
                 }
                 (raster, _) => coats.extend(raster.map(|raster| Coat::Rasters(vec![raster], opacity))),
             }
+            coats.extend(showings[index].clone().map(|showing| Coat::Painting(showing, opacity)));
             if let Some(dress) = &self.dresses[index] {
                 let shown = features.push_mut(dress.shown(step));
                 coats.extend(dress.coats(shown, scale));
@@ -99,24 +108,32 @@ impl Map {
         }
         let outline = setting.outline.unwrap_or(unless_bare(colors.outline));
         coats.push(Coat::Sphere(Brush { fill: Color::NONE, stroke: outline, stroke_width: scale }));
-        let figure = self.figure(moment, &features);
-        if !self.is_bare() || !figure.labels.is_empty() || !figure.dots.is_empty() {
+        let figure = self.figure(moment, &features, &showings);
+        if self.has_plots() && !self.is_bare() {
+            coats.push(Coat::Annotation(Arc::new(LateFigure {
+                map: self.clone(),
+                moment: moment.clone(),
+                features,
+                showings,
+            })));
+        } else if !self.is_bare() || !figure.labels.is_empty() || !figure.dots.is_empty() {
             coats.push(Coat::Annotation(Arc::new(figure)));
         }
         Drawing { background: setting.background.unwrap_or(unless_bare(colors.paper)), coats }
     }
 
-    fn scale_at(&self, moment: &Moment) -> f32 {
+    pub(super) fn scale_at(&self, moment: &Moment) -> f32 {
         moment.scale.unwrap_or(self.scene.framing.ink_scale()) as f32
     }
 
-    fn shown(&self) -> impl Iterator<Item = (usize, (&Layer, &Loaded))> {
+    pub(super) fn shown(&self) -> impl Iterator<Item = (usize, (&Layer, &Loaded))> {
         self.scene.layers.iter().zip(&self.loaded).enumerate().filter(|(_, (layer, _))| !layer.hidden)
     }
 
     fn sea(&self) -> Color {
         let has_colors = |(index, (_, loaded)): (usize, (_, &Loaded))| {
             matches!(&loaded.data, Data::Raster(raster) if raster.ramp().is_some())
+                || matches!(loaded.data, Data::Plot(_))
                 || self.dresses[index].as_ref().is_some_and(|dress| dress.coloring.is_some())
         };
         match self.colors() {
@@ -133,10 +150,17 @@ impl Map {
         if own.is_empty() { Some(0) } else { own.iter().position(|caption| Some(caption) == shared.get(step)) }
     }
 
-    pub(super) fn figure(&self, moment: &Moment, features: &[Arc<Shown>]) -> Figure {
+    /// Its figure without labels, which is enough to lay out the page.
+    pub(super) fn layout(&self) -> Figure {
+        self.figure(&Moment::default(), &[], &self.showings(&self.still()))
+    }
+
+    pub(super) fn figure(&self, moment: &Moment, features: &[Arc<Shown>], showings: &[Option<Arc<Showing>>]) -> Figure {
         let setting = self.scene.setting.clone();
         let mut legends = Vec::new();
-        for legend in self.shown().flat_map(|(index, (layer, loaded))| self.legends(index, layer, loaded)) {
+        for legend in
+            self.shown().flat_map(|(index, (layer, loaded))| self.legends(index, layer, loaded, &showings[index]))
+        {
             if !legends.contains(&legend) {
                 legends.push(legend);
             }
@@ -165,13 +189,16 @@ impl Map {
         }
     }
 
-    fn legends(&self, index: usize, layer: &Layer, loaded: &Loaded) -> Vec<Legend> {
+    fn legends(&self, index: usize, layer: &Layer, loaded: &Loaded, showing: &Option<Arc<Showing>>) -> Vec<Legend> {
         let style = self.scene.style_of(layer);
         let is_lines_alone = loaded.features.is_some() && style.fill == Some(Color::NONE);
         let mut title = match style.legend {
             Some(word) if word.eq_ignore_ascii_case("none") => return Vec::new(),
             title => title,
         };
+        if let Some(showing) = showing {
+            return Vec::from_iter(self.plot_legend(index, showing, title, style.opacity.unwrap_or(1.0) as f32));
+        }
         let ramp = if let Data::Raster(raster) = &loaded.data { raster.ramp() } else { None };
         let ramp = ramp.filter(|_| !loaded.read.joins_mosaic && !is_lines_alone).map(|ramp| {
             let title = title.take().unwrap_or_else(|| match (&ramp.title, &ramp.units) {

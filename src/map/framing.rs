@@ -2,7 +2,7 @@
 
 use glam::{DVec2, UVec2};
 
-use super::{Data, Map, Moment};
+use super::{Data, Map};
 use crate::export::SCREEN_DPI;
 use crate::projection::{Extent, Frame, Margins, Projection, View};
 use crate::render::LONGEST_SIDE;
@@ -107,7 +107,7 @@ impl Map {
     /// Shares out an image between the map and the margins that its title and legends need. Unless the scene gives a
     /// height, the image grows by them. Where it gives the image's edges, or leaves too little room, there are none.
     pub(super) fn page(&self, size: UVec2) -> (UVec2, Margins) {
-        let (framing, figure) = (&self.scene.framing, self.figure(&Moment::default(), &[]));
+        let (framing, figure) = (&self.scene.framing, self.layout());
         let has_height = framing.given_size().is_some_and(|size| size.height.is_some());
         // Lettering suits the whole image, which may in turn grow with it.
         let (inner, margins) = (0..3).fold((size, Margins::default()), |(inner, [start, end]), _| {
@@ -171,6 +171,10 @@ impl Map {
                 Data::Vector(data) => {
                     places.extend(data.mesh.extremities(region.size().min_element().to_radians() * 1e-4))
                 }
+                Data::Plot(feed) if !loaded.read.joins_mosaic => {
+                    places.extend(feed.extremities().into_iter().flatten())
+                }
+                Data::Plot(_) => {}
                 Data::Raster(raster) => {
                     let nodes = (0..33 * 33).map(|node| UVec2::new(node % 33, node / 33).as_dvec2() / 32.0);
                     places.extend(nodes.filter_map(|node| raster.place_of(node * raster.size().as_dvec2())));

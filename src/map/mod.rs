@@ -8,6 +8,7 @@ mod fields;
 mod framing;
 mod output;
 mod pick;
+mod plots;
 mod relay;
 mod select;
 mod shared;
@@ -32,7 +33,7 @@ use self::dress::Dress;
 pub use crate::figure::{Fade, LabelMemory};
 use crate::scene::{Base, Builtin, Input, Layer, Reading, Scene};
 use crate::sphere::Region;
-use crate::{Error, Result, graphic};
+use crate::{Error, Result, graphic, plot};
 
 /// A [`Scene`] whose inputs have been read. Clones share the data.
 #[derive(Clone)]
@@ -41,6 +42,7 @@ pub struct Map {
     /// One for each layer.
     loaded: Vec<Loaded>,
     dresses: Vec<Option<Arc<Dress>>>,
+    plots: Vec<Option<Arc<plot::Layer>>>,
     base: Option<Loaded>,
     /// Which of its steps a still shows.
     still_step: usize,
@@ -55,7 +57,7 @@ struct Read {
     input: Input,
     reading: Reading,
     source: Source,
-    /// It is a raster in one mosaic with the layer before.
+    /// It is in one mosaic or one plot with the layer before.
     joins_mosaic: bool,
 }
 
@@ -71,6 +73,9 @@ impl Loaded {
     fn captions(&self) -> Vec<&str> {
         match (&self.read.source, &self.features) {
             (Source::Raster(_, steps), _) => steps.iter().map(|(caption, _)| caption.as_str()).collect(),
+            (Source::Plot(feed), _) => {
+                feed.spans().iter().flat_map(|spans| &spans.captions).map(String::as_str).collect()
+            }
             (_, features) => features.iter().flat_map(|data| data.time.captions()).collect(),
         }
     }
@@ -94,10 +99,11 @@ impl Map {
         if scene.layers.is_empty() {
             scene.layers.push(Layer::from(Input::Builtin(Builtin::Countries)));
         }
-        let loaded = load(&scene, known)?;
+        let loaded = plots::load(&scene, known, load)?;
         let own = loaded.iter().filter(|loaded| loaded.read.input.path().is_some());
         let region = Region::around(own.filter_map(|loaded| loaded.data.region()).map(|region| region.corners()));
-        let mut map = Self { scene, loaded, dresses: Vec::new(), base: None, still_step: 0, region, guides };
+        let (dresses, plots) = Default::default();
+        let mut map = Self { scene, loaded, dresses, plots, base: None, still_step: 0, region, guides };
         let base = match map.chosen_base() {
             Base::Land => Some(Builtin::Land),
             Base::Earth => Some(Builtin::Earth),
@@ -106,7 +112,7 @@ impl Map {
         if let Some(base) = base {
             map.base = load(&Scene { layers: vec![Input::Builtin(base).into()], ..Scene::default() }, known)?.pop();
         }
-        map.dresses = map.dress()?;
+        (map.dresses, map.plots) = (map.dress()?, map.dress_plots()?);
         let steps = map.steps();
         let still_step = match map.scene.reading.time.as_deref().filter(|_| !steps.is_empty()) {
             Some(time) => steps.iter().position(|step| step.starts_with(time)).ok_or_else(|| {
@@ -152,7 +158,8 @@ impl Map {
         let features = self.loaded.iter().filter_map(|loaded| Some((&loaded.read.input, loaded.features.as_ref()?)));
         let notes =
             features.flat_map(|(input, data)| data.notes().into_iter().map(move |note| format!("{input}: {note}")));
-        let words = self.figure(&Moment::default(), &[]).words;
+        let notes = notes.chain(self.plots.iter().flatten().flat_map(|plot| plot.feed().notes()));
+        let words = self.layout().words;
         let written = words.all().flat_map(str::chars).filter(|letter| !letter.is_ascii() && graphic::lacks(*letter));
         let unwritable: BTreeSet<char> =
             self.dresses.iter().flatten().flat_map(|dress| dress.unwritable()).chain(written).collect();
@@ -165,15 +172,19 @@ impl Map {
 
     /// Notes on options that change nothing, as the user will have expected them to.
     fn idle_options(&self) -> impl Iterator<Item = String> {
-        let Reading { palette, classify, classes, on, .. } = &self.scene.reading;
+        let Reading { palette, classify, classes, on, value, partition, .. } = &self.scene.reading;
         let has_ramp =
             self.loaded.iter().any(|loaded| matches!(&loaded.data, Data::Raster(raster) if raster.ramp().is_some()));
-        let has_scale = has_ramp || self.dresses.iter().flatten().any(|dress| dress.coloring.is_some());
+        let has_scale = has_ramp
+            || self.plots.iter().flatten().any(|plot| plot.kind(1.0).legend.is_some())
+            || self.dresses.iter().flatten().any(|dress| dress.coloring.is_some());
         let has_table =
             self.loaded.iter().any(|loaded| loaded.read.reading.join.is_some() || loaded.read.reading.places.is_some());
         let notes = [
             (!has_scale && (palette.is_some() || classify.is_some() || classes.is_some()))
                 .then_some("--palette, --classify and --classes need --color-by, or a raster of measurements"),
+            (!self.plots.iter().any(Option::is_some) && (value.is_some() || partition.is_some()))
+                .then_some("--value and --partition need --plot"),
             (!has_table && on.is_some()).then_some("--on needs --join or --places"),
         ];
         notes.into_iter().flatten().map(String::from)

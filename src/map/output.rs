@@ -11,6 +11,8 @@ use crate::projection::View;
 use crate::render::{Drawing, Renderer};
 
 const SECONDS_A_FADE: f64 = 0.2;
+/// Of a plot, whose legend must hold for the whole animation.
+const FRAMES_THAT_CHOOSE_COLORS: u32 = 6;
 
 /// How a file is written.
 #[derive(Clone, Copy, Debug, Default)]
@@ -87,7 +89,11 @@ impl Map {
     ) -> Result<()> {
         let (target, drawing) = (target.as_ref(), self.drawing());
         self.scene.refuse_to_overwrite(target)?;
-        let samples = Movie::check(target)?.palette_samples().min(timeline.frames);
+        let spread = |count: u32| {
+            (0..count.min(timeline.frames)).map(move |nth| nth * timeline.frames / count.min(timeline.frames))
+        };
+        let frames = spread(FRAMES_THAT_CHOOSE_COLORS).map(|frame| (timeline.view(frame), timeline.step(frame)));
+        let map = self.with_steady_plots(renderer.gpu(), &frames.collect::<Vec<_>>())?;
         let options = MovieOptions {
             fps: timeline.fps,
             frames: timeline.frames,
@@ -95,9 +101,8 @@ impl Map {
             opaque: drawing.background.is_opaque(),
         };
         let mut movie = Movie::create(target, timeline.view(0).size(), &options)?;
-        for sample in 0..samples {
-            let frame = sample * timeline.frames / samples;
-            let drawing = self.drawing_at(&Moment { step: timeline.step(frame), ..Moment::default() });
+        for frame in spread(Movie::check(target)?.palette_samples()) {
+            let drawing = map.drawing_at(&Moment { step: timeline.step(frame), ..Moment::default() });
             movie.sample(&renderer.pixels(&drawing, &timeline.view(frame))?)?;
         }
 
@@ -111,7 +116,8 @@ impl Map {
                 let end = || timeline.view(if timeline.is_looped { 0 } else { timeline.frames - 1 });
                 let goal = (to_go as f32 * step <= Fade::LONGEST).then(end);
                 let fade = Fade { memory: memory.clone(), step: if is_cut { 1.0 } else { step }, goal };
-                let drawing = self.drawing_at(&Moment { scale: None, step: timeline.step(frame), fade: Some(fade) });
+                let drawing =
+                    map.drawing_at(&Moment { step: timeline.step(frame), fade: Some(fade), ..Moment::default() });
                 renderer.append_pixels(&drawing, &timeline.view(frame), &mut pixels)?;
                 hand_on(&mut pixels)?;
                 on_frame();

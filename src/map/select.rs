@@ -156,6 +156,7 @@ impl Draft {
     fn of(read: &Read, contours: Option<Features>) -> Option<Self> {
         let (vector, notes) = match &read.source {
             Source::Vector(vector, notes) => (vector.clone(), notes.clone()),
+            Source::Plot(_) => return None,
             Source::Raster(..) => (Arc::new(super::data::made(contours?, "contours")), Vec::new()),
         };
         Some(Self { vector, time: Time::None, notes })

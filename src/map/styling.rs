@@ -140,11 +140,7 @@ impl Map {
         if radius < 2.0 {
             points.stroke = Color::NONE;
         }
-        let given = |brush: Brush| Brush {
-            fill: style.fill.unwrap_or(brush.fill),
-            stroke: style.stroke.unwrap_or(brush.stroke),
-            stroke_width: style.stroke_width.map_or(brush.stroke_width, |width| width as f32),
-        };
+        let given = |brush| style.brush_over(brush);
 
         let is_set_apart = names_points && mesh.has_areas;
         let ink = if is_set_apart { colors.inks.muted } else { colors.inks.text };

@@ -18,7 +18,8 @@ use glam::DVec2;
 use rayon::prelude::*;
 
 pub(crate) use cell::{Cell, GROUP, Vertex};
-pub(crate) use runs::Sides;
+pub(crate) use repair::boundary;
+pub(crate) use runs::{Sides, only_closes};
 
 pub(crate) use footprint::EdgeIndex;
 
@@ -117,8 +118,10 @@ pub(crate) fn degrees(position: [i32; 2]) -> DVec2 {
 }
 
 /// A longitude and latitude as it is stored.
-pub(crate) fn point(&[lon, lat]: &[f64; 2]) -> [i32; 2] {
-    fixed::wrapped(fixed::from_degrees(DVec2::new(lon % 360.0, lat)))
+pub(crate) fn point(degrees: &[f64; 2]) -> [i32; 2] {
+    // Adding this leaves the nearest whole number in the low bits, several times as fast as rounding and wrapping.
+    const NO_FRACTION: f64 = (3_u64 << 51) as f64;
+    degrees.map(|angle| (angle * fixed::UNITS_PER_DEGREE + NO_FRACTION).to_bits() as i32)
 }
 
 /// What each polygon's rings mean, with the row of its feature.

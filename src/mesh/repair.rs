@@ -11,7 +11,7 @@ use crate::sphere::fixed::{Position, QUARTER_TURN, TURN};
 use crate::sphere::rings::{self, Polygon};
 
 /// Rings that do not repeat their first position.
-pub(super) fn boundary(polygon: Polygon) -> Vec<Vec<Position>> {
+pub(crate) fn boundary(polygon: Polygon) -> Vec<Vec<Position>> {
     if !polygon.laps_the_globe {
         let tree = EdgeTree::new(&polygon.rings);
         if !tree.may_touch_itself() {

@@ -101,14 +101,12 @@ fn shares(rings: &[Vec<Position>]) -> Vec<Share> {
 }
 
 fn runs_of(ring: &[Position], shares: &[Share], sides: impl Fn(Share) -> Sides, borders: Option<Borders>) -> Vec<Run> {
-    // A building beside the dateline is not closed by it, so small rings get a tighter tolerance.
-    let [west, east] = rings::lon_range(ring);
-    let near = ((rings::NEAR * UNITS_PER_DEGREE) as i64).min((east - west) / 50);
+    let only_closes = only_closes(ring);
     let mut runs: Vec<Run> = Vec::new();
     let mut previous = None;
     for ((start, end), &share) in edges(ring).zip(shares) {
         let is_cut = borders.is_some_and(|borders| border_axis(borders, start, end).is_some());
-        let is_stroked = !is_cut && !only_closes(start, end, near);
+        let is_stroked = !is_cut && !only_closes(start, end);
         if share.is_first {
             match runs.last_mut().filter(|_| previous == Some((share, is_stroked))) {
                 Some(run) => run.positions.push(end),
@@ -121,8 +119,13 @@ fn runs_of(ring: &[Position], shares: &[Share], sides: impl Fn(Share) -> Sides, 
 }
 
 /// Whether an edge lies along the dateline or a pole.
-fn only_closes(start: Position, end: Position, near: i64) -> bool {
-    let dateline = start[0].div_euclid(TURN) * TURN + TURN / 2;
-    let is_along = |axis: usize, line: i64| (start[axis] - line).abs().max((end[axis] - line).abs()) <= near;
-    is_along(0, dateline) || is_along(1, QUARTER_TURN) || is_along(1, -QUARTER_TURN)
+pub(crate) fn only_closes(ring: &[Position]) -> impl Fn(Position, Position) -> bool + use<> {
+    // A building beside the dateline is not closed by it, so small rings get a tighter tolerance.
+    let [west, east] = rings::lon_range(ring);
+    let near = ((rings::NEAR * UNITS_PER_DEGREE) as i64).min((east - west) / 50);
+    move |start, end| {
+        let dateline = start[0].div_euclid(TURN) * TURN + TURN / 2;
+        let is_along = |axis: usize, line: i64| (start[axis] - line).abs().max((end[axis] - line).abs()) <= near;
+        is_along(0, dateline) || is_along(1, QUARTER_TURN) || is_along(1, -QUARTER_TURN)
+    }
 }

@@ -29,6 +29,23 @@ impl Mapping {
         let fitting = Fitting { mapping: self, size: size.as_dvec2(), margin, tolerance: error.min(2.0) };
         (error > UNNOTICED).then(|| fitting.best()).flatten().unwrap_or_else(|| (self.clone(), [0, 0]))
     }
+
+    /// How many pixels from the truth shaders may put a place in an image, by a mapping [for them](Self::for_shaders).
+    pub(crate) fn doubt(&self, for_shaders: &Self, size: UVec2) -> f64 {
+        const STEPS: u32 = 12;
+        let shaded = Self::new(for_shaders.chart_from_earth, for_shaders.flattening.clone());
+        let is_lens = matches!(shaded.flattening.shape, Shape::Lens(_));
+        let doubt = |pixel: DVec2| {
+            let direction = direction_of(self.unproject(pixel)?);
+            let stretch = self.stretch_at(direction)?;
+            let rounding = if is_lens { 0.0 } else { F32_ERROR * stretch.x_axis.length().max(stretch.y_axis.length()) };
+            Some(shaded.project_direction(direction)?.distance(self.project_direction(direction)?) + rounding)
+        };
+        let nodes =
+            (0..STEPS * STEPS).map(|node| UVec2::new(node % STEPS, node / STEPS).as_dvec2() / f64::from(STEPS - 1));
+        let greatest = nodes.filter_map(|share| doubt((0.001 + 0.998 * share) * size.as_dvec2())).fold(0.0, f64::max);
+        2.0 * (greatest + f64::from(size.max_element()) * f64::from(f32::EPSILON))
+    }
 }
 
 struct Fitting<'a> {

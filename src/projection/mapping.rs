@@ -114,6 +114,13 @@ impl Mapping {
         Some(DMat2::from_cols(slope(DVec2::X) / chart.y.cos(), slope(DVec2::Y)))
     }
 
+    /// How far beyond the map's limits a place is, in radians; not above zero if it shows.
+    pub(crate) fn depth_hidden(&self, direction: DVec3) -> f64 {
+        let (lat, limits) =
+            ((self.chart_from_earth * direction).z.clamp(-1.0, 1.0).asin(), self.flattening.domain.limits);
+        (limits.x - lat).max(lat - limits.y)
+    }
+
     /// Whether a place is so near to going out of sight, as at the edge of a globe, that it cannot be made out.
     pub(crate) fn is_near_horizon(&self, direction: DVec3) -> bool {
         let DVec2 { x: horizon, y: centre } = self.flattening.domain.limits;

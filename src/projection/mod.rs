@@ -151,7 +151,7 @@ impl Projection {
         self.figure.as_ref()?.datum.as_ref()
     }
 
-    fn is_azimuthal(&self) -> bool {
+    pub(crate) fn is_azimuthal(&self) -> bool {
         self.entry.family == Family::Azimuthal
     }
 }

@@ -1,6 +1,7 @@
 //! Asks questions of attributes: which rows pass a filter, what a column holds, and which rows of another table
 //! belong to which features.
 
+mod calendar;
 mod columns;
 mod countries;
 pub(crate) mod dates;
@@ -14,6 +15,7 @@ mod periods;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use self::calendar::{Calendar, Clock, Spans};
 pub use self::columns::{column, numbers};
 pub use self::filter::Filter;
 pub use self::flows::flows;

@@ -130,7 +130,7 @@ fn resolution(sorted: &[i64]) -> usize {
     UNITS.iter().rposition(|(unit, is_last_resort)| !is_last_resort && parts(unit)).unwrap_or(0)
 }
 
-fn of_instants(instants: &[Option<i64>]) -> Periods {
+pub(super) fn of_instants(instants: &[Option<i64>]) -> Periods {
     let sorted = distinct(instants.iter().flatten().copied(), Ord::cmp);
     let in_unit = |unit: Unit| {
         let steps = Steps::holding(sorted.iter().map(|instant| unit.index(*instant)))?;
@@ -142,7 +142,7 @@ fn of_instants(instants: &[Option<i64>]) -> Periods {
     })
 }
 
-fn of_numbers(numbers: &[f64]) -> Periods {
+pub(super) fn of_numbers(numbers: &[f64]) -> Periods {
     let sorted = distinct(numbers.iter().copied().filter(|number| !number.is_nan()), f64::total_cmp);
     let whole = |number: &f64| (!number.is_nan()).then_some(*number as i64);
     let are_whole = sorted.iter().all(|number| number.fract() == 0.0 && number.abs() < 1e15);

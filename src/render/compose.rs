@@ -68,7 +68,7 @@ impl Composer {
                 size,
                 1,
                 format,
-                wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
+                wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC | wgpu::TextureUsages::COPY_DST,
             );
             self.pictures.truncate(slot);
             self.pictures.push(texture.create_view(&Default::default()));

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
+use glam::{DVec2, UVec2};
 
-use crate::graphic::{Brush, Color, Overlay};
+use crate::graphic::{Brush, Color, Mark, Overlay};
 use crate::mesh::Mesh;
 use crate::projection::View;
 use crate::source::raster::Raster;
+use crate::{Gpu, Result};
 
 /// The widest stroke, and the largest marker's radius, in pixels.
 pub const WIDEST_STROKE: f32 = 1000.0;
@@ -36,6 +38,8 @@ pub enum Coat {
     Symbols(Arc<Symbols>, Brush, f32),
     /// A raster, or a mosaic in which later ones lie on top, and its opacity.
     Rasters(Vec<Arc<dyn Raster>>, f32),
+    /// Pixels that are made for each view, such as a plot's, and their opacity.
+    Painting(Arc<dyn Painting>, f32),
     /// Labels, legends and the like. They lie over all other coats.
     Annotation(Arc<dyn Annotation>),
 }
@@ -47,9 +51,37 @@ pub trait Annotation: Send + Sync {
 
     /// Places in degrees, each with a number of pixels, near which is all that it draws in any [`View::window`].
     /// Without them, no tile can be skipped.
-    fn reach(&self) -> Option<Vec<(glam::DVec2, f32)>> {
+    fn reach(&self) -> Option<Vec<(DVec2, f32)>> {
         None
     }
+}
+
+/// Pixels that depend on the view.
+pub trait Painting: Send + Sync {
+    /// Is called for each view before any coat or annotation is drawn.
+    fn prepare(&self, gpu: &Gpu, view: &View) -> Result<()>;
+
+    /// The rows from one pixel until before another, with premultiplied alpha.
+    fn pixels(&self, gpu: &Gpu, view: &View, corners: [UVec2; 2]) -> Result<Vec<[u8; 4]>>;
+
+    /// The same as shapes, if it has those.
+    fn marks(&self, gpu: &Gpu, view: &View) -> Result<Option<Vec<Mark>>>;
+
+    /// Whether it is cut off at the map's outline.
+    fn keeps_to_the_map(&self) -> bool;
+
+    /// Where it can show in a pyramid of tiles, and how many pixels beyond that.
+    fn reach(&self) -> (Reach, f32);
+}
+
+/// Where a [`Painting`] can show.
+pub enum Reach {
+    /// On the whole map.
+    Anywhere,
+    /// Among some places, in degrees. This frames it, but does not say which tiles are empty.
+    Within(Vec<DVec2>),
+    /// In rectangles that each lie within a tile, whose corners are shares of the pyramid's side.
+    Rectangles(Vec<[DVec2; 2]>),
 }
 
 /// A brush for each feature.

@@ -6,6 +6,7 @@
 mod compose;
 mod cover;
 mod drawing;
+mod locate;
 mod looks;
 mod markers;
 mod plan;
@@ -27,7 +28,8 @@ use glam::UVec2;
 use image::RgbaImage;
 
 pub use crate::graphic::{Brush, Color};
-pub use drawing::{Annotation, Brushes, Coat, Drawing, Strokes, Symbols, WIDEST_STROKE};
+pub use drawing::{Annotation, Brushes, Coat, Drawing, Painting, Reach, Strokes, Symbols, WIDEST_STROKE};
+pub(crate) use locate::Locator;
 
 use self::compose::Encoding;
 use self::plan::Pass;
@@ -50,6 +52,7 @@ pub struct Renderer {
     planes: cover::Planes,
     rasters: raster::Rasters,
     markers: markers::Markers,
+    locating: locate::Pipelines,
     composer: compose::Composer,
     stamper: stamp::Stamper,
     presenter: present::Presenter,
@@ -68,6 +71,7 @@ impl Renderer {
             planes: cover::Planes::new(gpu),
             rasters: raster::Rasters::new(gpu),
             markers: markers::Markers::new(gpu),
+            locating: locate::Pipelines::default(),
             composer: compose::Composer::new(gpu),
             stamper: stamp::Stamper::default(),
             presenter: present::Presenter::default(),
@@ -147,6 +151,11 @@ impl Renderer {
     ) -> Result<()> {
         self.gpu.check()?;
         check(view)?;
+        for coat in &drawing.coats {
+            if let Coat::Painting(painting, _) = coat {
+                painting.prepare(&self.gpu, view)?;
+            }
+        }
         let stage = Stage::new(view, drawing, self.last_stage.as_ref());
         let passes = plan::passes(drawing);
         let pages = |coat: &&Coat| {
@@ -238,6 +247,13 @@ impl Renderer {
             let picture = self.composer.picture(slot, block.size, encoding.format());
             if let Coat::Rasters(_, opacity) = coat {
                 is_opaque &= self.rasters.draw(stage, block, pages, picture)? && *opacity >= 1.0;
+            } else if let Coat::Painting(painting, _) = coat {
+                let mut pixels = painting.pixels(&self.gpu, &stage.view, [block.origin, block.origin + block.size])?;
+                if encoding == Encoding::BlueFirst {
+                    pixels.iter_mut().for_each(|pixel| pixel.swap(0, 2));
+                }
+                self.gpu.write_level(picture.texture(), 0, block.size, &pixels);
+                is_opaque = false;
             } else {
                 self.markers.draw(stage, block, coat, picture);
                 is_opaque = false;

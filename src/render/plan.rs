@@ -53,6 +53,10 @@ pub(super) fn passes(drawing: &Drawing) -> Vec<Pass<'_>> {
                 let mask = pass.sphere_plane();
                 pass.add_picture(coat, Some(mask), *opacity);
             }
+            Coat::Painting(painting, opacity) => {
+                let mask = painting.keeps_to_the_map().then(|| pass.sphere_plane());
+                pass.add_picture(coat, mask, *opacity);
+            }
             Coat::Annotation(_) => {}
         }
     }

@@ -61,6 +61,10 @@ pub(super) fn markers(projecting: &str, are_symbols: bool) -> String {
     [projecting, wgsl!("layers/markers"), entry].concat()
 }
 
+pub(super) fn locate(projecting: &str) -> String {
+    [projecting, wgsl!("layers/locate")].concat()
+}
+
 /// How a page of a raster finds its texels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Lookup {

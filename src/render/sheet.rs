@@ -67,12 +67,17 @@ impl Renderer {
                             .map(|own| (own.position, Brush { fill: Color(own.fill), ..*brush }, own.radius * scale)),
                     )
                 }
-                Coat::Rasters(..) if view.size().as_dvec2().element_product() > MOST_EMBEDDED_PIXELS => {
+                Coat::Painting(painting, opacity) if let Some(marks) = painting.marks(&self.gpu, view)? => {
+                    if *opacity < 1.0 { vec![Mark::Group(marks, *opacity)] } else { marks }
+                }
+                Coat::Rasters(..) | Coat::Painting(..)
+                    if view.size().as_dvec2().element_product() > MOST_EMBEDDED_PIXELS =>
+                {
                     return Err(Error::Usage(
                         "an SVG or PDF holds a raster of up to 268 megapixels; lower the size or dpi".into(),
                     ));
                 }
-                Coat::Rasters(..) => {
+                Coat::Rasters(..) | Coat::Painting(..) => {
                     let alone = Drawing { background: Color::NONE, coats: vec![coat.clone()] };
                     vec![Mark::Image(self.pixels(&alone, view)?, Vec2::ZERO)]
                 }
@@ -169,11 +174,7 @@ impl Traced {
     fn marks(self, view: &View, ends: Ends) -> Vec<Mark> {
         let all = self.fills.values().chain(self.strokes.values().map(|(_, edges)| edges)).flatten();
         let corners = chains::corners(all.copied(), (TOLERANCE * SUBPIXELS).into());
-        let simplified = |mut points: Vec<Point>| {
-            let (first, last) = (points[0], points[points.len() - 1]);
-            points.retain(|point| corners.contains(point) || (first != last && [first, last].contains(point)));
-            points
-        };
+        let simplified = |ring| chains::ring_through(ring, &corners);
         let page = [-Vec2::ONE, view.size().as_vec2() + 1.0].map(|corner| (corner * SUBPIXELS).as_ivec2().into());
         let fills = self.fills.into_iter().filter_map(|(fill, edges)| {
             let outline = chains::outline(chains::rings(edges).into_iter().map(simplified), page);
@@ -181,11 +182,7 @@ impl Traced {
         });
         let mut by_alpha = BTreeMap::<u8, Vec<_>>::new();
         for (brush, edges) in self.strokes.into_values() {
-            let lines = chains::lines(edges).into_iter().map(|mut line| {
-                let ends = [line[0], line[line.len() - 1]];
-                line.retain(|point| corners.contains(point) || ends.contains(point));
-                line
-            });
+            let lines = chains::lines(edges).into_iter().map(|line| chains::line_through(line, &corners));
             let opaque = Brush { stroke: brush.stroke.with_alpha(u8::MAX), ..brush };
             by_alpha.entry(brush.stroke.0[3]).or_default().extend(shape(lines.collect(), false, opaque, ends));
         }

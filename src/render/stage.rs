@@ -20,6 +20,7 @@ const FINEST_ARC: f32 = 2e-6;
 const MOST_LOBES: usize = 16;
 
 pub(super) struct Stage {
+    pub view: View,
     pub size: UVec2,
     pub mapping: Mapping,
     origin: Position,
@@ -72,7 +73,24 @@ impl Stage {
                 shaders::projecting(&mapping.flattening).into(),
             ),
         };
-        Self { size, mapping, origin, reach, patches, projecting, dash_scale, keeps_rings: false }
+        Self { view: view.clone(), size, mapping, origin, reach, patches, projecting, dash_scale, keeps_rings: false }
+    }
+
+    /// For points alone, up to `reach` pixels outside the image.
+    pub fn reaching(view: &View, reach: f64) -> Self {
+        let (size, (mapping, origin)) = (view.size(), view.mapping().for_shaders(view.size(), reach));
+        let (patches, projecting) = (Arc::default(), shaders::projecting(&mapping.flattening).into());
+        Self {
+            view: view.clone(),
+            size,
+            mapping,
+            origin,
+            reach,
+            patches,
+            projecting,
+            dash_scale: 0.0,
+            keeps_rings: false,
+        }
     }
 
     pub fn block(&self, gpu: &Gpu, origin: UVec2, size: UVec2) -> Block {

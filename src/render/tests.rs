@@ -6,6 +6,7 @@ use glam::UVec2;
 
 use super::compose::ComposeUniform;
 use super::cover::{CoverUniform, Layout};
+use super::locate::LocateUniform;
 use super::looks::Look;
 use super::markers::MarkerUniform;
 use super::present::PresentUniform;
@@ -39,7 +40,7 @@ fn shaders_of(view: &View) -> Vec<String> {
         traces.into_iter().chain([shaders::markers(&projecting, is_styled)])
     });
     let rasters = [Lookup::WholeWorld, Lookup::Affine, Lookup::Grid].map(|lookup| shaders::raster(&projecting, lookup));
-    variants.into_iter().flatten().chain(rasters).collect()
+    variants.into_iter().flatten().chain(rasters).chain([shaders::locate(&projecting)]).collect()
 }
 
 /// Every variant of every shader, put together as the renderer does it.
@@ -95,6 +96,7 @@ fn rust_structs_match_their_shaders() {
     assert_layout!(shaders::compose(&[]), "Compose", ComposeUniform: block, encoding, starts_from_picture,
         background, colours);
     assert_layout!(shaders::markers(&projecting, true), "Marker", MarkerUniform: fill, stroke, radius, stroke_width);
+    assert_layout!(shaders::locate(&projecting), "Locate", LocateUniform: bounds, sure_latitudes, doubt, count);
     assert_layout!(shaders::present(false), "Present", PresentUniform: origin, canvas_stride);
     assert_layout!(shaders::raster(&projecting, Lookup::Grid), "Page", PageUniform: local_from_chart, origin_sin_cos,
         offset, per_lon, per_lat, low, high, texels_per_radian);

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::palette::Palette;
+use super::ranks::Ranks;
 use super::round::{round_ratios, roundest};
 use super::{Classify, ColorScale, Options, Rule, STEPS, breaks, categories};
 use crate::{Error, Result};
@@ -52,7 +53,12 @@ pub(super) fn scale(values: &[f64], options: &Options) -> Result<ColorScale> {
     let rule = match (&options.classify, given) {
         (Some(Classify::Breaks(breaks)), _) => return Ok(with_breaks(breaks, &values, &palette, is_centred)),
         (Some(Classify::Log), _) => log(&values, given, options.classes)?,
-        (Some(Classify::Quantile), _) => Rule::Classes(breaks::quantiles(values.within(given), count)),
+        (Some(Classify::Equalized), _) if options.classes.is_none() => {
+            Ranks::of(values.within(given)).map_or(Rule::Linear(range), Rule::Ranked)
+        }
+        (Some(Classify::Quantile | Classify::Equalized), _) => {
+            Rule::Classes(breaks::quantiles(values.within(given), count))
+        }
         (Some(Classify::Natural), _) => Rule::Classes(breaks::natural(values.within(given), count)),
         (Some(Classify::Equal), Some(range)) => Rule::Classes(breaks::even(range, count)),
         (Some(Classify::Equal), None) => Rule::Classes(breaks::equal(values.extremes(), options.classes)),
@@ -67,6 +73,7 @@ pub(super) fn scale(values: &[f64], options: &Options) -> Result<ColorScale> {
             ((0..STEPS).map(|step| palette.at(0.5 + value(step) / high.max(-low) / 2.0)).collect(), [low, high])
         }
         Rule::Linear(range) | Rule::Log(range) => (palette.spread(STEPS), *range),
+        Rule::Ranked(ranks) => (palette.spread(STEPS), ranks.range()),
         Rule::Numbers { .. } | Rule::Texts { .. } => unreachable!("categories are settled above"),
     };
     Ok(ColorScale { colours, rule, is_open: [values.at(0.0) < low, values.at(1.0) > high] })

@@ -14,6 +14,7 @@ mod categories;
 mod choose;
 mod options;
 mod palette;
+mod ranks;
 mod round;
 #[cfg(test)]
 mod tests;
@@ -44,6 +45,7 @@ pub struct ColorScale {
 enum Rule {
     Linear([f64; 2]),
     Log([f64; 2]),
+    Ranked(ranks::Ranks),
     /// One more edge than there are colours. A class holds its lower edge. An end may be infinite.
     Classes(Vec<f64>),
     /// Rising values, each with a colour. One more colour stands for all others.
@@ -124,6 +126,7 @@ impl ColorScale {
         match &self.rule {
             &Rule::Linear([low, high]) => bar(round_values(low, high, 5), &|_, value| (value - low) / (high - low)),
             &Rule::Log([low, high]) => bar(round::round_ratios(low, high, 7), &|_, value| log_share(value, low, high)),
+            Rule::Ranked(ranks) => bar(ranks.ticks(), &|_, value| ranks.share(value)),
             Rule::Classes(edges) => bar(edges.clone(), &|at, _| at as f64 / self.colours.len() as f64),
             Rule::Numbers { values, has_others } => swatches(labels(values), *has_others),
             Rule::Texts { indices, has_others } => {
@@ -139,6 +142,7 @@ impl ColorScale {
         match &self.rule {
             &Rule::Linear([low, high]) => Some(round_values(low, high, 10)),
             &Rule::Log([low, high]) => Some(round::round_ratios(low, high, 12)),
+            Rule::Ranked(ranks) => Some(ranks.ticks()),
             Rule::Classes(edges) => Some(edges.iter().copied().filter(|edge| edge.is_finite()).collect()),
             Rule::Numbers { .. } | Rule::Texts { .. } => None,
         }
@@ -152,6 +156,7 @@ impl ColorScale {
             _ if !value.is_finite() => return None,
             Rule::Linear([low, high]) => step((value - low) * (last / (high - low))),
             &Rule::Log([low, high]) => step(log_share(value.max(low), low, high) * last),
+            Rule::Ranked(ranks) => step(ranks.share(value) * last),
             Rule::Classes(edges) => edges[1..edges.len() - 1].partition_point(|edge| *edge <= value),
             Rule::Numbers { values, .. } => values.iter().position(|known| *known == value).unwrap_or(values.len()),
             Rule::Texts { indices, .. } => indices.get(&value.to_string()).copied().unwrap_or(indices.len()),

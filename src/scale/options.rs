@@ -14,6 +14,8 @@ pub enum Classify {
     Continuous,
     /// Evenly in their logarithm.
     Log,
+    /// So that each colour is about as common as any other: histogram equalisation.
+    Equalized,
     /// Evenly to either side of zero.
     Diverging,
     /// In classes that hold about as many values each.
@@ -28,9 +30,10 @@ pub enum Classify {
     Breaks(Vec<f64>),
 }
 
-const NAMES: [(&str, Classify); 7] = [
+const NAMES: [(&str, Classify); 8] = [
     ("continuous", Classify::Continuous),
     ("log", Classify::Log),
+    ("equalized", Classify::Equalized),
     ("diverging", Classify::Diverging),
     ("quantile", Classify::Quantile),
     ("equal", Classify::Equal),
@@ -80,7 +83,8 @@ impl FromStr for Classify {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let named = NAMES.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim()));
+        let other_names = [("linear", Classify::Continuous), ("equalised", Classify::Equalized)];
+        let named = NAMES.into_iter().chain(other_names).find(|(name, _)| name.eq_ignore_ascii_case(text.trim()));
         let classify = named.map(|(_, classify)| classify).or_else(|| number_list(text).map(Self::Breaks));
         let classify = classify.ok_or_else(|| {
             let names = NAMES.map(|(name, _)| name);

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use input::{Builtin, Input};
-pub use options::{Animation, Base, Ease, Fit, Framing, Keyframe, Reading, ScaleBar, Setting, Style, Theme};
+pub use options::{Animation, Base, Ease, Fit, Framing, Keyframe, Partition, Reading, ScaleBar, Setting, Style, Theme};
 pub use portable::Portable;
 pub use values::{Graticule, PrintSize, Size};
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::values::{Graticule, PrintSize, Size, list};
 use crate::projection::{Extent, Projection};
 use crate::query::Filter;
-use crate::render::Color;
+use crate::render::{Brush, Color};
 use crate::scale::Classify;
 use crate::source::raster::{Levels, Resample};
 use crate::sphere::{Center, Edges, Region};
@@ -93,6 +93,17 @@ impl Framing {
     }
 }
 
+impl Style {
+    /// A brush with whatever this sets in place of its own.
+    pub(crate) fn brush_over(&self, brush: Brush) -> Brush {
+        Brush {
+            fill: self.fill.unwrap_or(brush.fill),
+            stroke: self.stroke.unwrap_or(brush.stroke),
+            stroke_width: self.stroke_width.map_or(brush.stroke_width, |width| width as f32),
+        }
+    }
+}
+
 impl Reading {
     /// The files that it names.
     pub(super) fn paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
@@ -124,7 +135,7 @@ group! {
         /// Of lines and outlines
         #[arg(long, value_name = "PX", allow_negative_numbers = true)]
         stroke_width: f64,
-        /// Of points
+        /// Of points; of a heat map's kernel; and of the gaps that a plot of means fills
         #[arg(long, value_name = "PX", allow_negative_numbers = true)]
         radius: f64,
         /// From 0 to 1, also for rasters
@@ -295,7 +306,7 @@ group! {
         /// The colours of a scale: a name such as viridis or blues-r, or CSS colours with commas between
         #[arg(long, value_name = "NAME")]
         palette: String,
-        /// How values become colours: continuous, log, diverging, quantile, equal, natural, categories, or breaks such as 10,20,50
+        /// How values become colours: continuous, log, equalized, diverging, quantile, equal, natural, categories, or breaks such as 10,20,50
         #[arg(long, value_name = "HOW", allow_hyphen_values = true)]
         classify: Classify,
         /// The number of classes
@@ -304,6 +315,15 @@ group! {
         /// Draw only the features that pass a condition, such as "mag >= 5"
         #[arg(long = "where", id = "where", value_name = "EXPR", allow_hyphen_values = true)]
         r#where: Filter,
+        /// Stream any number of records into one picture: scatter, density, heat, mean, lines or shapes
+        #[arg(long, value_name = "KIND", help_heading = "Plot")]
+        plot: String,
+        /// The field whose mean is plotted
+        #[arg(long, value_name = "FIELD", help_heading = "Plot")]
+        value: String,
+        /// How a plot's work is divided. The picture is the same; by default each part of it goes the cheaper way
+        #[arg(long, help_heading = "Plot")]
+        partition: Partition,
         /// Give features the columns of a table
         #[arg(long, value_name = "FILE")]
         join: PathBuf,
@@ -323,6 +343,16 @@ group! {
         #[arg(long)]
         resample: Resample,
     }
+}
+
+/// How a plot's work is divided.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Partition {
+    /// Plot each part of the input, and merge the canvases
+    Input,
+    /// Sort the records into blocks of the image, and plot each block
+    Space,
 }
 
 group! {

@@ -134,6 +134,7 @@ impl Grid {
 }
 
 /// The rectangles whose tiles are wanted.
+#[derive(Clone)]
 pub(super) struct Area(Vec<Extent>);
 
 impl Area {

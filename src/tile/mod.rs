@@ -33,6 +33,7 @@ mod write;
 mod zooms;
 
 use std::fmt;
+use std::sync::Arc;
 
 use glam::UVec2;
 use serde::{Deserialize, Serialize};
@@ -48,7 +49,7 @@ use self::footprint::Footprint;
 use self::grid::Area;
 use crate::job::Identity;
 use crate::render::{Coat, Color, Drawing};
-use crate::{Error, Map, Result};
+use crate::{Error, Map, Result, View};
 
 /// The whole world down to zoom 15 is within it.
 const MOST_TILES: f64 = 2e9;
@@ -144,13 +145,7 @@ impl Pyramid {
         let focus = zooms::Focus::of(&map, &grid);
         let zooms = options.zoom.map_or_else(|| Ok(zooms::suiting(&map, &grid, &focus)), |zooms| grid.check(zooms))?;
 
-        let Drawing { background, coats } = map.drawing();
-        let [ground, overlay] = strata(coats).map(|coats| {
-            (!coats.is_empty()).then(|| Stratum {
-                footprint: Footprint::new(&coats, &grid, zooms.deepest),
-                drawing: Drawing { background: Color::NONE, coats },
-            })
-        });
+        let (background, [ground, overlay]) = Stratum::all(&map, &grid, zooms);
         let footprints = || ground.iter().chain(&overlay).map(|stratum| &stratum.footprint);
         let count = footprints().map(|footprint| footprint.least_tiles(&area)).fold(0.0, f64::max);
         if count > MOST_TILES {
@@ -167,9 +162,34 @@ impl Pyramid {
         Ok(Self { map, description, identity, quality: options.quality, background, area, ground, overlay })
     }
 
+    /// The view of the deepest zoom, and the number of zooms.
+    fn levels(&self) -> (Arc<View>, u32) {
+        let Zooms { shallowest, deepest } = self.description.zooms;
+        (self.description.grid.level(deepest), u32::from(deepest - shallowest) + 1)
+    }
+
+    /// The same pyramid of its map once that is plotted, which shows where the plots leave tiles empty.
+    fn of_plotted(&self, map: Map) -> Self {
+        let (background, [ground, overlay]) = Stratum::all(&map, &self.description.grid, self.description.zooms);
+        let (description, identity, area) = (self.description.clone(), self.identity.clone(), self.area.clone());
+        Self { map, description, identity, quality: self.quality, background, area, ground, overlay }
+    }
+
     /// Its grid, zooms, format and bounds.
     pub fn description(&self) -> &Description {
         &self.description
+    }
+}
+
+impl Stratum {
+    /// A map's background, and its ground and overlay.
+    fn all(map: &Map, grid: &Grid, zooms: Zooms) -> (Color, [Option<Self>; 2]) {
+        let Drawing { background, coats } = map.drawing();
+        let stratum = |coats: Vec<Coat>| Self {
+            footprint: Footprint::new(&coats, grid, zooms.deepest),
+            drawing: Drawing { background: Color::NONE, coats },
+        };
+        (background, strata(coats).map(|coats| (!coats.is_empty()).then(|| stratum(coats))))
     }
 }
 

@@ -8,7 +8,8 @@ use super::store::{self, Store};
 use super::tasks::Tiling;
 use super::{Options, Pyramid};
 use crate::job::{self, Workshop};
-use crate::scene::Portable;
+use crate::plot::Shelved;
+use crate::scene::{Fit, Portable};
 use crate::{Map, Renderer, Result};
 
 #[derive(Serialize, Deserialize)]
@@ -17,6 +18,7 @@ pub(crate) struct Recipe {
     options: Options,
     /// Where the tiles go, if workers can put them there.
     bucket: Option<PathBuf>,
+    plots: Vec<Shelved>,
 }
 
 impl Recipe {
@@ -28,11 +30,13 @@ impl Recipe {
             quality: *quality,
             scheme: description.scheme,
         };
-        Self {
-            scene: Portable(map.scene().clone()),
-            options,
-            bucket: store.is_in_bucket().then(|| store.path().into()),
+        // A worker then reads no more of a plot's records to frame them.
+        let mut scene = map.scene().clone();
+        if map.has_plots() && scene.framing.bbox.is_none() && scene.framing.extent.is_none() {
+            (scene.framing.fit, scene.framing.zoom) = (Some(Fit::World), None);
         }
+        let bucket = store.is_in_bucket().then(|| store.path().into());
+        Self { scene: Portable(scene), options, bucket, plots: map.shelved_plots() }
     }
 }
 
@@ -44,7 +48,11 @@ impl job::Recipe for Recipe {
     }
 
     fn rebuild(self, workshop: Workshop) -> Result<()> {
-        let pyramid = Pyramid::new(&Map::load(&self.scene.0)?, &self.options)?;
+        let mut pyramid = Pyramid::new(&Map::load(&self.scene.0)?, &self.options)?;
+        if !self.plots.is_empty() {
+            let (view, levels) = pyramid.levels();
+            pyramid = pyramid.of_plotted(pyramid.map.with_shelved_plots(&view, levels, self.plots)?);
+        }
         let mut renderer = Renderer::new(&workshop.gpu()?);
         let store = self.bucket.map(|prefix| store::at(&prefix, &pyramid.description, &[])).transpose()?;
         workshop.serve(&Tiling::new(&pyramid, &mut renderer, store.as_deref()))

@@ -9,6 +9,7 @@ use super::tasks::Tiling;
 use super::{Pyramid, Recipe, identity};
 use crate::export::refuse_to_overwrite;
 use crate::job::{Ending, Ledger, Progress, Record, Runner};
+use crate::plot::Plotting;
 use crate::storage::Destination;
 use crate::{Error, Renderer, Result};
 
@@ -84,7 +85,7 @@ impl Pyramid {
         renderer: &mut Renderer,
         store: &dyn Store,
         writing: &Writing,
-        watch: impl FnMut(&[Progress]),
+        mut watch: impl FnMut(&[Progress]),
     ) -> Result<Outcome> {
         let path = match &writing.ledger {
             Some(path) => path.clone(),
@@ -95,25 +96,28 @@ impl Pyramid {
             // A refusal should leave no ledger behind.
             self.step(store, None, writing.force)?;
         }
-        let (job, mut ledger) = (Tiling::new(self, renderer, Some(store)), Ledger::open(&path)?);
+        let mut ledger = Ledger::open(&path)?;
         let record = ledger.record()?;
         if let Some(Record { note: Note { contents, .. }, is_finished: true, .. }) = &record {
             store.publish(contents)?;
         }
-        match self.step(store, record, writing.force)? {
-            Step::Keep(stored) => return Ok(Outcome { ending: Ending::Done, stored }),
-            Step::Resume => {}
-            Step::Begin => {
-                ledger.clear()?;
-                store.clear()?;
-                let note = Note { contents: store.contents()?, stored: Tally::default() };
-                ledger.begin(&job, &self.identity, &note, &writing.runner.stop)?;
-            }
+        let step = self.step(store, record, writing.force)?;
+        if let Step::Keep(stored) = step {
+            return Ok(Outcome { ending: Ending::Done, stored });
+        }
+        let plotted = self.plotted(renderer, writing, path.with_extension("spill"), &mut watch)?;
+        let pyramid = plotted.as_ref().unwrap_or(self);
+        let job = Tiling::new(pyramid, renderer, Some(store));
+        if let Step::Begin = step {
+            ledger.clear()?;
+            store.clear()?;
+            let note = Note { contents: store.contents()?, stored: Tally::default() };
+            ledger.begin(&job, &self.identity, &note, &writing.runner.stop)?;
         }
 
         store.open()?;
         let (ending, mut stored) =
-            (writing.runner.submit(&Recipe::of(self, store), &job, &mut ledger, watch)?, Tally::default());
+            (writing.runner.submit(&Recipe::of(pyramid, store), &job, &mut ledger, watch)?, Tally::default());
         ledger.receipts(|receipt| stored = [stored, receipt].into_iter().sum())?;
         if ending == Ending::Done && stored.tiles == 0 {
             store.clear().and_then(|()| ledger.clear())?;
@@ -126,6 +130,21 @@ impl Pyramid {
             store.publish(&contents)?;
         }
         Ok(Outcome { ending, stored })
+    }
+
+    /// The same pyramid with every level of its plots made, if it has any.
+    fn plotted(
+        &self,
+        renderer: &Renderer,
+        writing: &Writing,
+        folder: PathBuf,
+        watch: impl FnMut(&[Progress]),
+    ) -> Result<Option<Self>> {
+        let ((view, levels), map) = (self.levels(), &self.map);
+        let plotting = Plotting { runner: writing.runner.clone(), folder: Some(folder), chunk_bytes: None };
+        let plotted =
+            map.has_plots().then(|| map.plotted_at(renderer.gpu(), (&view, levels, &map.still()), &plotting, watch));
+        Ok(plotted.transpose()?.map(|map| self.of_plotted(map)))
     }
 
     fn step(&self, store: &dyn Store, record: Option<Record<Note>>, force: bool) -> Result<Step> {

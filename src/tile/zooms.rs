@@ -13,6 +13,8 @@ use crate::sphere::Region;
 const DEEPEST_FOR_VECTORS: f64 = 18.0;
 /// The deepest zoom of vectors has about one tile for this many vertices, over the whole of their extent.
 const VERTICES_PER_TILE: f64 = 8.0;
+/// A plot shows most where many records share a pixel.
+const POSITIONS_PER_PLOTTED_TILE: f64 = 1024.0;
 /// The share of a zoom by which imagery may be coarsened, rather than take four times as many tiles.
 const SLACK: f64 = 0.1;
 
@@ -30,12 +32,14 @@ impl Focus {
 
 /// From the zoom at which the focus is a tile wide to that at which the finest input shows in full.
 pub(super) fn suiting(map: &Map, grid: &Grid, focus: &Focus) -> Zooms {
+    let of_vectors = |data: &Data, vertices: f64, per_tile: f64| {
+        let tiles = (vertices / per_tile).max(16.0);
+        Some((tiles.sqrt() / side(&larger_part(grid, data.region()?)?)).log2().min(DEEPEST_FOR_VECTORS))
+    };
     let finest = |data: &Data| match data {
         Data::Raster(raster) => Some((grid.pixel(0) / pixel_of(&**raster, grid)?).log2() - SLACK),
-        Data::Vector(vectors) => {
-            let tiles = (vectors.vector.features.coordinates.len() as f64 / VERTICES_PER_TILE).max(16.0);
-            Some((tiles.sqrt() / side(&larger_part(grid, data.region()?)?)).log2().min(DEEPEST_FOR_VECTORS))
-        }
+        Data::Vector(vectors) => of_vectors(data, vectors.vector.features.coordinates.len() as f64, VERTICES_PER_TILE),
+        Data::Plot(feed) => of_vectors(data, feed.positions() as f64, POSITIONS_PER_PLOTTED_TILE),
     };
     let deepest = (own_data(map).filter_map(finest).fold(0.0, f64::max).ceil() as u8).min(grid.deepest_zoom());
     // A lone place has no size to go by.

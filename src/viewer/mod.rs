@@ -7,6 +7,7 @@ mod benchmark;
 mod camera;
 mod kept;
 mod painter;
+mod refining;
 mod screen;
 mod session;
 mod share;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use glam::{DVec2, UVec2};
 
 use super::camera::{Navigator, Pose};
+use super::refining::Refining;
 use super::share;
 use super::sources::{self, Opened, Sources, file_name};
 use super::task::Task;
@@ -65,6 +66,7 @@ pub struct Session {
     requests: VecDeque<Request>,
     loading: Option<Task<Loaded>>,
     exports: Vec<Task<PathBuf>>,
+    refining: Refining,
     pub navigator: Navigator,
     pub selection: Option<Selection>,
     pub messages: Vec<Message>,
@@ -91,6 +93,7 @@ impl Session {
             home: None,
             requests: VecDeque::new(),
             exports: Vec::new(),
+            refining: Refining::default(),
             navigator: Navigator::new(Pose::zoomed(Default::default(), Center::default(), 1.0, UVec2::ONE, MARGIN)),
             selection: None,
             messages: Vec::new(),
@@ -117,11 +120,19 @@ impl Session {
         self.map().and_then(|map| map.scene().framing.scale).unwrap_or(self.density)
     }
 
+    fn is_moving(&self) -> bool {
+        self.navigator.is_moving() || self.navigator.is_dragging()
+    }
+
+    fn moment(&self) -> Moment {
+        let fade =
+            Fade { memory: self.labels.clone(), step: if self.is_moving() { FADE_A_FRAME } else { 1.0 }, goal: None };
+        Moment { scale: Some(self.scale()), step: self.step, fade: Some(fade), is_hurried: true }
+    }
+
     /// What to draw in the window, which has white behind whatever is transparent.
     pub fn drawing(&self) -> Option<Drawing> {
-        let is_moving = self.navigator.is_moving() || self.navigator.is_dragging();
-        let fade = Fade { memory: self.labels.clone(), step: if is_moving { FADE_A_FRAME } else { 1.0 }, goal: None };
-        let drawing = self.map()?.drawing_at(&Moment { scale: Some(self.scale()), step: self.step, fade: Some(fade) });
+        let drawing = self.map()?.drawing_at(&self.moment());
         let [red, green, blue, alpha] = drawing.background.0;
         let over_white = |value: u8| 255 - (u16::from(255 - value) * u16::from(alpha) / 255) as u8;
         Some(Drawing { background: Color([over_white(red), over_white(green), over_white(blue), 255]), ..drawing })
@@ -129,7 +140,11 @@ impl Session {
 
     /// What is being done in the background, and for how many seconds.
     pub fn progress(&self) -> impl Iterator<Item = (&str, f64)> {
-        self.loading.iter().map(Task::progress).chain(self.exports.iter().map(Task::progress))
+        self.loading
+            .iter()
+            .map(Task::progress)
+            .chain(self.exports.iter().map(Task::progress))
+            .chain(self.refining.progress())
     }
 
     /// Shows a message. Notes and errors also go to standard error, where they outlast the window.
@@ -182,6 +197,13 @@ impl Session {
         }
         if self.loading.is_none() {
             self.loading = self.requests.pop_front().and_then(|request| self.start(request));
+        }
+        let resting = self.map.as_ref().filter(|_| !self.is_moving());
+        let (view, moment) = (self.navigator.camera().view(), self.moment());
+        match self.refining.poll(resting, (view, moment, self.revision), &self.adapter) {
+            Some(Ok(map)) => (self.map, self.revision) = (Some(map), self.revision + 1),
+            Some(Err(error)) => self.tell(Severity::Error, error),
+            None => {}
         }
         for export in self.exports.extract_if(.., |task| task.is_finished()).collect::<Vec<_>>() {
             match export.finish() {
@@ -318,8 +340,11 @@ impl Session {
     pub fn export(&mut self, path: PathBuf, size: UVec2) -> Result<()> {
         self.check_output(&path)?;
         let growth = (size.as_dvec2() / self.navigator.size().as_dvec2()).min_element();
-        let drawing =
-            self.ready()?.drawing_at(&Moment { scale: Some(self.scale() * growth), step: self.step, fade: None });
+        let drawing = self.ready()?.drawing_at(&Moment {
+            scale: Some(self.scale() * growth),
+            step: self.step,
+            ..Moment::default()
+        });
         let view = self.navigator.camera().resized(size).view();
         let adapter = self.adapter.clone();
         // A device of its own lets the window go on drawing, and live if the image is too much for the GPU.

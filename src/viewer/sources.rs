@@ -94,6 +94,7 @@ impl Opened {
     /// A close frame changes the default base map and sea. Those are spelled out here, so that the window, and a scene
     /// saved with whatever frame the user reaches, draw the same.
     fn new(framed: Map) -> Result<Self> {
+        framed.sample_plots()?;
         let mut scene = framed.scene().clone();
         scene.framing = Framing { zoom: Some(1.0), scale: scene.framing.scale, ..Framing::default() };
         let coats = |scene: &Scene| {
@@ -119,7 +120,7 @@ impl Opened {
 pub fn with_input(map: &Map, input: &Path) -> Result<Map> {
     let mut scene = map.scene().clone();
     scene.layers.push(Layer::from(Input::from_argument(input)?));
-    map.updated(&scene)
+    map.updated(&scene).and_then(|map| map.sample_plots().map(|()| map))
 }
 
 pub fn file_name(path: &Path) -> String {

@@ -17,7 +17,7 @@ fn poppler(folder: &Folder, program: &str, arguments: &str) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn drawn_svg(svg: &[u8], (width, height): (u32, u32)) -> RgbaImage {
+pub fn drawn_svg(svg: &[u8], (width, height): (u32, u32)) -> RgbaImage {
     let tree = usvg::Tree::from_data(svg, &Default::default(), &Default::default()).unwrap();
     let mut canvas = tiny_skia::Pixmap::new(width, height).unwrap();
     resvg::render(&tree, tiny_skia::Transform::identity(), &mut canvas.as_mut());

@@ -51,7 +51,7 @@ fn tile_json(folder: &Folder) -> Value {
 }
 
 /// A square of tiles from the folder `out`, given by its zoom, its first column and row, and its side.
-fn stitched(folder: &Folder, [zoom, left, top, count]: [u32; 4]) -> RgbaImage {
+pub fn stitched(folder: &Folder, [zoom, left, top, count]: [u32; 4]) -> RgbaImage {
     let size = tile_json(folder)["tileSize"].as_u64().unwrap() as u32;
     let mut whole = RgbaImage::new(size * count, size * count);
     for ([_, x, y], file) in tiles_in(&folder.path("out")).into_iter().filter(|([own, ..], _)| *own == zoom) {
@@ -65,7 +65,7 @@ fn stitched(folder: &Folder, [zoom, left, top, count]: [u32; 4]) -> RgbaImage {
 }
 
 /// The same square, drawn at once by `render`.
-fn rendered(folder: &Folder, scene: &str, [zoom, left, top, count]: [u32; 4]) -> RgbaImage {
+pub fn rendered(folder: &Folder, scene: &str, [zoom, left, top, count]: [u32; 4]) -> RgbaImage {
     let description = tile_json(folder);
     let web = [-HALF_WORLD, -HALF_WORLD, HALF_WORLD, HALF_WORLD];
     let [west, _, east, north] = serde_json::from_value(description["extent"].clone()).unwrap_or(web);

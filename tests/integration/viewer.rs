@@ -54,3 +54,14 @@ fn answer(desktop: &mut Desktop, text: &str) {
     desktop.xdotool(&format!("type '{text}'"));
     desktop.xdotool("key Return");
 }
+
+#[test]
+fn a_large_plot_is_made_in_full_once_the_map_is_at_rest() {
+    let mut desktop = Desktop::new();
+    // Too many to plot while the map moves, and the one that is alone would not be in a sample.
+    desktop.write("points.csv", &format!("lon,lat\n30,20\n{}", "0,0\n".repeat(420_000)));
+    let scene = format!("points.csv --plot scatter --radius 9 --fill red --base none --graticule none {SIZE} {GLOBE}");
+    let expected = desktop.render(&scene);
+    desktop.view(&scene);
+    desktop.wait_to_see("both discs", |window| pixels::shows(window, &expected));
+}

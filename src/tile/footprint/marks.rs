@@ -80,6 +80,11 @@ impl<'a> Tracer<'a> {
         nodes.into_iter().map(|node| Mark { ends: [position(node); 2], reach: self.reach }).collect()
     }
 
+    /// They come as near to every other tile as a rectangle within one tile does.
+    pub fn diagonals(&self, [low, high]: [DVec2; 2]) -> [Mark; 2] {
+        [[low, high], [low.with_x(high.x), high.with_x(low.x)]].map(|ends| Mark { ends, reach: self.reach })
+    }
+
     /// A curve of places, some degrees long.
     pub fn curve(&self, places: Curve, degrees: f64, marks: &mut Vec<Mark>) {
         // Exactly along a cut or through a pole, rounding would toss it from bank to bank.

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::marks::{Mark, Tracer};
 use crate::mesh::{EdgeIndex, Mesh, degrees};
-use crate::render::Coat;
+use crate::render::{Coat, Reach};
 use crate::source::raster::Raster;
 use crate::sphere::Region;
 
@@ -26,6 +26,8 @@ pub(super) enum Shape {
     Points(usize, Box<dyn Fn(usize) -> DVec2 + Send + Sync>),
     /// With a box of degrees round it. One that reaches off the Earth has no outline, and stands for all of the box.
     Raster(Option<Arc<dyn Raster>>, [DVec2; 2]),
+    /// In shares. Each lies within one tile.
+    Rectangles(Vec<[DVec2; 2]>),
     /// Anything may show anywhere.
     Unknown,
 }
@@ -50,6 +52,11 @@ impl Shape {
                 Some(Self::by_reach(symbols.0.iter().map(|symbol| (degrees(symbol.position), reach(symbol.radius)))))
             }
             Coat::Rasters(mosaic, _) => Some(mosaic.par_iter().map(|raster| (Self::of_raster(raster), 0.0)).collect()),
+            Coat::Painting(painting, _) => Some(match painting.reach() {
+                (Reach::Anywhere, reach) => vec![(Self::Sphere(false), reach)],
+                (Reach::Within(places), reach) => Self::by_reach(places.into_iter().map(|place| (place, reach))),
+                (Reach::Rectangles(all), reach) => vec![(Self::Rectangles(all), reach)],
+            }),
             Coat::Annotation(annotation) => annotation.reach().map(Self::by_reach),
             #[allow(unreachable_patterns, reason = "it is the safe answer for coats to come")]
             _ => None,
@@ -92,6 +99,7 @@ impl Shape {
                 }
                 marks
             }
+            Self::Rectangles(all) => return all.iter().flat_map(|&corners| tracer.diagonals(corners)).collect(),
             Self::Unknown => return vec![Mark { ends: [DVec2::ZERO, DVec2::ONE], reach: f64::INFINITY }],
         };
         let is_all_over = |place| matches!(self, Self::Sphere(_)) || (self.fills() && self.covers(place));

@@ -1,0 +1,228 @@
+//! Divides an image, or the levels of a pyramid, into the blocks that are plotted apart.
+//!
+//! Level 0 is the finest, and each after it is half as wide. Records go only to every third level, a *tier*, whose blocks
+//! each draw the two coarser levels too.
+
+use std::borrow::Cow;
+
+use glam::{DVec2, IVec2, UVec2};
+use serde::{Deserialize, Serialize};
+
+use super::Records;
+use super::records::clipped;
+use crate::Result;
+use crate::render::Locator;
+
+/// A block is 1024 pixels wide at the finest level of its tier.
+const SIDE_BITS: i32 = 10;
+const LEVELS_IN_A_TIER: u32 = 3;
+/// The positions of paths are rounded to so many steps in a pixel, which leaves few of a line that is drawn small.
+const STEPS: f64 = 8.0;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(super) struct Block {
+    tier: u32,
+    y: i32,
+    x: i32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Layout {
+    /// Of level 0.
+    pub size: UVec2,
+    pub levels: u32,
+    /// How far a plot draws from a record, in the pixels of any level.
+    pub reach: i32,
+}
+
+/// A tier's blocks. Its pixels are those of its finest level.
+#[derive(Clone, Copy)]
+pub(super) struct Tier {
+    index: u32,
+    size: IVec2,
+    /// How far outside a block its records may lie. They are counted from the corner of that.
+    margin: i32,
+}
+
+/// One canvas of a block. Each rectangle is a first pixel of its level, and one past the last.
+#[derive(Clone, Copy)]
+pub(super) struct Pane {
+    pub level: u32,
+    pub canvas: [IVec2; 2],
+    /// The part that is its own, and not a neighbour's.
+    pub inner: [IVec2; 2],
+    /// Where its block's records are counted from, and how often they are to be halved.
+    origin: IVec2,
+    halvings: u32,
+}
+
+impl Block {
+    pub const TRAYS: usize = 256;
+
+    /// A number below [`Block::TRAYS`] that no block near it has.
+    pub fn tray(self) -> usize {
+        (self.y as usize % 16) * 16 + self.x as usize % 16
+    }
+}
+
+impl Layout {
+    pub fn tiers(self) -> impl Iterator<Item = Tier> {
+        (0..self.levels.div_ceil(LEVELS_IN_A_TIER)).map(move |index| self.tier(index))
+    }
+
+    fn depth(self, tier: u32) -> u32 {
+        LEVELS_IN_A_TIER.min(self.levels - tier * LEVELS_IN_A_TIER)
+    }
+
+    fn tier(self, index: u32) -> Tier {
+        let size = (self.size >> (index * LEVELS_IN_A_TIER)).as_ivec2();
+        Tier { index, size, margin: self.reach << (self.depth(index) - 1) }
+    }
+
+    /// How far outside level 0 a record can be and show on some level.
+    pub fn margin(self) -> u32 {
+        (self.reach as u32).saturating_mul(1 << (self.levels - 1)).min(1 << 30)
+    }
+
+    pub fn panes(self, block: Block) -> impl Iterator<Item = Pane> {
+        let tier = self.tier(block.tier);
+        (0..self.depth(block.tier)).map(move |halvings| {
+            let inner @ [low, high] = tier.corners(block).map(|corner| corner >> halvings);
+            Pane {
+                level: block.tier * LEVELS_IN_A_TIER + halvings,
+                canvas: [low - self.reach, high + self.reach],
+                inner,
+                origin: tier.origin(block),
+                halvings,
+            }
+        })
+    }
+}
+
+impl Tier {
+    fn block(&self, at: IVec2) -> Block {
+        Block { tier: self.index, y: at.y, x: at.x }
+    }
+
+    fn corners(&self, block: Block) -> [IVec2; 2] {
+        let low = IVec2::new(block.x, block.y) << SIDE_BITS;
+        [low, (low + (1 << SIDE_BITS)).min(self.size)]
+    }
+
+    fn origin(&self, block: Block) -> IVec2 {
+        (IVec2::new(block.x, block.y) << SIDE_BITS) - self.margin
+    }
+
+    /// The first and the last block that some pixels reach, if they reach any.
+    #[inline]
+    fn reached(&self, [low, high]: [IVec2; 2]) -> Option<[IVec2; 2]> {
+        (high.cmpge(IVec2::splat(-self.margin)).all() && low.cmplt(self.size + self.margin).all()).then(|| {
+            [
+                (low.max(IVec2::splat(self.margin)) - self.margin),
+                high.saturating_add(IVec2::splat(self.margin)).min(self.size - 1),
+            ]
+            .map(|pixel| pixel >> SIDE_BITS)
+        })
+    }
+
+    /// Passes on each block that a pixel of level 0 reaches, and where it is in that. [`Locator::NOWHERE`] reaches none.
+    #[inline]
+    pub fn route_point(&self, pixel: IVec2, mut take: impl FnMut(Block, [u16; 2])) {
+        let (is_nowhere, pixel) = (pixel.x == Locator::NOWHERE, pixel >> (self.index * LEVELS_IN_A_TIER));
+        let within = pixel & ((1 << SIDE_BITS) - 1);
+        let is_alone =
+            (within - self.margin).as_uvec2().max_element() < ((1 << SIDE_BITS) - 2 * self.margin).max(0) as u32;
+        if is_nowhere {
+            return;
+        } else if is_alone && pixel.as_uvec2().cmplt(self.size.as_uvec2()).all() {
+            return take(self.block(pixel >> SIDE_BITS), (within + self.margin).to_array().map(|along| along as u16));
+        }
+        let Some([first, last]) = self.reached([pixel; 2]) else { return };
+        for y in first.y..last.y + 1 {
+            for x in first.x..last.x + 1 {
+                let block = self.block(IVec2::new(x, y));
+                take(block, (pixel - self.origin(block)).to_array().map(|along| along as u16));
+            }
+        }
+    }
+
+    /// The same for a path, of which each block gets its own part.
+    pub fn route_path(
+        &self,
+        path: &[DVec2],
+        is_ring: bool,
+        take: &mut dyn FnMut(Block, &mut dyn Iterator<Item = glam::Vec2>) -> Result<()>,
+    ) -> Result<()> {
+        let shrinking = 0.5_f64.powi((self.index * LEVELS_IN_A_TIER) as i32);
+        let mut pending =
+            vec![(Vec::from_iter(path.iter().map(|&at| at * shrinking)), [IVec2::ZERO, IVec2::MAX], false)];
+        while let Some((path, [least, most], is_clipped)) = pending.pop() {
+            let bounds = path.iter().fold([DVec2::MAX, DVec2::MIN], |[low, high], &at| [low.min(at), high.max(at)]);
+            let Some([first, last]) = self.reached(bounds.map(|corner| corner.floor().as_ivec2())) else { continue };
+            let [first, last] = [first.max(least), last.min(most)];
+            let around = |[first, last]: [IVec2; 2]| {
+                [self.origin(self.block(first)), self.corners(self.block(last))[1] + self.margin]
+                    .map(|at| at.as_dvec2())
+            };
+            let [low, high] = around([first, last]);
+            let halves = match (last - first).to_array() {
+                [..0, _] | [_, ..0] => continue,
+                [0, 0] if (is_clipped && least == most) || (low.cmple(bounds[0]) & high.cmpge(bounds[1])).all() => {
+                    let stepped = |at: &DVec2| (((*at - low) * STEPS + 0.5).floor() / STEPS).as_vec2();
+                    take(self.block(first), &mut path.iter().map(stepped))?;
+                    continue;
+                }
+                [0, 0] => vec![[first, last]],
+                [columns, rows] => {
+                    let axis = if columns > rows { IVec2::X } else { IVec2::Y };
+                    let half = ((last - first) * axis + axis) / 2;
+                    vec![[first, last - half], [first + (last - first - half + 1) * axis, last]]
+                }
+            };
+            for half in halves {
+                let parts = clipped(path.clone(), is_ring, around(half));
+                pending.extend(parts.into_iter().map(|part| (part, half, true)));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Pane {
+    pub fn size(&self) -> UVec2 {
+        (self.canvas[1] - self.canvas[0]).as_uvec2()
+    }
+
+    fn pixel(&self, point: [u16; 2]) -> IVec2 {
+        (self.origin + IVec2::from(point.map(i32::from))) >> self.halvings
+    }
+
+    /// Only the part that some points reach, if they reach any of its own. Most blocks of a deep pyramid hold few.
+    pub fn around(self, points: &[[u16; 2]], reach: i32) -> Option<Self> {
+        let pixels = points.iter().map(|&point| [self.pixel(point); 2]);
+        let [low, high] = pixels.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])?;
+        let within = |[first, end]: [IVec2; 2]| [first.max(low - reach), end.min(high + reach + 1)];
+        let inner = within(self.inner);
+        inner[0].cmplt(inner[1]).all().then(|| Self { canvas: within(self.canvas), inner, ..self })
+    }
+
+    /// Its block's records, in its canvas's pixels.
+    pub fn records<'a>(&self, of_block: &'a Records) -> Cow<'a, Records> {
+        let ([low, high], shrinking) = (self.canvas, 0.5_f32.powi(self.halvings as i32));
+        if (self.halvings, self.origin) == (0, low) && self.canvas[1] - self.inner[1] == self.inner[0] - low {
+            return Cow::Borrowed(of_block);
+        }
+        let offset = ((self.origin >> self.halvings) - low).as_vec2();
+        let [lines, rings] = [&of_block.lines, &of_block.rings].map(|paths| paths.moved(|at| at * shrinking + offset));
+        let mut records =
+            Records { lines, rings, points: Vec::with_capacity(of_block.points.len()), values: Vec::new() };
+        for (index, &point) in of_block.points.iter().enumerate() {
+            let pixel = self.pixel(point);
+            if (pixel.cmpge(low) & pixel.cmplt(high)).all() {
+                records.points.push((pixel - low).to_array().map(|along| along as u16));
+                records.values.extend(of_block.values.get(index));
+            }
+        }
+        Cow::Owned(records)
+    }
+}

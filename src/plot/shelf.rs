@@ -1,0 +1,165 @@
+//! Where spills and finished pixels wait. It is cleared when it is dropped.
+
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tempfile::SpooledTempFile;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::feed::lock;
+use crate::error::InFile;
+use crate::job::Stop;
+use crate::{Error, Result, storage};
+
+const MOST_IN_MEMORY: usize = 128 << 20;
+const FILE_BYTES: usize = 32 << 20;
+const EXTENSION: &str = "spill";
+/// The folder for them, within the owner's.
+pub(super) const LEDGERS: &str = "ledgers";
+const COMPRESSION: i32 = -1;
+
+pub(super) enum Shelf {
+    /// In memory until it is large, and then in a nameless file.
+    Private(Mutex<SpooledTempFile>),
+    /// Files that other processes and later runs can read. They may be in a bucket.
+    Folder(PathBuf, Option<Owner>),
+}
+
+/// The process that submits a plot. It clears the shelf and its ledgers, unless it has been told to stop.
+pub(super) struct Owner {
+    pub stop: Stop,
+    /// Its own folder within [`Plotting::folder`](super::Plotting::folder).
+    pub home: PathBuf,
+}
+
+/// Where a value is: a file that is named by its hash, and the first byte and the one after the last.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Stored(u64, u64, u64);
+
+impl Stored {
+    pub(super) fn bytes(&self) -> u64 {
+        self.2 - self.1
+    }
+}
+
+pub(super) fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
+    postcard::to_allocvec(value).map_err(|cause| Error::System(format!("a plot's canvas cannot be stored: {cause}")))
+}
+
+pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    postcard::from_bytes(bytes).map_err(|cause| Error::System(format!("a plot's spill cannot be read back: {cause}")))
+}
+
+fn file_in(folder: &Path, hash: u64) -> PathBuf {
+    folder.join(format!("{hash:016x}.{EXTENSION}"))
+}
+
+impl Shelf {
+    pub fn private() -> Self {
+        Self::Private(Mutex::new(tempfile::spooled_tempfile(MOST_IN_MEMORY)))
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        if let Self::Folder(folder, _) = self { Some(folder) } else { None }
+    }
+
+    pub fn put(&self, value: &impl Serialize) -> Result<Stored> {
+        let mut bundle = Bundle::new(self);
+        bundle.add(value)?;
+        Ok(bundle.finish()?.remove(0))
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, stored @ &Stored(hash, start, end): &Stored) -> Result<T> {
+        match self {
+            Self::Private(file) => {
+                let (mut file, mut bytes) = (lock(file), vec![0; stored.bytes() as usize]);
+                let read = file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut bytes));
+                drop(file);
+                read.in_file(std::env::temp_dir()).and_then(|()| decode(&bytes))
+            }
+            Self::Folder(folder, _) => {
+                let path = file_in(folder, hash);
+                decode(&zstd::decode_all(&storage::of(folder)?.read(&path, start..end)?[..]).in_file(&path)?)
+            }
+        }
+    }
+
+    /// Returns the file and the offset.
+    fn write(&self, bytes: &[u8]) -> Result<(u64, u64)> {
+        match self {
+            Self::Private(file) => {
+                let mut file = lock(file);
+                let start = file.seek(SeekFrom::End(0)).and_then(|start| file.write_all(bytes).map(|()| start));
+                let remedy = |cause| format!("{cause}; set TMPDIR to a folder with more room");
+                Ok((0, start.map_err(remedy).in_file(std::env::temp_dir())?))
+            }
+            Self::Folder(folder, _) => {
+                let hash = xxh3_64(bytes);
+                storage::of(folder)?.write(&[(file_in(folder, hash), bytes)]).map(|()| (hash, 0))
+            }
+        }
+    }
+
+    pub fn clear(&self) -> Result<()> {
+        self.folder().map_or(Ok(()), |folder| storage::of(folder)?.remove_if(folder, &|name| name.ends_with(EXTENSION)))
+    }
+}
+
+impl Drop for Shelf {
+    fn drop(&mut self) {
+        if let Self::Folder(folder, Some(Owner { stop, home })) = &*self
+            && stop.check().is_ok()
+        {
+            // The ledgers go first, as they would vouch for spills that are gone.
+            _ = std::fs::remove_dir_all(home.join(LEDGERS));
+            for own in [folder, home] {
+                _ = storage::of(own).and_then(|storage| storage.remove_folder(own));
+            }
+            _ = home.parent().map(std::fs::remove_dir);
+        }
+    }
+}
+
+/// Values that are stored together, in few files.
+pub(super) struct Bundle<'a> {
+    pub shelf: &'a Shelf,
+    bytes: Vec<u8>,
+    stored: Vec<Stored>,
+    /// How many of those have been written.
+    written: usize,
+    compressor: Option<zstd::bulk::Compressor<'static>>,
+}
+
+impl<'a> Bundle<'a> {
+    pub fn new(shelf: &'a Shelf) -> Self {
+        Self { shelf, bytes: Vec::new(), stored: Vec::new(), written: 0, compressor: None }
+    }
+
+    pub fn add(&mut self, value: &impl Serialize) -> Result<()> {
+        let (start, mut bytes) = (self.bytes.len() as u64, encode(value)?);
+        if let Some(folder) = self.shelf.folder() {
+            let compressor = self.compressor.take().map_or_else(|| zstd::bulk::Compressor::new(COMPRESSION), Ok);
+            bytes = self.compressor.insert(compressor.in_file(folder)?).compress(&bytes).in_file(folder)?;
+        }
+        self.bytes.extend(bytes);
+        self.stored.push(Stored(0, start, self.bytes.len() as u64));
+        if self.bytes.len() >= FILE_BYTES { self.write() } else { Ok(()) }
+    }
+
+    fn write(&mut self) -> Result<()> {
+        if self.written < self.stored.len() {
+            let (hash, offset) = self.shelf.write(&std::mem::take(&mut self.bytes))?;
+            self.stored[self.written..].iter_mut().for_each(|own| *own = Stored(hash, own.1 + offset, own.2 + offset));
+            self.written = self.stored.len();
+        }
+        Ok(())
+    }
+
+    /// Where each value is.
+    pub fn finish(mut self) -> Result<Vec<Stored>> {
+        self.write().map(|()| self.stored)
+    }
+}
