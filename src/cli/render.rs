@@ -33,7 +33,8 @@ impl Arguments {
         let encoding = Encoding { quality: self.quality, dpi: scene.framing.resolution() };
         let (view, told) = (map.view()?, map.notes());
         let folder = Some(output.path().with_added_extension("spill"));
-        let plotting = Plotting { runner: self.job.runner_without_signals(), folder, chunk_bytes: None };
+        let plotting =
+            Plotting { runner: self.job.runner_without_signals().writing_to(&self.output), folder, chunk_bytes: None };
         let plotted = map.plotted(renderer.gpu(), &view, &plotting, watch(false))?;
         tell_new_notes(&plotted, &told);
         plotted.drawing().save(&mut renderer, &view, output.path(), encoding)?;

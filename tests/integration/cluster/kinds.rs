@@ -20,7 +20,12 @@ const COUNT: &[&str] = &[
     "count IN/0.csv IN/1.csv IN/2.csv --zoom 3",
 ];
 const TREND: &[&str] = &["trend IN/stack.tif -o OUT/trend.tif"];
-const ALL: [&[&str]; 4] = [TILES, REDUCE, COUNT, TREND];
+const PLOTS: &[&str] = &[
+    "render IN/0.csv IN/1.csv IN/2.csv --plot density --bare --size 200 -o OUT/density.png",
+    "tiles IN/0.csv IN/1.csv IN/2.csv --plot mean --value size --zoom 0-2 -o OUT/means",
+];
+const PACK: &[&str] = &["pack IN/0.csv IN/1.csv IN/2.csv --merge-by size -o OUT/points.terrella"];
+const ALL: [&[&str]; 6] = [TILES, PLOTS, PACK, REDUCE, COUNT, TREND];
 
 /// What some jobs print, and the files that they write.
 type Results = (String, BTreeMap<String, Vec<u8>>);
@@ -93,6 +98,16 @@ fn assert_same_on_three_workers(jobs: &[&str]) {
 #[test]
 fn tiles() {
     assert_same_on_three_workers(TILES);
+}
+
+#[test]
+fn plots() {
+    assert_same_on_three_workers(PLOTS);
+}
+
+#[test]
+fn pack() {
+    assert_same_on_three_workers(PACK);
 }
 
 #[test]
