@@ -108,6 +108,12 @@ impl From<Option<bool>> for Truth {
     }
 }
 
+/// What a short decimal such as 0.3 is once it has been stored in 32 bits. Any other number stays as it is.
+fn as_single(number: f64) -> f64 {
+    let single = f64::from(number as f32);
+    if single.fract() != 0.0 && format!("{single:.5e}").parse() == Ok(number) { single } else { number }
+}
+
 fn may_be_field(operand: &Operand) -> bool {
     match operand.quoting {
         Quoting::Single => false,
@@ -191,7 +197,10 @@ impl<'a> Subject<'a> {
         let (field, wanted) = (self.table.field(column), value.text.trim());
         let (numbers, as_number) = (self.numbers(column), number(wanted, Decimal::Point));
         if let (Some(numbers), Some(wanted)) = (numbers, as_number) {
-            return Ok(numbers.iter().map(|number| number.partial_cmp(&wanted)).collect());
+            let single = as_single(wanted);
+            let order =
+                |number: &f64| if *number == single { Some(Ordering::Equal) } else { number.partial_cmp(&wanted) };
+            return Ok(numbers.iter().map(order).collect());
         }
         // A date is equal to every instant within it.
         if let Some(span) = dates::span(wanted)

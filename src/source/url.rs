@@ -8,19 +8,27 @@ use crate::{Error, Result};
 const HIDDEN: &str = "***";
 /// The variable from which a worker takes whole URLs, with spaces between them.
 pub(crate) const SECRET_URLS: &str = "TERRELLA_SOURCE_URLS";
-/// Parts of the names of parameters that say who asks, and not what for.
-const CREDENTIALS: [&str; 9] = ["token", "key", "sig", "secret", "auth", "pass", "credential", "expires", "x-amz-"];
+/// Endings of the names of parameters that say who asks, and not what for.
+const CREDENTIALS: [&str; 8] = ["token", "sig", "signature", "secret", "auth", "password", "credential", "expires"];
+/// A shorter value of `key` may be a field's name, as in `?key=highway`.
+const SHORTEST_KEY: usize = 16;
+const PLACEHOLDERS: [&str; 3] = ["{z}", "{x}", "{y}"];
+/// What may follow the last of those in a path, and be seen.
+const ENDINGS: [&str; 5] = [".pbf", ".mvt", ".vector.pbf", ".pbf.gz", ".mvt.gz"];
 
-/// An `http` or `https` address. `Display` and `Debug` hide its user, its password and the values of its query, and it
-/// cannot be serialised.
+/// An `http` or `https` address. `Display` and `Debug` hide its user, its password, the values of its query, and all of
+/// its path but a file's name or a tile's numbers. It cannot be serialised.
 ///
 /// ```
-/// let url: terrella::source::Url = "https://me:pw@example.com/{z}/{x}/{y}.pbf?access_token=abc".parse()?;
-/// assert_eq!(url.to_string(), "https://***@example.com/{z}/{x}/{y}.pbf?access_token=***");
+/// let url: terrella::source::Url = "https://me:pw@example.com/abc/{z}/{x}/{y}.pbf?access_token=abc".parse()?;
+/// assert_eq!(url.to_string(), "https://***@example.com/***/{z}/{x}/{y}.pbf?access_token=***");
 /// # Ok::<(), terrella::Error>(())
 /// ```
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Url(String);
+pub struct Url {
+    whole: String,
+    shown: String,
+}
 
 struct Parts<'a> {
     scheme: &'a str,
@@ -39,7 +47,7 @@ impl Url {
 
     /// The whole address, secrets and all.
     pub fn reveal(&self) -> &str {
-        &self.0
+        &self.whole
     }
 
     /// What lies between the host and the query, such as `/maps/roads.pmtiles`.
@@ -49,18 +57,26 @@ impl Url {
 
     /// Whether `Display` leaves anything out.
     pub fn has_secrets(&self) -> bool {
-        self.to_string() != self.0
+        self.shown != self.whole
+    }
+
+    /// Whether it is more than a host and a path.
+    pub fn has_user_or_query(&self) -> bool {
+        self.parts().has_user || self.parts().query.is_some()
     }
 
     /// Tells apart addresses that look the same once hidden, such as `?layer=roads` and `?layer=rivers`. Parameters that
-    /// are named like credentials are no part of it, so a new token leaves it as it was.
+    /// are named like credentials are no part of it, so a new token there leaves it as it was.
     pub fn fingerprint(&self) -> u32 {
         let is_credential = |pair: &str| {
-            pair.split_once('=')
-                .is_some_and(|(name, _)| CREDENTIALS.iter().any(|word| name.to_ascii_lowercase().contains(word)))
+            pair.to_ascii_lowercase().split_once('=').is_some_and(|(name, value)| {
+                let is_key = name.ends_with("key") && (value.len() >= SHORTEST_KEY || name.starts_with("api"));
+                let is_signing = name.starts_with("x-amz-") || name.starts_with("x-goog-");
+                is_key || is_signing || CREDENTIALS.iter().any(|word| name.ends_with(word))
+            })
         };
         let pairs: Vec<_> = self.parts().query.unwrap_or("").split('&').filter(|pair| !is_credential(pair)).collect();
-        xxhash_rust::xxh3::xxh3_64(pairs.join("&").as_bytes()) as u32
+        xxhash_rust::xxh3::xxh3_64(format!("{}?{}", self.path(), pairs.join("&")).as_bytes()) as u32
     }
 
     /// The one among a worker's own that looks the same, so that a job cannot lead a token to another host or path.
@@ -74,11 +90,12 @@ impl Url {
 
     /// With a number in place of each `{name}`.
     pub fn filled(&self, name: &str, number: u32) -> Self {
-        Self(self.0.replace(&format!("{{{name}}}"), &number.to_string()))
+        let fill = |text: &str| text.replace(&format!("{{{name}}}"), &number.to_string());
+        Self { whole: fill(&self.whole), shown: fill(&self.shown) }
     }
 
     fn parts(&self) -> Parts<'_> {
-        let (scheme, rest) = self.0.split_once("://").unwrap_or_default();
+        let (scheme, rest) = self.whole.split_once("://").unwrap_or_default();
         let (rest, query) = rest.split_once('?').map_or((rest, None), |(rest, query)| (rest, Some(query)));
         let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         let host = authority.rsplit('@').next().unwrap_or_default();
@@ -95,33 +112,60 @@ impl FromStr for Url {
             b'!'..=b'~' if !b"\"<>`".contains(&byte) => char::from(byte).to_string(),
             _ => format!("%{byte:02X}"),
         };
-        let url = Self(text.trim().bytes().take_while(|byte| *byte != b'#').map(escaped).collect());
+        let whole = text.trim().bytes().take_while(|byte| *byte != b'#').map(escaped).collect();
+        let url = Self { whole, shown: String::new() };
         let host = url.parts().host;
         let port = host.rsplit(']').next().and_then(|end| end.split_once(':')).map(|(_, port)| port);
         // The text is not quoted, as there is no telling which part of it is secret.
-        if !Self::is_meant(&url.0) || host.is_empty() || port.is_some_and(|port| port.parse::<u16>().is_err()) {
+        if !Self::is_meant(&url.whole) || host.is_empty() || port.is_some_and(|port| port.parse::<u16>().is_err()) {
             let form = "http(s)://[USER:PASSWORD@]HOST[:PORT]/PATH";
             return Err(Error::Usage(format!("a URL is not {form}; in a password, write / ? # as %2F %3F %23")));
         }
-        Ok(url)
+        Ok(Self { shown: url.parts().to_string(), ..url })
     }
 }
 
-impl fmt::Display for Url {
+/// One part of a path. No rule tells a token from a folder's name, so only placeholders and what joins them are left.
+fn disguised(segment: &str) -> String {
+    let hidden = |text| if str::len(text) <= 1 { text } else { HIDDEN };
+    match PLACEHOLDERS.iter().filter_map(|name| Some((segment.find(name)?, name))).min() {
+        Some((at, name)) => match &segment[at + name.len()..] {
+            rest if ENDINGS.contains(&rest) => format!("{}{name}{rest}", hidden(&segment[..at])),
+            rest => format!("{}{name}{}", hidden(&segment[..at]), disguised(rest)),
+        },
+        None => hidden(segment).into(),
+    }
+}
+
+impl fmt::Display for Parts<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Parts { scheme, has_user, host, path, query } = self.parts();
+        let Self { scheme, has_user, host, path, query } = *self;
+        let mut segments = Vec::from_iter(path.split('/').map(disguised));
+        let is_of_tiles =
+            PLACEHOLDERS.iter().any(|name| path.contains(name) || query.is_some_and(|all| all.contains(name)));
+        let name = path.rsplit('/').next().filter(|name| !is_of_tiles && !name.contains([';', '=', '&']));
+        if let Some((name, last)) = name.zip(segments.last_mut()) {
+            *last = name.into();
+        }
+        let path = segments.join("/");
         let user = if has_user { format!("{HIDDEN}@") } else { String::new() };
         write!(formatter, "{scheme}://{user}{host}{path}")?;
         for (index, pair) in query.into_iter().flat_map(|query| query.split('&')).enumerate() {
             formatter.write_str(if index == 0 { "?" } else { "&" })?;
             match pair.split_once('=') {
-                Some((_, "{x}" | "{y}" | "{z}")) => formatter.write_str(pair),
+                Some((_, value)) if PLACEHOLDERS.contains(&value) => formatter.write_str(pair),
                 // Base64 may end in signs of equality.
                 Some((name, value)) if !value.trim_matches('=').is_empty() => write!(formatter, "{name}={HIDDEN}"),
                 _ => formatter.write_str(HIDDEN),
             }?;
         }
         Ok(())
+    }
+}
+
+impl fmt::Display for Url {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.shown)
     }
 }
 

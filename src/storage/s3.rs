@@ -191,11 +191,11 @@ fn connect(bucket: &str, patience: Duration) -> Result<AmazonS3> {
     }
     let endpoint = builder.get_config_value(&Setting::S3Endpoint).or(builder.get_config_value(&Setting::Endpoint));
     match endpoint.as_deref().map(str::parse::<crate::source::Url>) {
-        Some(Ok(url)) if !url.has_secrets() && url.reveal().starts_with("http:") => {
+        Some(Ok(url)) if !url.has_user_or_query() && url.reveal().starts_with("http:") => {
             let certificates = Setting::Client(object_store::ClientConfigKey::NoSystemCertificates);
             builder = builder.with_allow_http(true).with_config(certificates, "true");
         }
-        Some(Ok(url)) if !url.has_secrets() => {}
+        Some(Ok(url)) if !url.has_user_or_query() => {}
         Some(_) => return Err(Error::Usage("AWS_ENDPOINT_URL must be http(s)://HOST[:PORT]".into())),
         None => {}
     }

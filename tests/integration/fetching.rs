@@ -118,6 +118,12 @@ fn hides_the_secrets_of_an_address() {
     for (text, shown) in [
         ("https://a.test/b?key=SECRET&SECRET&x={x}", "https://a.test/b?key=***&***&x={x}"),
         ("HTTP://SECRET:p@SECRET@a.test:80?SECRET==#SECRET", "HTTP://***@a.test:80?***"),
+        ("https://a.test/SECRET/v1/{z}/{x}/{y}.pbf", "https://a.test/***/***/{z}/{x}/{y}.pbf"),
+        ("https://a.test/SECRET-{z}-{x}/{y}.pbf;SECRET", "https://a.test/***{z}-{x}/{y}***"),
+        ("https://a.test/{z}/{x}/{y}/SECRET", "https://a.test/{z}/{x}/{y}/***"),
+        ("https://a.test/SECRET?x={x}", "https://a.test/***?x={x}"),
+        ("https://a.test/SECRET/roads.pmtiles", "https://a.test/***/roads.pmtiles"),
+        ("https://a.test/{z}/{x}/{y}.vector.pbf", "https://a.test/{z}/{x}/{y}.vector.pbf"),
         ("http://[::1]:8/ü@2x", "http://[::1]:8/%C3%BC@2x"),
     ] {
         let url = parse(text).unwrap();
@@ -130,4 +136,10 @@ fn hides_the_secrets_of_an_address() {
     let fingerprint = |query| parse(&format!("http://a.test/?{query}")).unwrap().fingerprint();
     assert_eq!(fingerprint("layer=a&access_token=1"), fingerprint("layer=a&access_token=2"));
     assert_ne!(fingerprint("layer=a&access_token=1"), fingerprint("layer=b&access_token=1"));
+    assert_eq!(fingerprint("key=0123456789abcdef"), fingerprint("key=fedcba9876543210"));
+    for name in ["key", "design", "author", "pass", "keyword"] {
+        let [one, other] =
+            ["highway", "amenity"].map(|value| parse(&format!("http://a.test/?{name}={value}")).unwrap());
+        assert_ne!(one.fingerprint(), other.fingerprint(), "{name}");
+    }
 }

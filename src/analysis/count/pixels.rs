@@ -47,7 +47,7 @@ impl Pixels {
             for steps in self.stack.groups((MOST_VALUES / area).max(1)) {
                 self.stack.read_planes(steps.clone(), piece, &mut planes)?;
                 for (values, period) in planes.chunks_mut(area).zip(&self.periods[steps]) {
-                    filter.map_or(Ok(()), |filter| keep_passing(filter, values))?;
+                    filter.map_or(Ok(()), |filter| keep_passing(filter, values, self.stack.grid().quantum()))?;
                     let totals = spans.iter().map(|(pixels, group)| (*group, Total::of(&values[pixels.clone()])));
                     totals
                         .filter(|(_, total)| total.count > 0)
@@ -60,10 +60,16 @@ impl Pixels {
 }
 
 /// Replaces the values that fail with NaN.
-fn keep_passing(filter: &Filter, values: &mut [f64]) -> Result<()> {
+fn keep_passing(filter: &Filter, values: &mut [f64], quantum: Option<f64>) -> Result<()> {
+    // 7000 times a scale of 0.0001 comes to a little over the 0.7 that it stands for.
+    let meant = |value: f64| {
+        let decimal =
+            |quantum: f64| Some((value * 1e9).round() / 1e9).filter(|near| (near - value).abs() < quantum * 1e-7);
+        quantum.and_then(decimal).unwrap_or(value)
+    };
     let mut table = TableBuilder::default();
     let column = table.column("value");
-    (0..).zip(&*values).for_each(|(row, value)| column.set(row, Value::Number(*value)));
+    (0..).zip(&*values).for_each(|(row, value)| column.set(row, Value::Number(meant(*value))));
     let passing = filter.rows(&table.finish(values.len()))?;
     values.iter_mut().zip(passing).filter(|(_, passes)| !passes).for_each(|(value, _)| *value = f64::NAN);
     Ok(())

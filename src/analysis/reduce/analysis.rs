@@ -7,6 +7,7 @@ use super::harvest::{self, Harvest};
 use super::measure::{Measurer, Totals};
 use super::program::Processes;
 use super::reading::Reading;
+use super::reads::Reads;
 use super::tasks::Portion;
 use super::{Measuring, Program, Tile};
 use crate::{Error, Result};
@@ -51,6 +52,15 @@ impl<'a> Mapper<'a> {
                 Self::Processes(Processes::new(program, options, *timeout_seconds)?)
             }
         })
+    }
+
+    pub fn reads(&self) -> Option<&Reads> {
+        if let Self::Processes(processes) = self { Some(&processes.reads) } else { None }
+    }
+
+    /// Once every tile is mapped.
+    pub fn finish(&self) -> Result<()> {
+        if let Self::Processes(processes) = self { processes.finish() } else { Ok(()) }
     }
 
     pub fn most_tiles_per_portion(&self) -> u64 {
@@ -101,9 +111,12 @@ impl Form {
         if self == Self::Lines {
             return format!("{{\"tile\":[{x},{y},{zoom}],\"result\":{result}}}\n");
         }
-        let mut properties =
-            Map::from_iter([("x".into(), x.into()), ("y".into(), y.into()), ("z".into(), zoom.into())]);
-        flatten(result, None, &mut properties);
+        let (mut properties, mut own) = (Map::new(), Map::new());
+        properties.extend([("x".into(), x.into()), ("y".into(), y.into()), ("z".into(), zoom.into())]);
+        flatten(result, None, &mut own);
+        for (name, value) in own {
+            properties.insert(if properties.contains_key(&name) { format!("result.{name}") } else { name }, value);
+        }
         let [west, south, east, north] = tile.bounds();
         let ring = [[west, south], [east, south], [east, north], [west, north], [west, south]];
         let geometry = json!({ "type": "Polygon", "coordinates": [ring] });

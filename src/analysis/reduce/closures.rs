@@ -106,7 +106,7 @@ impl Reduce {
             Ok(None)
         };
 
-        let job = Reducing::new(&division, &map_portion, &collect);
+        let job = Reducing::new(&division, &map_portion, &collect, None);
         let mut ledger = Ledger::temporary(&job, &self.runner.stop)?;
         on_event(Event::Start { zoom: division.zoom, tiles: division.area });
         let ending = self.runner.run(&job, &mut ledger, progress_bar(self.quiet));

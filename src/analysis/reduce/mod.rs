@@ -26,6 +26,7 @@ mod metric;
 mod outputs;
 mod program;
 mod reading;
+mod reads;
 mod recipe;
 #[cfg(feature = "http")]
 mod remote;

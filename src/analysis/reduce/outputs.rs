@@ -56,8 +56,15 @@ impl Outputs {
         self.ledger.clone().or_else(|| first.map(|path| path.with_added_extension("ledger")))
     }
 
-    /// Refuses what would destroy an input, another output, or something that is not a file.
+    /// Refuses a name that promises another format, and what would destroy an input, another output, or something that is not a file.
     pub(super) fn check(&self, inputs: &[PathBuf]) -> Result<()> {
+        let is_json = |path: &&Path| {
+            ["geojson", "json", "ndjson", "jsonl", "txt", ""].contains(&&*crate::export::extension(path))
+        };
+        if let Some(path) = self.results.path().filter(|path| !is_json(path)) {
+            let cause = "results are JSON; end the name in .geojson for a map, or .ndjson for lines";
+            return Err(Error::Usage(format!("{}: {cause}", path.display())));
+        }
         let (ledger, mut seen) = (self.ledger_path(), Vec::new());
         for path in [self.written.path(), self.results.path(), ledger.as_deref()].into_iter().flatten() {
             crate::export::refuse_to_overwrite(path, inputs.iter().map(PathBuf::as_path))?;

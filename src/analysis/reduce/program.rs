@@ -4,7 +4,8 @@
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
-use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
@@ -15,13 +16,17 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::reading::{Pool, Setback};
+use super::reads::{Reads, with_imports};
 use super::{Damaged, Layer, Tile, TileData};
 use crate::error::InFile;
 use crate::job::absolute;
 use crate::source::SECRET_URLS;
 use crate::{Error, Result};
 
-const NODE_WORKER: &str = concat!(include_str!("node/vector_tile.js"), include_str!("node/worker.js"));
+const NODE_WORKER: &str =
+    concat!(include_str!("node/vector_tile.js"), include_str!("node/reads.js"), include_str!("node/worker.js"));
+/// How Node ends if a script writes for a tile whose answer has been sent.
+const WROTE_LATE: i32 = 79;
 const MOST_ANSWER_BYTES: u64 = 512 << 20;
 /// How long a process has to end by itself once its input does.
 const GRACE: Duration = Duration::from_secs(2);
@@ -47,12 +52,12 @@ impl std::fmt::Display for Program {
 }
 
 impl Program {
-    /// The files that it can be seen to name.
+    /// The files that it can be seen to need before it runs.
     pub(super) fn files(&self) -> Vec<PathBuf> {
         match self {
             Self::Exec(command) => {
                 let words = command.split(['"', '\'']).flat_map(|part| part.split_whitespace().chain([part]));
-                words.map(PathBuf::from).filter(|path| path.is_file()).collect()
+                with_imports(words.map(PathBuf::from).filter(|path| path.is_file()).collect())
             }
             Self::Script(path) => vec![path.clone()],
         }
@@ -67,6 +72,7 @@ pub(super) struct Processes<'a> {
     idle: Pool<Process>,
     /// Until one has, a process that ends is taken to be broken for every tile.
     has_answered: AtomicBool,
+    pub reads: Arc<Reads>,
 }
 
 impl<'a> Processes<'a> {
@@ -75,7 +81,23 @@ impl<'a> Processes<'a> {
             std::fs::File::open(path).in_file(path)?;
         }
         let (timeout, (idle, has_answered)) = (Duration::from_secs(timeout_seconds.into()), Default::default());
-        Ok(Self { program, options: options.to_string(), timeout, idle, has_answered })
+        Ok(Self { program, options: options.to_string(), timeout, idle, has_answered, reads: Reads::new().into() })
+    }
+
+    /// Ends those that are left. It is an error if they turn out to have had more to write.
+    pub fn finish(&self) -> Result<()> {
+        let mut processes = self.idle.drain();
+        processes.iter_mut().for_each(|process| process.requests = None);
+        processes.iter_mut().try_for_each(|process| self.check_ending(&process.end()))
+    }
+
+    fn check_ending(&self, status: &std::io::Result<ExitStatus>) -> Result<()> {
+        let code = status.as_ref().ok().and_then(ExitStatus::code);
+        if matches!(self.program, Program::Script(_)) && code == Some(WROTE_LATE) {
+            let cause = "it calls write() some time after done(), when the tile has ended; call done() last";
+            return Err(Error::System(format!("{}: {cause}", self.program)));
+        }
+        Ok(())
     }
 
     /// What it writes for a tile, and its result.
@@ -96,7 +118,10 @@ impl<'a> Processes<'a> {
                 self.timeout.as_secs()
             ),
             Err(RecvTimeoutError::Disconnected) => {
-                let cause = format!("it ended with no result ({})", process.end());
+                let status = process.end();
+                self.check_ending(&status)?;
+                let status = status.map_or_else(|cause| cause.to_string(), |status| status.to_string());
+                let cause = format!("it ended with no result ({status})");
                 if self.has_answered.load(Ordering::Relaxed) {
                     return Err(Error::file(name, format!("{tile}: {cause}")).into());
                 }
@@ -128,7 +153,8 @@ impl<'a> Processes<'a> {
         let ((requests, asked), (answered, answers)) = (mpsc::channel(), mpsc::channel());
         // A pipe has no timeout, so a thread that can be abandoned does the talking.
         if let Some((input, output)) = child.stdin.take().zip(child.stdout.take()) {
-            std::thread::spawn(move || converse(input, BufReader::new(output), &asked, &answered));
+            let reads = self.reads.clone();
+            std::thread::spawn(move || converse(input, BufReader::new(output), &asked, &answered, &reads));
         }
         Ok(Process { child, requests: Some(requests), answers })
     }
@@ -176,21 +202,20 @@ struct Process {
 }
 
 impl Process {
-    /// Says how it ended.
-    fn end(&mut self) -> String {
+    fn end(&mut self) -> std::io::Result<ExitStatus> {
         self.requests = None;
         let start = Instant::now();
         while matches!(self.child.try_wait(), Ok(None)) && start.elapsed() < GRACE {
             std::thread::sleep(Duration::from_millis(1));
         }
         _ = self.child.kill();
-        self.child.wait().map_or_else(|cause| cause.to_string(), |status| status.to_string())
+        self.child.wait()
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.end();
+        _ = self.end();
     }
 }
 
@@ -209,6 +234,7 @@ struct Reply<'a> {
     #[serde(default, deserialize_with = "even_if_null")]
     result: Option<Value>,
     error: Option<String>,
+    read: Option<Vec<PathBuf>>,
 }
 
 fn even_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
@@ -221,9 +247,10 @@ fn converse(
     mut output: BufReader<ChildStdout>,
     requests: &Receiver<Vec<u8>>,
     answers: &Sender<Result<Answer, String>>,
+    reads: &Reads,
 ) {
     for request in requests {
-        let answer = input.write_all(&request).ok().and_then(|()| read_answer(&mut output).transpose());
+        let answer = input.write_all(&request).ok().and_then(|()| read_answer(&mut output, reads).transpose());
         if answer.is_none_or(|answer| answers.send(answer).is_err()) {
             return;
         }
@@ -234,7 +261,7 @@ fn converse(
 }
 
 /// Nothing if the process ends first.
-fn read_answer(output: &mut BufReader<ChildStdout>) -> Result<Option<Answer>, String> {
+fn read_answer(output: &mut BufReader<ChildStdout>, reads: &Reads) -> Result<Option<Answer>, String> {
     let (mut output, mut written, mut line) = (output.take(MOST_ANSWER_BYTES), Vec::new(), Vec::new());
     loop {
         line.clear();
@@ -261,9 +288,12 @@ fn read_answer(output: &mut BufReader<ChildStdout>) -> Result<Option<Answer>, St
                 written.extend(serde_json::from_str::<String>(text).map_err(|cause| refusal(&cause))?.bytes());
             }
             Some(json) => written.extend(json.bytes().chain(*b"\n")),
-            None if reply.result.is_none() && reply.error.is_none() => return Err(refusal(&"it says nothing")),
+            None if reply.result.is_none() && reply.error.is_none() && reply.read.is_none() => {
+                return Err(refusal(&"it says nothing"));
+            }
             None => {}
         }
+        reply.read.into_iter().flatten().try_for_each(|path| reads.note(path))?;
         if let Some(outcome) = reply.error.map(Err).or(reply.result.map(Ok)) {
             return Ok(Some(Answer { written, outcome }));
         }

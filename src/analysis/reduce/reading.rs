@@ -79,6 +79,11 @@ impl<T> Pool<T> {
         make(before)
     }
 
+    /// Those that are idle.
+    pub fn drain(&self) -> Vec<T> {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner).0)
+    }
+
     pub fn give_back(&self, idle: T) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).0.push(idle);
     }

@@ -19,6 +19,9 @@ pub(crate) struct Recipe {
     pub(super) options: serde_json::Value,
     pub(super) results: Option<Form>,
     pub(super) skip_bad: bool,
+    /// Changes with the files that a command names, so that a cluster takes it for another job.
+    #[serde(default)]
+    code: u64,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -72,8 +75,11 @@ impl Recipe {
         if let Analysis::Program { program: Program::Script(path), .. } = &mut analysis {
             *path = absolute(path);
         }
+        let files = if let Analysis::Program { program, .. } = &analysis { program.files() } else { Vec::new() };
+        let stamps = String::from_iter(files.iter().filter_map(|path| job::Identity::stamp(path).ok()));
+        let code = xxhash_rust::xxh3::xxh3_64(stamps.as_bytes());
         let (sources, options) = (job.sources.iter().map(source).collect(), job.options.clone());
-        Self { sources, analysis, options, results, skip_bad: job.skip_bad }
+        Self { sources, analysis, options, results, skip_bad: job.skip_bad, code }
     }
 }
 
@@ -105,6 +111,6 @@ impl job::Recipe for Recipe {
         let reading = Reading::new(&sources, &self.options, self.skip_bad, Stop::default());
         let map = |portion: &Portion| mapper.map(&reading, portion, self.results);
         let collect = |_, _: &[u8]| Err(Error::System("only the job's submitter collects results".into()));
-        workshop.serve(&Reducing::new(&Division::default(), &map, &collect))
+        workshop.serve(&Reducing::new(&Division::default(), &map, &collect, mapper.reads()))
     }
 }

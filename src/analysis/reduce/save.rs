@@ -13,7 +13,8 @@ use super::harvest::{Harvest, Tally};
 use super::measure::Totals;
 use super::outputs::Streams;
 use super::reading::Reading;
-use super::tasks::{Collected, Division, Portion, Reducing, progress_bar, without_resuming};
+use super::reads::Audit;
+use super::tasks::{Collected, Division, Portion, Receipt, Reducing, progress_bar, without_resuming};
 use super::{Analysis, Destination, Outputs, Recipe, Reduce, Summary};
 use crate::error::InFile;
 use crate::job::{Ending, Identity, Ledger, Progress};
@@ -53,12 +54,20 @@ impl Collection<'_> {
     }
 
     /// Takes up where a ledger left off, or says why it cannot.
-    fn resume(&mut self, ledger: &Ledger) -> Result<Option<String>> {
+    fn resume(&mut self, ledger: &Ledger, audit: &mut Audit) -> Result<Option<String>> {
         let (mut tally, mut portions, mut lengths) = (Tally::default(), 0, [0; 2]);
-        ledger.receipts(|collected: Collected| {
-            tally.add(&collected.tally);
-            (portions, lengths) = (portions + 1, collected.lengths);
+        let mut reads = Vec::new();
+        ledger.receipts(|receipt| match receipt {
+            Receipt::Collected(collected) => {
+                tally.add(&collected.tally);
+                (portions, lengths) = (portions + 1, collected.lengths);
+            }
+            Receipt::Mapped(read) => reads.push(read),
         })?;
+        reads.iter().for_each(|read| audit.add(read));
+        if let Some(doubt) = reads.iter().find_map(|read| audit.doubt(read)) {
+            return Ok(Some(doubt));
+        }
         if !self.streams.reach(lengths) {
             return Ok(Some("its draft has been cut short or removed".into()));
         }
@@ -90,7 +99,7 @@ impl Reduce {
         let reading = Reading::new(&self.sources, &self.options, self.skip_bad, self.runner.stop.clone());
         let map = |portion: &Portion| mapper.map(&reading, portion, form);
         let collect = |index, parcel: &[u8]| Ok(Some(collected().collect(index, parcel)?).filter(|_| path.is_some()));
-        let job = Reducing::new(&division, &map, &collect);
+        let job = Reducing::new(&division, &map, &collect, mapper.reads());
         let is_printing = path.is_none() && [&outputs.written, &outputs.results].contains(&&Destination::Stdout);
         let mut bar = progress_bar(self.quiet || is_printing && std::io::stdout().is_terminal());
 
@@ -98,6 +107,7 @@ impl Reduce {
         let Some(((mut ledger, identity), path)) = ledger.zip(identity).zip(path.as_ref()) else {
             let ending = self.runner.submit(&recipe, &job, &mut Ledger::temporary(&job, &self.runner.stop)?, bar);
             without_resuming(ending, self.runner.stop.check().is_err())?;
+            mapper.finish()?;
             return self.report(
                 collection.into_inner().unwrap_or_else(PoisonError::into_inner),
                 &mapper,
@@ -107,7 +117,7 @@ impl Reduce {
         };
         let earlier = ledger.record::<Value>()?.filter(|_| !outputs.restart).map(|record| record.identity);
         let obstacle = match earlier.as_ref().map(|earlier| identity.changes_since(earlier)) {
-            Some(None) => collected().resume(&ledger)?,
+            Some(None) => collected().resume(&ledger, &mut job.audit.lock().unwrap_or_else(PoisonError::into_inner))?,
             changes => changes.flatten(),
         };
         let is_resumed = earlier.is_some() && obstacle.is_none();
@@ -126,7 +136,12 @@ impl Reduce {
             };
             self.runner.submit(&recipe, &job, &mut ledger, watch)
         };
-        let ending = run();
+        let mut ending = run();
+        if let Ok(Ending::Done) = ending
+            && let Err(error) = mapper.finish()
+        {
+            (ending, has_work_to_keep) = (Err(error), false);
+        }
         drop(bar);
         let collection = collection.into_inner().unwrap_or_else(PoisonError::into_inner);
         let outcome = match ending {

@@ -46,7 +46,7 @@ impl Source {
     /// Whether text is meant as the address of tiles, and not as an archive here or in a bucket.
     pub fn is_url(text: &str) -> bool {
         let archive = Path::new(text.split('#').next().unwrap_or(text));
-        text.contains("://") && !(crate::storage::is_object(archive) && tiles::reads(archive))
+        (text.contains("://") || text.contains("{z}")) && !(crate::storage::is_object(archive) && tiles::reads(archive))
     }
 
     /// With only some layers.
@@ -62,6 +62,8 @@ impl Source {
     /// The index of the source of a name.
     pub fn find(sources: &[Self], name: &str) -> Result<usize> {
         sources.iter().position(|source| source.name == name).ok_or_else(|| {
+            // An address that is given in place of a name may hold a token.
+            let name = if Self::is_url(name) { "with a URL for its name" } else { name };
             let names = || sources.iter().map(|source| source.name.as_str());
             let known = Vec::from_iter(names()).join(", ");
             Error::Usage(format!("there is no source `{name}`, only {known}{}", suggestion(name, names())))
@@ -89,7 +91,7 @@ impl Source {
                     "its rate must be from 0.001 to a million requests a second".into()
                 }
                 Place::Url(url) if !["{z}", "{x}", "{y}"].iter().all(|name| url.reveal().contains(name)) => {
-                    format!("{url} must hold {{z}}, {{x}} and {{y}}")
+                    "its URL must hold {z}, {x} and {y}".into()
                 }
                 Place::Url(_) if !cfg!(feature = "http") => "this build lacks the feature `http`".into(),
                 Place::Archive(path) if !tiles::reads(path) => {

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::area::Coverer;
 use super::cover::{Cover, Run, too_large};
 use super::harvest::Tally;
+use super::reads::{Audit, Read, Reads};
 use super::{Area, Reduce, Source, Tile, reading};
 use crate::job::{Ending, Job, Output, Plan, Planned, Progress, Stage, TaskId};
 use crate::source::tiles::{Archive, DEEPEST_ZOOM};
@@ -49,6 +51,13 @@ impl Portion {
 pub(super) enum Task {
     Map(Portion),
     Collect(u32),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub(super) enum Receipt {
+    Collected(Collected),
+    Mapped(Read),
 }
 
 /// What collecting a portion added, and how long that left each stream.
@@ -173,17 +182,20 @@ pub(super) struct Reducing<'a> {
     map: MapPortion<'a>,
     collect: Collect<'a>,
     failures_in_a_row: AtomicU32,
+    /// Of a map function in another process.
+    reads: Option<&'a Reads>,
+    pub audit: Mutex<Audit>,
 }
 
 impl<'a> Reducing<'a> {
-    pub fn new(division: &'a Division, map: MapPortion<'a>, collect: Collect<'a>) -> Self {
-        Self { division, map, collect, failures_in_a_row: AtomicU32::new(0) }
+    pub fn new(division: &'a Division, map: MapPortion<'a>, collect: Collect<'a>, reads: Option<&'a Reads>) -> Self {
+        Self { division, map, collect, failures_in_a_row: AtomicU32::new(0), reads, audit: Mutex::default() }
     }
 }
 
 impl Job for Reducing<'_> {
     type Task = Task;
-    type Receipt = Collected;
+    type Receipt = Receipt;
     const STAGES: &'static [Stage] = &[Stage::new("map", "tiles"), Stage::new("collect", "portions")];
 
     fn plan(&self, plan: &mut dyn Plan<Task>) -> Result<()> {
@@ -208,17 +220,21 @@ impl Job for Reducing<'_> {
         Ok(())
     }
 
-    fn run(&self, task: &Task, parcels: &[&[u8]]) -> Result<Output<Collected>> {
+    fn run(&self, task: &Task, parcels: &[&[u8]]) -> Result<Output<Receipt>> {
         match task {
             Task::Collect(index) => {
                 let receipt = (self.collect)(*index, parcels.first().copied().unwrap_or_default());
                 // It cannot be tried again, as some of it may have been written.
-                Ok(Output { parcels: Vec::new(), receipt: receipt.map_err(|error| Error::System(error.to_string()))? })
+                let receipt = receipt.map_err(|error| Error::System(error.to_string()))?;
+                Ok(Output { parcels: Vec::new(), receipt: receipt.map(Receipt::Collected) })
             }
             Task::Map(portion) => match (self.map)(portion) {
                 Ok(parcel) => {
                     self.failures_in_a_row.store(0, Ordering::Relaxed);
-                    Ok(Output::parcels(vec![parcel]))
+                    Ok(Output {
+                        parcels: vec![parcel],
+                        receipt: self.reads.map(|reads| Receipt::Mapped(reads.receipt())),
+                    })
                 }
                 Err(error @ Error::File { .. })
                     if self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1 >= MOST_FAILURES_IN_A_ROW =>
@@ -235,6 +251,14 @@ impl Job for Reducing<'_> {
             Task::Map(portion) => format!("portion {}", portion.index + 1),
             Task::Collect(index) => format!("collecting portion {}", index + 1),
         }
+    }
+
+    /// A cluster may hold results that no output's ledger has seen.
+    fn is_intact(&self, _: &Task, receipt: &Receipt) -> Result<bool> {
+        let Receipt::Mapped(read) = receipt else { return Ok(true) };
+        let mut audit = self.audit.lock().unwrap_or_else(PoisonError::into_inner);
+        audit.add(read);
+        Ok(audit.doubt(read).is_none())
     }
 
     fn is_local(&self, stage: usize) -> bool {

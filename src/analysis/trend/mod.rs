@@ -136,6 +136,15 @@ impl Trend {
             )
         })?;
         let within = options.regions(&mut notes)?;
+        let holds_some = |regions: &Regions, block| {
+            let mut holds = false;
+            regions.divide(stack.grid(), stack.block(block), &mut |_, zones| holds |= !zones.is_empty());
+            holds
+        };
+        if within.as_ref().is_some_and(|regions| !(0..stack.blocks()).any(|block| holds_some(regions, block))) {
+            let path = stack.grid().path().display();
+            return Err(Error::Usage(format!("{path}: none of its pixels is in the region; check --within or --bbox")));
+        }
         options.inputs.iter_mut().chain(&mut options.within).for_each(|path| *path = absolute(path));
         Ok(Self { options, stack, transform, within, notes })
     }

@@ -195,6 +195,13 @@ impl Measurements {
         if self.is_flipped { turned_over } else { DAffine2::IDENTITY }
     }
 
+    /// The step between values, if they are whole numbers that a scale or an offset unpacks.
+    pub fn quantum(&self) -> Option<f64> {
+        use super::bands::Sample::{F32, F64};
+        let Packing { scale, offset } = self.packing(0);
+        (!matches!(self.dataset.bands.sample, F32 | F64) && (scale, offset) != (1.0, 0.0)).then_some(scale.abs())
+    }
+
     /// The longitude and latitude of a pixel's centre, if it is on the Earth.
     pub fn centre_of(&self, pixel: UVec2) -> Option<DVec2> {
         self.placement.place_of(self.flip().transform_point2(pixel.as_dvec2() + 0.5))

@@ -93,6 +93,7 @@ fn a_region_leaves_the_rest_without_data() {
         folder.ok(&format!("trend stack.tif {within} -o {output}"));
     }
     assert!(folder.read("a.tif") == folder.read("b.tif"));
+    folder.fails("trend stack.tif --bbox 0,10,1,11 -o c.tif", 2, &["none of its pixels"]);
     let found = bands(&folder, "a.tif");
     for (pixel, (x, y)) in (0..2100 * 16).map(|pixel| (pixel, (pixel % 2100, pixel / 2100))) {
         let results = [0, 1, 3].map(|band| found[band][pixel]);

@@ -52,3 +52,21 @@ fn a_projected_raster_gives_the_counts_of_its_centres_taken_as_points() {
         assert_eq!(of_pixels, counts("centres.csv"));
     }
 }
+
+#[test]
+fn a_value_equals_the_decimal_that_it_was_stored_for() {
+    let folder = Folder::new();
+    let count =
+        |arguments: &str| printed(&folder, &format!("count {arguments}"))[1].split(',').next().unwrap().to_owned();
+    let values = [0.3_f32.into(), 0.3, 0.300_000_1, 0.5];
+    let grid = Tiff::new([4, 1], [0.0, 1.0, 1.0]);
+    grid.write(&folder, "floats.tif", 1, |_, x, _| values[x]);
+    for (filter, expected) in [("value=0.3", "2"), ("value>0.3", "2"), ("value<0.50000001", "4")] {
+        assert_eq!(count(&format!("floats.tif --where {filter}")), expected, "{filter}");
+    }
+    // It holds 6999, 7000 and 7001, with a scale of 0.0001.
+    folder.write("ndvi.tif", include_bytes!("../../fixtures/raster/ndvi.tif"));
+    for filter in ["value<0.7", "value=0.7", "value>0.7"] {
+        assert_eq!(count(&format!("ndvi.tif --where {filter}")), "1", "{filter}");
+    }
+}

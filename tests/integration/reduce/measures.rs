@@ -155,3 +155,16 @@ fn a_damaged_tile_is_named_and_the_run_resumes_without_it() {
     assert_eq!([&whole["tiles"], &whole["set_aside"]], [15, 1]);
     assert_eq!(folder.names(), ["resumed.geojson", "town.mbtiles", "whole.geojson"]);
 }
+
+#[test]
+fn a_float_equals_its_decimal_and_results_are_not_saved_under_another_formats_name() {
+    let folder = town_folder();
+    let tree = |height| ("trees", point!(x: 5, y: 5).into(), vec![("height", MvtValueRef::Float(height))]);
+    write_mbtiles(&folder, "trees.mbtiles", town().take(1).map(|tile| (tile, encoded(&[tree(0.3), tree(0.4)]))));
+    for filter in ["height=0.3", "height>0.3"] {
+        assert_eq!(reduced(&folder, &format!("--source trees.mbtiles --where {filter}"))["features"], 1);
+    }
+    for name in ["tiles.csv", "west.mbtiles"] {
+        folder.fails(&format!("reduce --source town.mbtiles -o {name}"), 2, &[name, ".ndjson"]);
+    }
+}

@@ -151,3 +151,88 @@ fn a_killed_job_resumes_unless_its_script_has_changed() {
     assert_eq!(rerun(&|| folder.write(".out.written-draft", "")), 16);
     assert_eq!(rerun(&|| script(&folder, &format!("{body} "))), 16);
 }
+
+/// The sum of a job that fails on its last tile while a file holds `N` as 1, and is run again with `N` as `then`; and
+/// whether that resumed it.
+fn sum_after_a_change(
+    folder: &Folder,
+    run: &dyn Fn() -> Output,
+    (name, text): (&str, &str),
+    then: u32,
+) -> (Value, bool) {
+    folder.write(name, text.replace("<N>", "1"));
+    folder.write("fail", "");
+    assert!(!run().status.success() && folder.path("out.ledger").exists());
+    std::fs::remove_file(folder.path("fail")).unwrap();
+    if then != 1 {
+        folder.write(name, text.replace("<N>", &then.to_string()));
+    }
+    let (totals, notes) = report(run());
+    (totals["sum"].clone(), notes.contains("run was resumed"))
+}
+
+#[test]
+fn a_job_starts_again_if_what_its_script_imports_or_reads_has_changed() {
+    let (common, modern) = ("module.exports = <N>;", "export default <N>;");
+    for (script, head, value, file) in [
+        ("map.js", "const n = require('./lib/outer'); module.exports =", "n", ("lib/inner.js", common)),
+        ("map.js", "module.exports =", "tile[1] > 1024 ? require('./n.json') : 1", ("n.json", "<N>")),
+        ("map.js", "module.exports =", "+require('fs').readFileSync('n.txt', 'utf8')", ("n.txt", "<N>")),
+        ("map.js", "module.exports =", "(await import('./n.mjs')).default", ("n.mjs", modern)),
+        ("map.mjs", "import n from './n.mjs'; export default", "n", ("n.mjs", modern)),
+    ] {
+        let folder = town_folder();
+        folder.write("lib/outer.js", "module.exports = require('./inner');");
+        let fails = "tile + '' === '2051,1027,12' && await fs.promises.stat('fail').catch(() => null)";
+        let fs = if script == "map.js" { "const fs = require('fs');" } else { "import fs from 'fs';" };
+        folder.write(script, format!("{fs} {head} async (_, tile, write, done) => done({fails}, {value});"));
+        let run = || folder.run(&format!("reduce --source town.mbtiles --map {script} --tries 1 --workers 2 -o out"));
+        let changed = if value.starts_with("tile") { 4 + 12 * 10 } else { 160 };
+        assert_eq!(sum_after_a_change(&folder, &run, file, 1), (json!(16), true), "{value}");
+        assert_eq!(sum_after_a_change(&folder, &run, file, 10), (json!(changed), false), "{value}");
+    }
+}
+
+#[test]
+fn a_command_starts_again_if_code_beside_it_or_a_file_that_it_reports_has_changed() {
+    let answer = r#"while read -r line; do case $line in *2051,1027*) [ -e fail ] && exit;; esac
+        echo "{\"read\":[\"$PWD/n.txt\"],\"result\":$((a * $(cat n.txt)))}"; done"#;
+    for file in [("lib/deep/a.sh", "a=<N>"), ("n.txt", "<N>"), ("unrelated.sh", "<N>")] {
+        let folder = town_folder();
+        folder.write("map.sh", format!(". lib/deep/a.sh; {answer}"));
+        folder.write("lib/deep/a.sh", "a=1");
+        folder.write("n.txt", "1");
+        let run = || exec(&folder, "--raw town --tries 1 --workers 1 -o out", "sh map.sh");
+        let expected = if file.0 == "unrelated.sh" { (json!(16), true) } else { (json!(160), false) };
+        assert_eq!(sum_after_a_change(&folder, &run, file, 10), expected, "{file:?}");
+    }
+}
+
+#[test]
+fn a_module_that_changes_during_a_job_ends_it() {
+    let folder = town_folder();
+    folder.write("n.js", "module.exports = 1;");
+    let change = "require('fs').writeFileSync('n.js', 'module.exports = 10;'); process.exit();";
+    script(
+        &folder,
+        &format!("const n = require('./n'); if (tile[0] === 2050 && n === 1) {{ {change} }} done(null, n);"),
+    );
+    let command = "reduce --source town.mbtiles --map map.js --workers 1 -o out";
+    folder.fails(command, 1, &["n.js has changed since the job began"]);
+    assert_eq!(report(folder.run(command)).0["sum"], 160);
+}
+
+#[test]
+fn what_is_written_after_done_is_kept_or_is_an_error() {
+    let (folder, command) = (town_folder(), "reduce --source town.mbtiles --map map.js -o out --results out.geojson");
+    script(&folder, "done(null, { x: 1 }); write('a'); Promise.resolve().then(() => write('b'));");
+    folder.ok(command);
+    assert_eq!(folder.read("out"), b"ab".repeat(16));
+    let squares: Value = serde_json::from_slice(&folder.read("out.geojson")).unwrap();
+    assert_eq!(squares["features"][0]["properties"], json!({ "x": 2048, "y": 1024, "z": 12, "result.x": 1 }));
+    for tiles in ["true", "tile + '' === '2051,1027,12'"] {
+        script(&folder, &format!("done(null, 1); if ({tiles}) setTimeout(() => write('late'), 50);"));
+        folder.fails(command, 1, &["call done() last"]);
+        assert_eq!(folder.read("out"), b"ab".repeat(16));
+    }
+}

@@ -97,6 +97,32 @@ fn a_job_resumes_with_a_new_token_and_never_shows_one() {
 }
 
 #[test]
+fn a_token_in_the_path_is_never_shown_and_another_path_is_another_job() {
+    let (folder, server, web) = served();
+    for Tile { x, y, .. } in town() {
+        folder.write(&format!("web/SECRET/12/{x}/{y}.pbf"), town_tile(Tile { zoom: 12, x, y }));
+        folder.write(&format!("web/other/12/{x}/{y}.pbf"), town_tile(Tile { zoom: 12, x, y: 0 }));
+    }
+    let at = |path: &str| web.replace("?access_token=SECRET", "").replace("{z}", &format!("{path}/{{z}}"));
+    server.fail_always("/2050/1025", Fault::Status(403));
+    let output = folder.run(&format!("reduce {} --tries 1 -o out.ndjson", at("SECRET")));
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert!(message.contains("/***/12/2050/1025.pbf: the server answers 403") && !message.contains("SECRET"));
+    assert!(folder.path("out.ndjson.ledger").exists());
+    for name in folder.names().iter().filter(|name| *name != "web") {
+        assert!(!String::from_utf8_lossy(&folder.read(name)).contains("SECRET"), "{name}");
+    }
+    server.reset();
+    assert_eq!(report(folder.run(&format!("reduce {} -o out.ndjson", at("other")))).0["features"], 16 * 3);
+
+    let url = server.url("SECRET/{z}/{x}/{y}.pbf");
+    for wrong in [at("SECRET").replace("http://", ""), format!("--source town.mbtiles --cover {url}")] {
+        let output = folder.run(&format!("reduce {wrong}"));
+        assert!(output.status.code() == Some(2) && !String::from_utf8_lossy(&output.stderr).contains("SECRET"));
+    }
+}
+
+#[test]
 fn a_server_that_refuses_everything_is_soon_left_alone() {
     let (folder, server, web) = served();
     server.fail_always("", Fault::Status(401));

@@ -1,11 +1,18 @@
 // Runs a map script of tile-reduce as a worker of `terrella reduce --exec`. Arguments: SCRIPT, and the raw sources' names.
 
 (async () => {
+  // The exit status that program.rs knows by the same name.
+  const WROTE_LATE = 79;
   const [script, raw] = [process.argv[1], JSON.parse(process.argv[2])];
   const send = process.stdout.write.bind(process.stdout);
   // What the script has written for the tile in hand, and how that tile is ended.
   let written = null;
   let fail = null;
+
+  // Terrella reads only while a tile is in hand, and a full pipe would stop both.
+  const unsent = [];
+  const sendReads = () => unsent.length && send(`${JSON.stringify({ read: unsent.splice(0) })}\n`);
+  const reads = watchReads((file) => unsent.push(file) && written && sendReads());
 
   // As under tile-reduce, what a script prints is output. With no tile in hand, it is taken for a log.
   process.stdout.write = (chunk, ...rest) => {
@@ -22,6 +29,7 @@
     map = require(script);
   } catch (error) {
     if (!["ERR_REQUIRE_ESM", "ERR_REQUIRE_ASYNC_MODULE"].includes(error.code)) throw error;
+    reads.watchImports();
     map = await import(require("url").pathToFileURL(script));
   }
   if (typeof map !== "function") map = map?.default;
@@ -38,33 +46,44 @@
 
   function mapTile({ tile, sources }) {
     const own = (written = []);
-    const write = (data) => void own.push(typeof data === "string" ? data : JSON.stringify(data));
-    const done = (error, result) => {
-      if (written !== own) return;
-      let reply;
-      try {
-        if (error) throw error;
-        const text = own.length ? `"write":${JSON.stringify(Buffer.from(own.join("")).toString())},` : "";
-        reply = `{${text}"result":${JSON.stringify(result) ?? "null"}}`;
-      } catch (cause) {
-        reply = JSON.stringify({ error: describe(cause) });
-      }
+    let ending = null;
+    sendReads();
+    const write = (data) => {
+      if (written !== own) process.exit(WROTE_LATE);
+      own.push(typeof data === "string" ? data : JSON.stringify(data));
+    };
+    const reply = () => {
+      reads.catchUp();
+      const text = own.length ? `"write":${JSON.stringify(Buffer.from(own.join("")).toString())},` : "";
       written = fail = null;
       process.stdin.ref();
-      send(`${reply}\n`);
+      send(`{${text}${ending}}\n`);
     };
-    fail = (error) => done(error || new Error(`it threw ${error}`));
+    const refusal = (cause) => `"error":${JSON.stringify(describe(cause))}`;
+    const done = (error, result) => {
+      if (ending) return;
+      try {
+        ending = error ? refusal(error) : `"result":${JSON.stringify(result) ?? "null"}`;
+      } catch (cause) {
+        ending = refusal(cause);
+      }
+      // What is written just after still belongs to the tile.
+      setImmediate(reply);
+    };
+    fail = (error) => {
+      if (written !== own) throw error;
+      error ||= new Error(`it threw ${error}`);
+      if (ending) ending = refusal(error);
+      else done(error);
+    };
+    const failThis = fail;
     try {
       for (const name in sources) sources[name] = vectorTile(Buffer.from(sources[name], "base64"), tile, raw.includes(name));
-      const returned = map(sources, tile, write, done);
-      if (written === own) {
-        returned?.catch?.(fail);
-        // With nothing else to wait for, Node will now say so.
-        process.stdin.unref();
-      }
+      map(sources, tile, write, done)?.catch?.(failThis);
+      // With nothing else to wait for, Node will now say so.
+      if (!ending) process.stdin.unref();
     } catch (error) {
-      if (written !== own) throw error;
-      fail(error);
+      failThis(error);
     }
   }
 
