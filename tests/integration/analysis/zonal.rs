@@ -64,9 +64,14 @@ fn a_value_equals_the_decimal_that_it_was_stored_for() {
     for (filter, expected) in [("value=0.3", "2"), ("value>0.3", "2"), ("value<0.50000001", "4")] {
         assert_eq!(count(&format!("floats.tif --where {filter}")), expected, "{filter}");
     }
-    // It holds 6999, 7000 and 7001, with a scale of 0.0001.
-    folder.write("ndvi.tif", include_bytes!("../../fixtures/raster/ndvi.tif"));
-    for filter in ["value<0.7", "value=0.7", "value>0.7"] {
-        assert_eq!(count(&format!("ndvi.tif --where {filter}")), "1", "{filter}");
+    // Its 24 rows hold the column. Seven times a scale of 0.1 is a little over 0.7.
+    let mut stack = include_bytes!("../../fixtures/raster/stack.tif").to_vec();
+    for (old, new) in [(">0.5<", ">0.1<"), (">10<", ">00<")] {
+        let at = stack.windows(old.len()).position(|bytes| bytes == old.as_bytes()).unwrap();
+        stack[at..at + new.len()].copy_from_slice(new.as_bytes());
+    }
+    folder.write("scaled.tif", stack);
+    for (filter, columns) in [("value<0.7", 7), ("value=0.7", 1), ("value>0.7", 36)] {
+        assert_eq!(count(&format!("scaled.tif --band 1 --where {filter}")), (24 * columns).to_string(), "{filter}");
     }
 }
