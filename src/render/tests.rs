@@ -60,7 +60,7 @@ fn every_assembled_shader_is_valid() {
     sources.extend((0..=paints.len()).map(|count| shaders::compose(&paints[..count])));
     sources.extend([false, true].into_iter().flat_map(|flag| [shaders::cover(flag), shaders::present(flag)]));
     sources.push(shaders::STAMP.into());
-    sources.push(trend::SHADER.into());
+    sources.extend([false, true].into_iter().flat_map(|flag| [trend::shader(flag, false), trend::shader(flag, true)]));
     let errors: Vec<_> = sources.iter().filter_map(|source| validated(source).err()).collect();
     assert!(errors.is_empty(), "{} of {} are not valid; the first:\n{}", errors.len(), sources.len(), errors[0]);
 }
@@ -100,9 +100,8 @@ fn rust_structs_match_their_shaders() {
     assert_layout!(shaders::present(false), "Present", PresentUniform: origin, canvas_stride);
     assert_layout!(shaders::raster(&projecting, Lookup::Grid), "Page", PageUniform: local_from_chart, origin_sin_cos,
         offset, per_lon, per_lat, low, high, texels_per_radian);
-    assert_layout!(trend::SHADER, "Steps", trend::StepsUniform: count, first, times);
-    assert_layout!(trend::SHADER, "Fit", trend::Fit: count, origin, mean_time, mean_value, spread, slope, error,
-        error_unit, last, drop, drop_step);
+    assert_layout!(trend::shader(true, true), "Steps", trend::StepsUniform: count, first, total, gap, bias, times);
+    assert_eq!(wgsl_layout(&trend::shader(true, true), "Fit").0, trend::FIT_BYTES);
 
     let members = |name| wgsl_layout(&trace, name).1.into_iter().map(|(name, _)| name).collect::<Vec<_>>().join(" ");
     assert_eq!(members("Lobe"), "sides side_inks meridians shifts");

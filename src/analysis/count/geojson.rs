@@ -73,10 +73,10 @@ fn geometry(groups: &Groups, (zoom, group): Place) -> Json {
 /// As they were understood, so that they mean the same in the plane: closed over a pole, along great circles, and on
 /// past ±180 rather than round the world. Outer rings are anticlockwise, as RFC 7946 asks.
 fn rings_of(polygon: &Polygon) -> Vec<Vec<[f64; 2]>> {
+    let [west, east] = polygon.rings.first().map_or([0; 2], |outer| rings::lon_range(outer));
+    let shift = (west.midpoint(east) + TURN / 2).div_euclid(TURN) * TURN;
     let ring = |(index, ring): (usize, &Vec<Position>)| {
-        let shift =
-            (polygon.rings[0][0][0].abs() > TURN / 2).then(|| (polygon.rings[0][0][0] + TURN / 2).div_euclid(TURN));
-        let degrees = |&[lon, lat]: &Position| DVec2::new((lon - shift.unwrap_or(0) * TURN) as f64, lat as f64);
+        let degrees = |&[lon, lat]: &Position| DVec2::new((lon - shift) as f64, lat as f64);
         let mut places = Vec::from_iter(ring.iter().map(|position| degrees(position) / UNITS_PER_DEGREE));
         if (rings::area(ring) < 0) == (index == 0) {
             places[1..].reverse();

@@ -151,8 +151,8 @@ fn zones_in(raster: &Measurements, pixels: Rectangle) -> Result<Vec<u64>> {
     // Turning these bits over makes numbers sort as their bits do. Adding zero turns -0 into 0.
     let group = |value: f64| (value + 0.0).to_bits() ^ if value < 0.0 { u64::MAX } else { 1 << 63 };
     let mut zones = vec![OUTSIDE; pixels.area()];
-    raster.read(0..1, pixels, &mut |_, first, values| {
-        let present = zones[first..].iter_mut().zip(values).filter(|(_, value)| !value.is_nan());
+    raster.read(0..1, pixels, &mut |_, first, run| {
+        let present = zones[first..].iter_mut().zip(run.values()).filter(|(_, value)| !value.is_nan());
         present.for_each(|(zone, value)| *zone = group(*value));
     })?;
     Ok(zones)

@@ -14,7 +14,7 @@ pub use self::dating::Dating;
 use self::dating::Times;
 use crate::query::dates::{DAY, calendar, midnight};
 use crate::scene::{Input, Reading};
-use crate::source::raster::{Measurements, Rectangle, Take};
+use crate::source::raster::{Coding, Measurements, Rectangle, Take};
 use crate::{Error, Result};
 
 const SECONDS_A_YEAR: f64 = 365.25 * DAY as f64;
@@ -103,6 +103,11 @@ impl Stack {
         &self.files[0]
     }
 
+    /// How it can be read as codes, if every step can be read in the same way.
+    pub fn coding(&self) -> Option<Coding> {
+        self.files.iter().flat_map(Measurements::codings).reduce(|all, own| all.filter(|_| own == all))?
+    }
+
     /// The size of an output's tiles. They are low where the stack is stored in very wide strips.
     pub fn tile(&self) -> UVec2 {
         UVec2::new(TILE_SIDE, 1 << (MOST_BLOCK / self.chunk.x).clamp(16, TILE_SIDE).ilog2())
@@ -156,7 +161,7 @@ impl Stack {
     pub fn read_planes(&self, steps: Range<usize>, pixels: Rectangle, planes: &mut Vec<f64>) -> Result<()> {
         planes.resize(steps.len() * pixels.area(), 0.0);
         self.read(steps.clone(), pixels, &mut |step, pixel, run| {
-            planes[(step - steps.start) * pixels.area() + pixel..][..run.len()].copy_from_slice(run);
+            planes[(step - steps.start) * pixels.area() + pixel..][..run.length].copy_from_slice(run.values());
         })
     }
 
@@ -167,8 +172,8 @@ impl Stack {
         let follows = |((a, one), _): &((usize, usize), usize), (next, _): &(_, usize)| (*a, one + 1) == *next;
         layers.chunk_by(follows).try_for_each(|run| {
             let (file, first) = run[0].0;
-            let take = &mut |layer: usize, pixel, values: &[f64]| take(run[layer - first].1, pixel, values);
-            self.files[file].read(first..first + run.len(), pixels, take)
+            let layers = first..first + run.len();
+            self.files[file].read(layers, pixels, &mut |layer, pixel, values| take(run[layer - first].1, pixel, values))
         })
     }
 }

@@ -9,7 +9,8 @@ use super::bands::{Bands, Samples};
 use super::dataset::{Dataset, Purpose, Store};
 use super::labels::Packing;
 use super::placement::Placement;
-use super::{GeoKeys, Options, Rectangle, guarded};
+use super::run::Run;
+use super::{Coding, GeoKeys, Options, Rectangle, guarded};
 use crate::source::crs::Crs;
 use crate::{Error, Result};
 
@@ -18,8 +19,8 @@ const RUN: u32 = 512;
 /// The most values that are decoded at once, where that can be chosen.
 const MOST_DECODED: usize = 1 << 23;
 
-/// Is given a layer, the index of a pixel in the rectangle that is read, and the values from there on along its row.
-pub(crate) type Take<'a> = dyn FnMut(usize, usize, &[f64]) + 'a;
+/// Is given a layer, the index of a pixel in the rectangle that is read, and a run of pixels from there on.
+pub(crate) type Take<'a> = dyn FnMut(usize, usize, Run) + 'a;
 
 /// The bands or time steps of one file, which are its *layers*.
 pub(crate) struct Measurements {
@@ -109,7 +110,7 @@ impl Measurements {
         self.flipped(pixels).divided(size).map(|piece| self.flipped(piece))
     }
 
-    /// Passes on every value of some layers in a rectangle, with NaN for those that are missing.
+    /// Passes on every pixel of some layers in a rectangle.
     pub fn read(&self, layers: Range<usize>, pixels: Rectangle, take: &mut Take) -> Result<()> {
         let (wanted, whole) = (self.flipped(pixels), Rectangle::of(self.size()));
         guarded(self.path(), || {
@@ -161,27 +162,31 @@ impl Measurements {
     fn pass_on(&self, layers: Range<usize>, samples: Option<&Samples>, rectangles: [Rectangle; 3], take: &mut Take) {
         let ([chunk, part, wanted], all) = (rectangles, &self.dataset.bands);
         let bands = if self.is_apart { &Bands { count: 1, stride: 1, ..all.clone() } } else { all };
-        let stored = |layer: usize| if self.dataset.choices.is_some() { 0 } else { self.layers[layer].0 };
-        let layers = layers.map(|layer| (layer, self.dataset.labels.get(&stored(layer)).map(|label| label.packing)));
-        let (layers, mut values) = (Vec::from_iter(layers), Vec::new());
+        let (layers, mut scratch) = (Vec::from_iter(layers.map(|layer| (layer, self.packing(layer)))), Vec::new());
         for run in part.divided(UVec2::new(RUN, 1)) {
             let (first, length) = (chunk.index_of(run.origin), run.size.x as usize);
             let row = if self.is_flipped { wanted.origin.y + wanted.end().y - 1 - run.origin.y } else { run.origin.y };
+            let samples = samples.map(|Samples { bytes, mask }| {
+                (
+                    &bytes[first * bands.pixel_size()..][..length * bands.pixel_size()],
+                    mask.get(first..).unwrap_or_default(),
+                )
+            });
             for &(layer, packing) in &layers {
-                if let Some(Samples { bytes, mask }) = samples {
-                    let bytes = &bytes[first * bands.pixel_size()..][..length * bands.pixel_size()];
-                    let (mask, band) =
-                        (mask.get(first..).unwrap_or_default(), if self.is_apart { 0 } else { stored(layer) });
-                    bands.measurements(bytes, mask, band, self.nodata, &mut values);
-                } else {
-                    values.resize(length, f64::NAN);
-                }
-                if let Some(packing) = packing.filter(|packing| *packing != Packing::default()) {
-                    values.iter_mut().for_each(|value| *value = packing.unpack(*value));
-                }
-                take(layer, wanted.index_of(run.origin.with_y(row)), &values);
+                let (band, scratch) = (if self.is_apart { 0 } else { self.layers[layer].0 }, &mut scratch);
+                let pixels = Run { length, samples, bands, band, packing, nodata: self.nodata, scratch };
+                take(layer, wanted.index_of(run.origin.with_y(row)), pixels);
             }
         }
+    }
+
+    fn packing(&self, layer: usize) -> Packing {
+        self.dataset.labels.get(&self.layers[layer].0).map(|label| label.packing).unwrap_or_default()
+    }
+
+    /// How each layer can be read as codes, if it can.
+    pub fn codings(&self) -> impl Iterator<Item = Option<Coding>> {
+        (0..self.layers.len()).map(|layer| Coding::of(&self.dataset.bands, self.packing(layer), self.nodata))
     }
 
     fn flipped(&self, pixels: Rectangle) -> Rectangle {

@@ -4,6 +4,7 @@ mod bands;
 mod cache;
 mod chunked;
 mod codecs;
+mod coding;
 mod contour;
 #[cfg(test)]
 mod data_tests;
@@ -20,6 +21,7 @@ mod placement;
 mod pyramid;
 mod rectangle;
 mod reduce;
+mod run;
 mod sidecar;
 mod stack;
 mod stretch;
@@ -35,6 +37,7 @@ use glam::{DVec2, UVec2};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::coding::Coding;
 pub use self::contour::Levels;
 use self::dataset::{Dataset, Purpose, Store, check_size};
 pub(crate) use self::geokeys::GeoKeys;

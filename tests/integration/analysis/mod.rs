@@ -14,7 +14,7 @@ use crate::support::Folder;
 
 const NODATA: f64 = -9999.0;
 
-/// An uncompressed GeoTIFF of f64, whose nodata is [`NODATA`].
+/// An uncompressed GeoTIFF, whose nodata is [`NODATA`].
 #[derive(Clone)]
 struct Tiff {
     size: [usize; 2],
@@ -24,12 +24,14 @@ struct Tiff {
     /// Their side; without it there are strips of one row.
     tiles: Option<usize>,
     is_planar: bool,
+    /// Its samples are i16, and not f64.
+    is_narrow: bool,
     descriptions: Vec<String>,
 }
 
 impl Tiff {
     fn new(size: [usize; 2], place: [f64; 3]) -> Self {
-        Self { size, place, epsg: 4326, tiles: None, is_planar: false, descriptions: Vec::new() }
+        Self { size, place, epsg: 4326, tiles: None, is_planar: false, is_narrow: false, descriptions: Vec::new() }
     }
 
     /// `value` is given a band, a column and a row.
@@ -49,7 +51,10 @@ impl Tiff {
                 offsets.push(file.len() as u32);
                 for (x, y) in (0..across * down).map(|at| (left + at % across, top + at / across)) {
                     let sample = |band| if x < width && y < height { value(band, x, y) } else { 0.0 };
-                    plane.clone().for_each(|band| file.extend_from_slice(&sample(band).to_le_bytes()));
+                    plane.clone().map(sample).for_each(|sample| match self.is_narrow {
+                        true => file.extend_from_slice(&(sample as i16).to_le_bytes()),
+                        false => file.extend_from_slice(&sample.to_le_bytes()),
+                    });
                 }
             }
         }
@@ -57,7 +62,8 @@ impl Tiff {
         let longs = |values: &[u32]| (4, values.len(), bytemuck::cast_slice(values).to_vec());
         let doubles = |values: &[f64]| (12, values.len(), bytemuck::cast_slice(values).to_vec());
         let text = |text: String| (2, text.len() + 1, format!("{text}\0").into_bytes());
-        let lengths = longs(&vec![(8 * across * down * planes[0].len()) as u32; offsets.len()]);
+        let (bytes, format) = if self.is_narrow { (2, 2) } else { (8, 3) };
+        let lengths = longs(&vec![(usize::from(bytes) * across * down * planes[0].len()) as u32; offsets.len()]);
         let (model, key) = if self.epsg == 4326 { (2, 2048) } else { (1, 3072) };
         let item =
             |(band, text)| format!(r#"<Item name="DESCRIPTION" sample="{band}" role="description">{text}</Item>"#);
@@ -65,11 +71,11 @@ impl Tiff {
         let mut fields = vec![
             (256_u16, longs(&[width as u32])),
             (257, longs(&[height as u32])),
-            (258, shorts(&vec![64; bands])),
+            (258, shorts(&vec![8 * bytes; bands])),
             (262, shorts(&[1])),
             (277, shorts(&[bands as u16])),
             (284, shorts(&[1 + u16::from(self.is_planar)])),
-            (339, shorts(&vec![3; bands])),
+            (339, shorts(&vec![format; bands])),
             (33550, doubles(&[pixel, pixel, 0.0])),
             (33922, doubles(&[0.0, 0.0, 0.0, west, north, 0.0])),
             (34735, shorts(&[1, 1, 0, 2, 1024, 0, 1, model, key, 0, 1, self.epsg])),

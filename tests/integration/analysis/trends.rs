@@ -26,22 +26,31 @@ fn expected(times: &[f64], values: &[f64]) -> [f64; 6] {
 
 #[test]
 fn lines_equal_the_textbooks_at_any_scale_with_gaps_and_uneven_steps() {
+    check_lines([(1.0, 0.0), (1e-25, 0.0), (1e25, 0.0), (1e-3, 1e6), (300.0, -40.0)], false);
+}
+
+#[test]
+fn so_do_those_of_whole_numbers() {
+    check_lines([(20.0, 0.0), (9.0, 32_000.0), (9.0, -32_000.0), (1500.0, 0.0), (300.0, -40.0)], true);
+}
+
+/// Each pixel has one of the scales, and its offset.
+fn check_lines(scales: [(f64, f64); 5], is_narrow: bool) {
     // More steps than one dispatch takes, in each way of storing them.
     const STEPS: usize = 150;
     let (folder, mut random, size) = (Folder::new(), fastrand::Rng::with_seed(2), [37, 9]);
     let times = Vec::from_iter((0..STEPS).map(|step| 5.0 * step as f64 + f64::from(random.u8(..5))));
-    let scales = [(1.0, 0.0), (1e-25, 0.0), (1e25, 0.0), (1e-3, 1e6), (300.0, -40.0)];
     let series = Vec::from_iter((0..size[0] * size[1]).map(|pixel| {
         let ((scale, offset), slope) = (scales[pixel % 5], (random.f64() - 0.5) / 100.0);
         let share = [1.0, 0.7, 0.1, 0.015, 0.0, 0.9, 0.5][pixel % 7];
         let value =
             |time: &f64| if random.f64() < share { offset + scale * (slope * time + random.f64()) } else { NODATA };
-        Vec::from_iter(times.iter().map(value))
+        Vec::from_iter(times.iter().map(value).map(|value| if is_narrow { value.round() } else { value }))
     }));
     let list = Vec::from_iter(times.iter().map(|time| format!("{time:.1}"))).join(",");
     let mut outputs = Vec::new();
     for (tiles, is_planar) in [(None, false), (Some(16), true)] {
-        let tiff = Tiff { tiles, is_planar, ..Tiff::new(size, [0.0, 0.0, 1.0]) };
+        let tiff = Tiff { tiles, is_planar, is_narrow, ..Tiff::new(size, [0.0, 0.0, 1.0]) };
         tiff.write(&folder, "stack.tif", STEPS, |step, x, y| series[y * size[0] + x][step]);
         folder.ok(&format!("trend stack.tif --dates {list} -o trend.tif"));
         outputs.push(folder.read("trend.tif"));
@@ -72,6 +81,34 @@ fn a_flat_series_has_no_t_and_a_straight_one_an_infinite_t() {
     assert_eq!(of(0), "[0.000, 5.000, NaN, 4.000, 0.000, NaN]");
     assert!(of(1).starts_with("[-2.000, 8.000, ") && of(1).ends_with("4.000, 2.000, 2.000]") && found[2][1] < -1e5);
     assert!(of(2).ends_with("3.000, 8.000, 3.000]"), "a drop spans a gap: {}", of(2));
+}
+
+#[test]
+fn stored_numbers_are_unpacked_and_the_users_nodata_is_a_gap_too() {
+    let folder = Folder::new();
+    // Its bands hold the column and 43 more than that, in halves of a millimetre from 10.
+    folder.write("stack.tif", include_bytes!("../../fixtures/raster/stack.tif"));
+    for (nodata, third) in [("", "[21.5, 11.0, 2.0]"), ("--nodata 45", "[NaN, NaN, 1.0]")] {
+        folder.ok(&format!("trend stack.tif {nodata} -o trend.tif"));
+        let found = bands(&folder, "trend.tif");
+        assert_eq!([1, 2].map(|x| format!("{:?}", [0, 1, 3].map(|band| found[band][x]))), ["[21.5, 10.5, 2.0]", third]);
+    }
+    let series = [[4.0, NODATA, 0.0, 10.0], [-32_768.0, 32_767.0, 0.0, 0.0]];
+    let tiff = Tiff { is_narrow: true, ..Tiff::new([2, 1], [0.0, 0.0, 1.0]) };
+    tiff.write(&folder, "both.tif", 4, |step, x, _| series[x][step]);
+    folder.ok("trend both.tif --nodata 0 -o trend.tif");
+    assert_eq!(bands(&folder, "trend.tif")[0], [2.0, 65_535.0]);
+}
+
+#[test]
+fn a_long_series_keeps_the_pixels_of_each_dispatch_apart() {
+    let folder = Folder::new();
+    let tiff = Tiff { is_narrow: true, is_planar: true, ..Tiff::new([200, 170], [0.0, 0.0, 0.1]) };
+    tiff.write(&folder, "stack.tif", 66, |step, x, y| (step * x + y) as f64);
+    folder.ok("trend stack.tif -o trend.tif");
+    let found = bands(&folder, "trend.tif");
+    let is_near = |found: f32, wanted: usize| (found - wanted as f32).abs() < 0.01;
+    assert!((0..200 * 170).all(|pixel| is_near(found[0][pixel], pixel % 200) && is_near(found[1][pixel], pixel / 200)));
 }
 
 /// Several blocks of pixels. The slope of each is its column, and the intercept its row.
