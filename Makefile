@@ -1,4 +1,4 @@
-.PHONY: demo test lint gallery
+.PHONY: demo test test-spark lint gallery
 
 # Draws demo/world.png and demo/morph.gif, then opens the viewer if there is a display.
 demo:
@@ -15,6 +15,12 @@ test:
 	cargo test --locked --no-fail-fast
 	cargo run --locked --example regression
 
+# Every kind of job on three executors of a real Spark, which it installs: about 1 GB.
+test-spark:
+	scripts/set-up test
+	scripts/set-up-servers spark
+	cargo test --locked --test integration all_on_three_spark_executors -- --ignored
+
 # The pictures in the README and the gallery.
 gallery:
 	cargo build --release --locked
@@ -27,6 +33,7 @@ lint: $(PYTHON_TOOLS)/bin/mypy
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo clippy --locked --no-default-features -- -D warnings
+	scripts/check-crate
 	RUSTDOCFLAGS=-Dwarnings cargo doc --locked --no-deps --lib
 	$(PYTHON_TOOLS)/bin/ruff check
 	$(PYTHON_TOOLS)/bin/ruff format --check

@@ -1,12 +1,15 @@
 //! The command line: a thin user of the library.
 
 mod animate;
+mod cluster;
 mod count;
 mod diff;
 mod doctor;
 mod drivers;
+mod examples;
 mod info;
 mod job_arguments;
+mod manual;
 mod project;
 mod projections;
 mod reduce;
@@ -20,18 +23,11 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use terrella::{AdapterChoice, Error, Result};
 
-const EXAMPLES: &str = "Examples:
-  terrella view rivers.shp
-  terrella render -o world.png
-  terrella render countries.shp --projection robinson --center 150 -o map.png
-  terrella animate --morph globe,equal-earth,mercator --spin 360 -o morph.gif
-  terrella tiles imagery/*.tif --zoom 0-12 -o imagery.pmtiles";
-
 #[derive(Parser)]
-#[command(version, about = "Draws maps on the GPU, or quickly without one", after_help = EXAMPLES, args_override_self = true)]
+#[command(version, about = "Draws maps on the GPU, or quickly without one", args_override_self = true)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -50,6 +46,12 @@ enum Command {
     Animate(animate::Arguments),
     /// Make a pyramid of web map tiles
     Tiles(tiles::Arguments),
+    /// Do the tasks of a cluster's queue
+    Worker(cluster::WorkerArguments),
+    /// Do the tasks that a job printed with `--queue -`, read as lines
+    Task(cluster::TaskArguments),
+    /// Show the backlog of each job in a cluster's queue
+    Status(cluster::StatusArguments),
     /// Count points, or sum a raster, by region or by tile, and by period
     Count(count::Arguments),
     /// Fit a line to each pixel of a stack of rasters
@@ -68,10 +70,18 @@ enum Command {
     Diff(diff::Arguments),
     /// Print the JSON Schema of scene files, for an editor
     Schema,
+    /// Print a script that completes commands and options in a shell
+    Completions(manual::Completions),
+    /// Print the man page, or write all of them
+    Man(manual::Pages),
+}
+
+fn command() -> clap::Command {
+    examples::added_to(Cli::command())
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse_from(arguments());
+    let cli = Cli::from_arg_matches(&command().get_matches_from(arguments())).unwrap_or_else(|error| error.exit());
     let adapter = cli.adapter.unwrap_or_default();
     drivers::prepare();
     #[cfg(unix)]
@@ -84,6 +94,9 @@ pub fn main() -> ExitCode {
         Some(Command::Render(arguments)) => arguments.run(&adapter),
         Some(Command::Animate(arguments)) => arguments.run(&adapter),
         Some(Command::Tiles(arguments)) => arguments.run(&adapter),
+        Some(Command::Worker(arguments)) => arguments.run(&adapter),
+        Some(Command::Task(arguments)) => arguments.run(&adapter),
+        Some(Command::Status(arguments)) => arguments.run(),
         Some(Command::Count(arguments)) => arguments.run(),
         Some(Command::Trend(arguments)) => arguments.run(&adapter),
         Some(Command::Reduce(arguments)) => arguments.run(),
@@ -93,6 +106,8 @@ pub fn main() -> ExitCode {
         Some(Command::Doctor(arguments)) => arguments.run(&adapter),
         Some(Command::Diff(arguments)) => arguments.run(),
         Some(Command::Schema) => print(format_args!("{:#}", terrella::Scene::schema())),
+        Some(Command::Completions(arguments)) => arguments.run(command()),
+        Some(Command::Man(arguments)) => arguments.run(command()),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {error}");

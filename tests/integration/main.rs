@@ -2,6 +2,7 @@
 
 mod analysis;
 mod animation;
+mod cluster;
 mod command;
 mod deep_zoom;
 #[cfg(feature = "http")]
@@ -11,7 +12,9 @@ mod formats;
 #[cfg(feature = "http")]
 mod http;
 mod jobs;
+mod large_images;
 mod library;
+mod manual;
 mod oracle;
 mod projections;
 mod reduce;
