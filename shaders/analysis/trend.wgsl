@@ -1,7 +1,7 @@
 // Adds some steps of a time series to the least-squares line of each pixel. An invocation has four pixels.
 //
 // The line is updated by each value's miss (recursive least squares), as sums of squares would cancel in f32. The
-// squared error is kept in units of the largest miss, as LAPACK's nrm2 keeps a norm, so that it cannot overflow.
+// squared error of floats is kept in units of the largest miss, as LAPACK's nrm2 keeps a norm, so it cannot overflow.
 //
 // Two constants come before this. ARE_CODES: values are 16-bit codes, and not the bits of floats. IS_LONG: the series
 // takes several dispatches.
@@ -26,7 +26,7 @@ struct Steps {
 
 struct Fit {
     count: vec4f,
-    // The pixel's first time and value, from which the others count.
+    // The pixel's first value, and in a long series its first time, from which the others count.
     first_time: vec4f,
     first_value: vec4f,
     mean_time: vec4f,
@@ -56,9 +56,12 @@ fn with_step(before: Fit, bits: vec4u, step: u32) -> Fit {
         is_valid = bits != vec4u(steps.gap);
         found = vec4f(vec4i(bits)) - steps.bias;
     }
+    is_valid &= vec4<bool>(step < steps.count);
     let time = vec4f(steps.times[step].x);
     let is_new = fit.count == ZERO;
-    fit.first_time = select(fit.first_time, time, is_new);
+    if IS_LONG {
+        fit.first_time = select(fit.first_time, time, is_new);
+    }
     fit.first_value = select(fit.first_value, found, is_new);
     let value = select(fit.last, found - fit.first_value, is_valid);
 
@@ -79,14 +82,17 @@ fn with_step(before: Fit, bits: vec4u, step: u32) -> Fit {
     let per_spread = 1.0 / (spread + TINY);
     let unexplained = select(ONE, fit.spread * per_spread, spread > ZERO);
 
-    let is_largest = abs(miss) > fit.error_unit;
-    let unit = select(fit.error_unit, abs(miss), is_largest);
-    let per_unit = 1.0 / unit;
-    let shrink = select(ONE, fit.error_unit * per_unit, is_largest);
-    let scaled = miss * per_unit;
-    fit.error = fit.error * shrink * shrink + weight * unexplained * scaled * scaled;
-    fit.error_unit = unit;
-
+    var scaled = miss;
+    if !ARE_CODES {
+        let is_largest = abs(miss) > fit.error_unit;
+        let unit = select(fit.error_unit, abs(miss), is_largest);
+        let per_unit = 1.0 / unit;
+        let shrink = select(ONE, fit.error_unit * per_unit, is_largest);
+        scaled *= per_unit;
+        fit.error *= shrink * shrink;
+        fit.error_unit = unit;
+    }
+    fit.error += weight * unexplained * scaled * scaled;
     fit.slope += weight * later * per_spread * miss;
     fit.spread = spread;
     fit.mean_time += later * share;
@@ -100,12 +106,16 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) group
     let index = id.y * RUN_TEXELS + id.x;
     _ = &fits;
     var fit = Fit();
-    fit.error_unit = TINY;
+    fit.error_unit = select(TINY, ONE, ARE_CODES);
     if IS_LONG && steps.first > 0u {
         fit = fits[index];
     }
-    for (var step = 0u; step < steps.count; step++) {
-        fit = with_step(fit, textureLoad(values, vec2u(id.x, id.y * steps.count + step), 0), step);
+    // Two at a time, as a software driver stores every variable at the end of each turn.
+    for (var step = 0u; step < steps.count; step += 2u) {
+        let texel = vec2u(id.x, id.y * steps.count + step);
+        let one = textureLoad(values, texel, 0);
+        let next = textureLoad(values, texel + vec2u(0u, 1u), 0);
+        fit = with_step(with_step(fit, one, step), next, step + 1u);
     }
     if IS_LONG && steps.first + steps.count < steps.total {
         fits[index] = fit;

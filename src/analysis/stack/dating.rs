@@ -79,6 +79,10 @@ fn listed(list: &str, count: usize) -> Result<Times, String> {
             return Ok(Times::Instants(instants));
         }
     }
+    let is_serial = |number: &Value| number.as_number().is_some_and(|days| (20e3..70e3).contains(&days));
+    if numbers.as_ref().is_some_and(|numbers| numbers.iter().all(is_serial)) {
+        return Err(format!("`{}` may be a spreadsheet's count of days; write the dates as YYYY-MM-DD", entries[0]));
+    }
     let are_days_of_years = entries.iter().all(|entry| entry.len() == 7 && !entry.contains('.'));
     let named = names::instants(entries).filter(|_| numbers.is_none() || are_days_of_years).map(Times::Instants);
     let numbers = numbers.map(|numbers| Times::Numbers(numbers.into_iter().filter_map(Value::as_number).collect()));

@@ -21,7 +21,7 @@ const SECONDS_A_YEAR: f64 = 365.25 * DAY as f64;
 /// Less is not worth the opening of each file.
 const LEAST_PIECE: usize = 1 << 17;
 const MOST_BLOCK: u32 = 1 << 21;
-const LEAST_BLOCK: u32 = 1 << 19;
+const LEAST_BLOCK: u32 = 1 << 18;
 const TILE_SIDE: u32 = 256;
 
 /// When one raster of a stack was measured.

@@ -74,6 +74,7 @@ fn bands_are_dated_by_their_descriptions_or_by_the_user() {
         assert_eq!(listed(list).as_deref(), Ok("2001-03-01 2001-03-09 2001-05-01"));
     }
     assert_eq!(listed("-3,0.5,9").as_deref(), Ok("-3 0.5 9"));
+    assert!(listed("36904,36939,36975").unwrap_err().contains("spreadsheet"));
     assert!(listed("2001,2002").unwrap_err().contains("2 dates, and the stack has 3 steps"));
     assert!(listed("1/2/2001,1/3/2001,1/4/2001").unwrap_err().contains("day or the month first"));
     let spaced = |every: &str| {

@@ -37,7 +37,7 @@ fn so_do_those_of_whole_numbers() {
 /// Each pixel has one of the scales, and its offset.
 fn check_lines(scales: [(f64, f64); 5], is_narrow: bool) {
     // More steps than one dispatch takes, in each way of storing them.
-    const STEPS: usize = 150;
+    const STEPS: usize = 151;
     let (folder, mut random, size) = (Folder::new(), fastrand::Rng::with_seed(2), [37, 9]);
     let times = Vec::from_iter((0..STEPS).map(|step| 5.0 * step as f64 + f64::from(random.u8(..5))));
     let series = Vec::from_iter((0..size[0] * size[1]).map(|pixel| {
@@ -159,7 +159,7 @@ fn a_job_resumes_from_what_is_still_there_unless_an_input_has_changed() {
     let parts = interrupt();
     let first = stamp(&parts[0]);
     std::fs::write(&parts[1], "cut short").unwrap();
-    assert_eq!((interrupt().len(), stamp(&parts[0])), (2, first));
+    assert_eq!((interrupt().len(), stamp(&parts[0])), (3, first));
     folder.ok("trend stack.tif -o out.tif");
     assert!(folder.read("out.tif") == folder.read("unbroken.tif") && !folder.path("out.tif.parts").exists());
 
