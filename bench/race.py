@@ -18,6 +18,7 @@ MARBLE = HERE.parent / "assets/earth.jpg"
 D3 = f"node {PEERS}/js/d3_map.mjs"
 
 RECIPES = {
+    "buildings.fgb": f"python {HERE}/make_buildings.py buildings.fgb 1000000",
     "roads.mbtiles": f"python {HERE}/make_roads.py roads.mbtiles",
     "marble.tif": f"gdal_translate -q -a_srs EPSG:4326 -a_ullr -180 90 180 -90 -co TILED=YES -co COMPRESS=DEFLATE {MARBLE} marble.tif",
     # Mapnik cannot cut at the dateline, so d3 does that beforehand.
@@ -96,6 +97,9 @@ JOBS = {
     "reduce-script": Job(
         1, f"reduce --source osm=roads.mbtiles --zoom 15 --cover osm --map {PEERS}/js/tile_reduce_length.cjs",
         "tile-reduce", f"node {PEERS}/js/tile_reduce_length.cjs {INPUTS}/roads.mbtiles"),
+    "pack": Job(
+        15, f"pack buildings.fgb -o {OUT}/buildings.terrella",
+        "tippecanoe", f"tippecanoe -q -z14 --drop-densest-as-needed -o {OUT}/buildings.pmtiles buildings.fgb"),
 }  # fmt: skip
 
 

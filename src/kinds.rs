@@ -7,6 +7,7 @@ pub fn job_kinds() -> Kinds {
     let mut kinds = Kinds::default();
     kinds = kinds.with::<crate::analysis::count::Recipe>().with::<crate::analysis::trend::Recipe>();
     kinds = kinds.with::<crate::analysis::reduce::Recipe>();
+    kinds = kinds.with::<crate::pack::Recipe>();
     kinds = kinds.with::<crate::tile::Recipe>();
     kinds = kinds.with::<crate::plot::Recipe>();
     kinds

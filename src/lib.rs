@@ -27,6 +27,7 @@ pub mod job;
 mod kinds;
 pub mod map;
 pub mod mesh;
+pub mod pack;
 pub mod plot;
 pub mod projection;
 pub mod query;

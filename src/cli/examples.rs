@@ -38,6 +38,13 @@ const EXAMPLES: &[(&str, &[&str])] = &[
         ],
     ),
     (
+        "pack",
+        &[
+            "terrella pack buildings/*.shp -o buildings.terrella",
+            "terrella pack north.gpkg south.fgb --merge-by id --fields id,height -o all.terrella",
+        ],
+    ),
+    (
         "count",
         &[
             "terrella count fires.csv --by builtin:countries --key name -o fires.geojson",

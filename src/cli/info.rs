@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use terrella::Result;
+use terrella::pack::Pack;
 use terrella::scene::{Input, Reading};
 use terrella::source::Shape;
 use terrella::source::vector::Vector;
@@ -25,6 +26,7 @@ impl Arguments {
     pub fn run(self) -> Result<()> {
         let input = Input::from_argument(&self.input)?;
         let facts = match input.is_raster()? {
+            _ if let Some(path) = input.pack() => pack_facts(&Pack::open(path)?),
             true => json!(input.describe_raster(&self.reading)?),
             false => vector_facts(&input.read_vector(&self.reading)?),
         };
@@ -39,6 +41,12 @@ impl Arguments {
             .filter(|(_, text)| !text.is_empty());
         facts.try_for_each(|(name, text)| print(format_args!("{name:10} {text}")))
     }
+}
+
+fn pack_facts(pack: &Pack) -> Value {
+    let mut facts = json!(pack.facts());
+    facts["format"] = "Terrella pack".into();
+    facts
 }
 
 fn vector_facts(vector: &Vector) -> Value {

@@ -10,6 +10,7 @@ mod examples;
 mod info;
 mod job_arguments;
 mod manual;
+mod pack;
 mod project;
 mod projections;
 mod reduce;
@@ -44,6 +45,8 @@ enum Command {
     Render(render::Arguments),
     /// Draw a spin, a morph or a tour
     Animate(animate::Arguments),
+    /// Pack any number of features into one file, of which a map loads only what is in sight
+    Pack(pack::Arguments),
     /// Make a pyramid of web map tiles
     Tiles(tiles::Arguments),
     /// Do the tasks of a cluster's queue
@@ -100,6 +103,7 @@ pub fn main() -> ExitCode {
         Some(Command::Count(arguments)) => arguments.run(),
         Some(Command::Trend(arguments)) => arguments.run(&adapter),
         Some(Command::Reduce(arguments)) => arguments.run(),
+        Some(Command::Pack(arguments)) => arguments.run(),
         Some(Command::Project(arguments)) => arguments.run(),
         Some(Command::Projections(arguments)) => arguments.run(&adapter),
         Some(Command::Info(arguments)) => arguments.run(),

@@ -6,7 +6,7 @@ use glam::{DVec2, DVec3};
 
 use super::Site;
 use crate::graphic::{Color, Line, Weight};
-use crate::projection::Mapping;
+use crate::projection::{Mapping, View};
 use crate::source::Shape;
 
 const MOST_CHARACTERS: usize = 120;
@@ -18,6 +18,7 @@ const COMPASS: [[f64; 2]; 8] =
 
 /// From a feature to its label.
 type TextOf = Box<dyn Fn(u32) -> String + Send + Sync>;
+type InView = Box<dyn Fn(&View) -> Option<Arc<Labels>> + Send + Sync>;
 
 pub(crate) struct Labels {
     pub items: Vec<Label>,
@@ -25,6 +26,8 @@ pub(crate) struct Labels {
     /// Before scaling. By default it suits the image.
     pub size: Option<f32>,
     pub weight: Weight,
+    /// For a layer whose features depend on the view: what takes the place of these.
+    pub in_view: Option<InView>,
 }
 
 pub(crate) struct Label {
@@ -40,6 +43,15 @@ pub(crate) struct Label {
 }
 
 impl Labels {
+    pub fn for_each_view(labels: impl Fn(&View) -> Option<Arc<Self>> + Send + Sync + 'static) -> Arc<Self> {
+        let (text_of, in_view): (TextOf, InView) = (Box::new(|_| String::new()), Box::new(labels));
+        Arc::new(Self { items: Vec::new(), text_of, size: None, weight: Weight::Regular, in_view: Some(in_view) })
+    }
+
+    pub(super) fn of_view(self: &Arc<Self>, view: &View) -> Arc<Self> {
+        self.in_view.as_ref().and_then(|labels| labels(view)).unwrap_or_else(|| self.clone())
+    }
+
     pub(super) fn lines<'a>(&self, label: &'a Label) -> &'a [Arc<Line>] {
         label.lines.get_or_init(|| {
             let mut text = (self.text_of)(label.site.feature).trim().to_owned();

@@ -135,8 +135,9 @@ impl Figure {
     /// `crowd` holds what labels must keep clear of.
     pub(super) fn place(&self, view: &View, default_size: f32, mut crowd: Crowd) -> Vec<Placed> {
         let fade = self.fade.clone().unwrap_or(Fade { memory: LabelMemory::default(), step: 1.0, goal: None });
+        let all = Vec::from_iter(self.labels.iter().map(|labels| labels.of_view(view)));
         let layer = |index: usize| {
-            let labels = &*self.labels[index];
+            let labels = &*all[index];
             let size = labels.size.map_or(default_size, |size| size * self.scale);
             Layer { labels, view: fade.goal.as_ref().unwrap_or(view), size: size.into(), scale: self.scale.into() }
         };
@@ -149,7 +150,7 @@ impl Figure {
             held.map(|(&((index, _), choice), state)| ((index, state.feature), choice)).collect();
 
         opacities.values_mut().for_each(|state| state.is_wanted = false);
-        for (index, labels) in self.labels.iter().enumerate() {
+        for (index, labels) in all.iter().enumerate() {
             let layer = layer(index);
             for (item, label) in labels.items.iter().enumerate().filter(|(_, label)| label.is_shown) {
                 let feature = label.site.feature;
@@ -166,7 +167,7 @@ impl Figure {
 
         let shown = opacities.iter().filter(|(_, state)| state.opacity > 0.0);
         let placed = shown.filter_map(|(&((index, item), choice), &State { opacity, .. })| {
-            let (labels, label) = self.labels.get(index).and_then(|labels| Some((labels, labels.items.get(item)?)))?;
+            let (labels, label) = all.get(index).and_then(|labels| Some((labels, labels.items.get(item)?)))?;
             let anchor = (choice < label.choices()).then(|| label.anchor(choice))?;
             let (layer, pixel) = (layer(index), view.mapping().project_direction(anchor)?);
             let inks = label.inks.map(|ink| ink.faded(opacity));

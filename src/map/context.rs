@@ -68,6 +68,11 @@ impl Map {
     pub(super) fn chosen_base(&self) -> Base {
         let covers_land = |loaded: &Loaded| match &loaded.data {
             Data::Raster(_) | Data::Plot(_) => is_world_image(loaded),
+            // Drawing it will report a pack that cannot be read.
+            Data::Vector(data) if let Some(packed) = data.packed() => {
+                let is_bare = |place: &&[f64; 2]| !packed.feed.covers(DVec2::from(**place)).unwrap_or(false);
+                data.mesh.has_areas && INLAND.iter().filter(is_bare).nth(2).is_none()
+            }
             Data::Vector(data) => INLAND.iter().filter(|&&place| data.mesh.covers(DVec2::from(place))).count() >= 8,
         };
         let is_needed = || !self.is_bare() && !self.is_close_up() && !self.loaded.iter().any(covers_land);

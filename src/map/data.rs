@@ -3,9 +3,11 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use super::packed::{self, Packed};
 use crate::error::InFile;
 use crate::figure::{self, Site};
-use crate::mesh::Mesh;
+use crate::mesh::{Mesh, Outlines};
+use crate::pack::Pack;
 use crate::plot::Feed;
 use crate::query::{self, Periods};
 use crate::scene::{Builtin, Input, Reading};
@@ -34,17 +36,28 @@ pub enum Data {
 
 /// Features as they were read, and as they are drawn.
 pub struct VectorData {
-    /// As read, joined and filtered.
+    /// As read, joined and filtered. Of a pack, a sample.
     pub vector: Arc<Vector>,
     /// How its edges were taken to run.
     pub edges: Edges,
     /// As drawn. It may be one of [`Mesh::styled`].
     pub mesh: Arc<Mesh>,
     pub(super) time: Time,
-    region: Option<Region>,
+    pub(super) origin: Origin,
+    pub(super) region: Option<Region>,
     notes: Vec<String>,
     styled_meshes: OnceLock<Vec<Arc<Mesh>>>,
     sites: OnceLock<Vec<Arc<Site>>>,
+}
+
+/// Which features a layer's data has.
+pub(super) enum Origin {
+    /// All of its input's.
+    Whole,
+    /// A sample of a pack's.
+    Pack(Packed),
+    /// Those in some cells of a pack: each one's number in it, and how many points each hides if any does.
+    Cells { records: Vec<u64>, hidden: Vec<u32> },
 }
 
 /// What a file holds, before anything is selected from it.
@@ -52,6 +65,8 @@ pub struct VectorData {
 pub(super) enum Source {
     /// With notes on how it was read.
     Vector(Arc<Vector>, Vec<String>),
+    /// With its sample.
+    Pack(Arc<Vector>, Arc<Pack>),
     /// With its steps, if it is animated.
     Raster(Arc<dyn Raster>, Vec<(String, Arc<dyn Raster>)>),
     Plot(Arc<Feed>),
@@ -86,7 +101,8 @@ impl Time {
 
 impl VectorData {
     /// If it `is_colored` by a field, and one styled mesh holds it all, that is its only mesh.
-    pub(super) fn new(
+    pub(super) fn of(
+        origin: Origin,
         vector: Arc<Vector>,
         edges: Option<Edges>,
         time: Time,
@@ -94,16 +110,20 @@ impl VectorData {
         is_colored: bool,
     ) -> Self {
         let (features, edges) = (&vector.features, edges.unwrap_or(vector.features.edges));
-        let styled_meshes = if is_colored { OnceLock::from(styled(features, edges)) } else { OnceLock::new() };
+        let (outlines, is_whole) = (origin.outlines(edges), matches!(origin, Origin::Whole));
+        let styled_meshes = if is_colored { OnceLock::from(styled(features, outlines)) } else { OnceLock::new() };
+        let has_points = || features.parts.iter().any(|part| part.shape == Shape::Points);
         let mesh = match styled_meshes.get().map(Vec::as_slice) {
-            Some([only]) if features.parts.iter().all(|part| part.shape != Shape::Points) => only.clone(),
-            _ => Arc::new(Mesh::new(features, edges)),
+            // Cells are only drawn, so nothing asks their plain mesh where they are.
+            Some([first, rest @ ..]) if (rest.is_empty() || !is_whole) && !has_points() => first.clone(),
+            _ => Arc::new(Mesh::plain_from(features, outlines)),
         };
-        Self { vector, edges, region: mesh.region(), mesh, time, notes, styled_meshes, sites: OnceLock::new() }
+        let region = is_whole.then(|| mesh.region()).flatten();
+        Self { vector, edges, region, mesh, time, origin, notes, styled_meshes, sites: OnceLock::new() }
     }
 
     pub(super) fn styled_meshes(&self) -> &[Arc<Mesh>] {
-        self.styled_meshes.get_or_init(|| styled(&self.vector.features, self.edges))
+        self.styled_meshes.get_or_init(|| styled(&self.vector.features, self.origin.outlines(self.edges)))
     }
 
     pub(super) fn sites(&self) -> &[Arc<Site>] {
@@ -154,14 +174,28 @@ impl Data {
     }
 }
 
-fn styled(features: &Features, edges: Edges) -> Vec<Arc<Mesh>> {
-    Mesh::styled(features, edges).into_iter().map(Arc::new).collect()
+impl Origin {
+    fn outlines(&self, edges: Edges) -> Outlines {
+        if matches!(self, Self::Whole) { Outlines::Written(edges) } else { Outlines::Ready }
+    }
+}
+
+fn styled(features: &Features, outlines: Outlines) -> Vec<Arc<Mesh>> {
+    Mesh::styled_from(features, outlines).into_iter().map(Arc::new).collect()
 }
 
 impl Input {
     /// Whether it is an image or a grid, rather than features.
     pub fn is_raster(&self) -> Result<bool> {
         let Self::File { path, .. } = self else { return Ok(*self == Self::Builtin(Builtin::Earth)) };
+        if Pack::is_meant(path) {
+            return Ok(false);
+        } else if self.url().is_some() {
+            return Err(Error::file(
+                self.to_string(),
+                "only a pack (.terrella) can be drawn from the web; download it",
+            ));
+        }
         if path != Path::new("-") && !crate::storage::is_object(path) && path.metadata().in_file(path)?.is_dir() {
             return Err(Error::file(path, "it is a folder; name the files in it"));
         }
@@ -169,7 +203,7 @@ impl Input {
             return tiles::holds_vectors(path).map(|holds_vectors| !holds_vectors);
         }
         if !raster::reads(path) && !vector::reads(path) {
-            let known = [vector::EXTENSIONS, raster::EXTENSIONS].concat().join(", ");
+            let known = [vector::EXTENSIONS, raster::EXTENSIONS, &[crate::pack::EXTENSION]].concat().join(", ");
             return Err(Error::file(path, format!("its extension is none of those that can be read: {known}")));
         }
         Ok(raster::reads(path))
@@ -184,6 +218,9 @@ impl Input {
             Self::Builtin(Builtin::Countries) => vector::read_topojson(name.as_ref(), COUNTRIES, &layer("countries")),
             Self::Builtin(Builtin::Cities) => vector::read_geojson(name.as_ref(), CITIES, &Default::default()),
             Self::Builtin(Builtin::Earth) => Err(Error::file(name, "it is an image, and has no features")),
+            Self::File { .. } if self.pack().is_some() => {
+                Err(Error::file(name, "a pack can only be drawn; use the files that it was made from"))
+            }
             Self::File { path, layer } if tiles::reads(path) => tiles::read_features(path, layer.as_deref()),
             Self::File { path, .. } => vector::read(path, &self.vector_options(reading)),
         }
@@ -239,6 +276,9 @@ pub(super) fn are_one_mosaic(a: &Input, b: &Input) -> bool {
 /// Reads one input, or the rasters of one mosaic.
 pub(super) fn read(inputs: &[&Input], reading: &Reading) -> Result<Vec<Source>> {
     let first = inputs[0];
+    if let Some(path) = first.pack() {
+        return Ok(vec![packed::open(first, path)?]);
+    }
     if !first.is_raster()? {
         return Ok(vec![read_features(first, reading)?]);
     }

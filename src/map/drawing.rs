@@ -25,6 +25,7 @@ pub struct Moment {
     /// Keeps labels steady while the view moves.
     pub fade: Option<Fade>,
     /// Plots that are large, and have not been made for the view, show a sample of their records.
+    /// Packs show the cells that [`Map::fetch`] has brought so far.
     pub is_hurried: bool,
 }
 
@@ -83,7 +84,7 @@ impl Map {
                     step.filter(|_| !loaded.read.joins_mosaic).map(|step| &steps[step].1)
                 }
                 Source::Raster(raster, _) => Some(raster),
-                Source::Vector(..) | Source::Plot(_) => None,
+                Source::Vector(..) | Source::Pack(..) | Source::Plot(_) => None,
             };
             let (opacity, is_hidden) =
                 (style.opacity.unwrap_or(1.0) as f32, loaded.features.is_some() && style.fill == Some(Color::NONE));
@@ -94,7 +95,10 @@ impl Map {
                 (raster, _) => coats.extend(raster.map(|raster| Coat::Rasters(vec![raster], opacity))),
             }
             coats.extend(showings[index].clone().map(|showing| Coat::Painting(showing, opacity)));
-            if let Some(dress) = &self.dresses[index] {
+            if let Some(pack) = self.pack_coat(index, moment) {
+                features.push(pack.shown());
+                coats.push(Coat::Streamed(Arc::new(pack)));
+            } else if let Some(dress) = &self.dresses[index] {
                 let shown = features.push_mut(dress.shown(step));
                 coats.extend(dress.coats(shown, scale));
             }

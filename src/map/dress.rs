@@ -37,6 +37,7 @@ pub(super) struct Dress {
     /// Whether areas too small to see are shown as discs.
     pub has_dots: bool,
     pub last: Mutex<Option<(Option<usize>, Arc<Shown>)>>,
+    pub last_cells: super::packed::LastCells,
 }
 
 pub(super) struct Lettering {
@@ -58,7 +59,29 @@ pub(super) struct Shown {
     pub dots: Vec<Dot>,
 }
 
+impl Shown {
+    pub fn of_labels(labels: Option<Arc<Labels>>) -> Self {
+        Self { brushes: None, symbols: None, labels, dots: Vec::new() }
+    }
+}
+
 impl Dress {
+    /// The same colours and sizes on other features that have the same fields.
+    pub fn on(&self, data: Arc<VectorData>) -> Self {
+        let table = &data.vector.features.table;
+        let sizing = |own: &Option<Sizing>| own.as_ref().map(|own| own.on(table));
+        Self {
+            coloring: self.coloring.as_ref().map(|own| own.on(table)),
+            radii: sizing(&self.radii),
+            widths: sizing(&self.widths),
+            lettering: self.lettering.as_ref().map(|own| Lettering { priority: sizing(&own.priority), ..*own }),
+            last: Mutex::default(),
+            last_cells: Mutex::default(),
+            data,
+            ..*self
+        }
+    }
+
     /// `step` is `None` at a time that the layer does not have.
     pub fn shown(&self, step: Option<usize>) -> Arc<Shown> {
         let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
@@ -137,7 +160,8 @@ impl Dress {
             let has_no_size = self.radii.as_ref().is_some_and(|radii| radii.value(index, row).is_nan());
             let fill =
                 if has_no_size { self.missing } else { color(row).unwrap_or(self.brushes[1].fill) }.faded(self.opacity);
-            (shows(row) && (fill.shows() || self.coloring.is_none())).then(|| (place, fill, radius(row)))
+            (shows(row) && (fill.shows() || self.coloring.is_none()))
+                .then(|| (place, data.stacked(fill, row), radius(row)))
         };
         let symbols = if self.has_symbols_on_shapes() {
             let has_size = |site: &&Arc<Site>| self.radii.iter().any(|radii| radii.share(index, site.feature) > 0.0);
@@ -148,7 +172,7 @@ impl Dress {
             let points = points.flat_map(|part| {
                 features.coordinates[part.range.clone()].iter().filter_map(|&place| symbol(place, part.feature))
             });
-            let varies = self.coloring.is_some() || self.radii.is_some() || is_timed;
+            let varies = self.coloring.is_some() || self.radii.is_some() || is_timed || data.has_hidden_points();
             (varies && !data.mesh.points.is_empty()).then(|| Symbols::new(points))
         };
 
@@ -197,6 +221,7 @@ impl Dress {
                 text_of: Box::new(text),
                 size: lettering.size,
                 weight: lettering.weight,
+                in_view: None,
             })
         });
         Shown { brushes, symbols: symbols.map(Arc::new), labels, dots }

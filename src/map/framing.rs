@@ -168,6 +168,7 @@ impl Map {
         let mut places = Vec::new();
         for loaded in self.loaded.iter().filter(|loaded| loaded.read.input.path().is_some() || self.region.is_none()) {
             match &loaded.data {
+                Data::Vector(data) if let Some(pack) = data.pack() => places.extend(pack.extremities()),
                 Data::Vector(data) => {
                     places.extend(data.mesh.extremities(region.size().min_element().to_radians() * 1e-4))
                 }

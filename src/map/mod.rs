@@ -7,6 +7,7 @@ mod dress;
 mod fields;
 mod framing;
 mod output;
+mod packed;
 mod pick;
 mod plots;
 mod relay;

@@ -27,12 +27,14 @@ impl Map {
         let place = view.mapping().unproject(pixel)?;
         let layers = self.scene.layers.iter().zip(&self.loaded).enumerate().rev();
         layers.filter(|(_, (layer, _))| !layer.hidden).find_map(|(layer, (_, loaded))| {
-            let (data, step) = (loaded.features.as_ref()?, self.step_of(loaded, step));
+            let own = loaded.features.clone()?;
+            let data = &if own.packed().is_some() { self.cells_to_pick(layer, view)? } else { own };
+            let step = self.step_of(loaded, step);
             let is_near = |near: DVec2| view.mapping().project(near).is_some_and(|near| near.distance(pixel) <= reach);
             let (table, feature) = (data.table_at(step).1, feature_at(data, step, place, is_near)? as usize);
             let attributes =
                 table.names().enumerate().map(|(column, name)| (name.into(), table.value(feature, column).to_string()));
-            Some(Picked { layer, feature, attributes: attributes.collect() })
+            Some(Picked { layer, feature: data.record(feature), attributes: attributes.collect() })
         })
     }
 }

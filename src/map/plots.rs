@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::data::Source;
 use super::dress::Shown;
 use super::fields::{color_legend, swatch};
+use super::packed::Selecting;
 use super::{Data, Loaded, Map, Moment, Read};
 use crate::figure::Legend;
 use crate::graphic::{Brush, Overlay};
@@ -91,6 +92,7 @@ fn load_plot(scene: &Scene, layers: &[&Layer], known: &[&Loaded]) -> Result<Vec<
         (false, Some(_)) if own.value.is_some() || own.plot.is_none() => {
             Some(format!("--plot {name} takes no --value; `mean` does"))
         }
+        _ if layers.iter().any(|layer| layer.input.pack().is_some()) => Some(Selecting::refusal("plot").to_string()),
         _ if own.join.is_some()
             || dash.is_some()
             || [color_by, size_by, width_by, label].into_iter().any(Option::is_some) =>

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::Read;
-use super::data::{Data, Source, Time, VectorData};
+use super::data::{Data, Origin, Source, Time, VectorData};
+use super::packed::Selecting;
 use super::shared::{Claim, share_out};
 use crate::query::{self, Filter};
 use crate::scene::{Reading, Scene};
@@ -25,7 +26,7 @@ impl Reading {
     /// What bears on reading the file itself.
     pub(super) fn for_the_file(&self) -> Self {
         let on = self.on.clone().filter(|_| self.places.is_some());
-        Self { r#where: None, join: None, contours: None, on, ..self.clone() }
+        Self { r#where: None, join: None, contours: None, pack_memory: None, on, ..self.clone() }
     }
 }
 
@@ -34,6 +35,8 @@ struct Draft {
     vector: Arc<Vector>,
     time: Time,
     notes: Vec<String>,
+    /// If the features are only its sample.
+    pack: Option<Selecting>,
 }
 
 /// `reused` gives the data of a layer from which nothing is selected, if that is at hand.
@@ -64,6 +67,10 @@ pub(super) fn select(
         let draft = drafts[index].as_ref().ok_or_else(|| Error::Usage("a raster has no fields".into()))?;
         Ok(&draft.vector.features.table)
     }
+    let unless_packed = |index: usize, option| match read[index].source {
+        Source::Pack(..) => Err(Selecting::refusal(option)),
+        _ => Ok(()),
+    };
     let rank = |drafts: &[Option<Draft>], index: usize| drafts[index].as_ref().map(|_| is_built_in(index));
 
     // A table is far more often meant for areas than for the points over them.
@@ -75,6 +82,7 @@ pub(super) fn select(
         scene.reading.join.clone(),
         &claims(scene, |reading| reading.join.clone(), areas_first),
         |index, path| {
+            unless_packed(index, "join")?;
             let Reading { on, animate_by, r#where, .. } = &read[index].reading;
             let (shapes, on) = (table(&drafts, index)?, on.as_deref());
             match animate_by.as_ref().filter(|field| shapes.column(field).is_none() && !has_stack(read)) {
@@ -94,12 +102,16 @@ pub(super) fn select(
     let wanted = claims(scene, |reading| reading.r#where.clone(), |index| rank(&drafts, index));
     let filters = share_out("where", scene.reading.r#where.clone(), &wanted, |index, filter: &Filter| {
         let Some(Draft { time: Time::Tables(steps), .. }) = &drafts[index] else {
-            return Ok(vec![filter.rows(table(&drafts, index)?)?]);
+            return Ok((filter.clone(), vec![filter.rows(table(&drafts, index)?)?]));
         };
-        steps.iter().map(|(_, table, _)| filter.rows(table)).collect()
+        Ok((filter.clone(), steps.iter().map(|(_, table, _)| filter.rows(table)).collect::<Result<_>>()?))
     })?;
-    for (draft, passing) in drafts.iter_mut().zip(filters).filter_map(|(draft, passing)| draft.as_mut().zip(passing)) {
-        draft.filter(passing);
+    for (draft, (filter, passing)) in drafts.iter_mut().zip(filters).filter_map(|(draft, own)| draft.as_mut().zip(own))
+    {
+        match &mut draft.pack {
+            Some(pack) => pack.filter = Some((filter, passing.concat())),
+            None => draft.filter(passing),
+        }
     }
 
     let is_timed = |index: usize| {
@@ -113,6 +125,7 @@ pub(super) fn select(
         .for_each(|(_, claim)| *claim = Claim { own: None, rank: None, is_meant: false });
     let shared = scene.reading.animate_by.clone().filter(|_| !(0..read.len()).any(is_timed));
     let periods = share_out("animate-by", shared, &wanted, |index, field| {
+        unless_packed(index, "animate-by")?;
         let mut table = table(&drafts, index)?.clone();
         let (column, parts) =
             (query::column(&table, field)?, drafts[index].iter().flat_map(|draft| &draft.vector.features.parts));
@@ -132,12 +145,13 @@ pub(super) fn select(
     }
 
     let selected = read.par_iter().zip(drafts).zip(&scene.layers).map(|((read, draft), layer)| {
-        let features = draft.map(|Draft { vector, time, notes }| match reused(read) {
+        let features = draft.map(|Draft { vector, time, notes, pack }| match reused(read) {
             Some(Data::Vector(data)) if !read.reading.selects() => data,
+            _ if let Some(pack) = pack => Arc::new(pack.data(vector, &read.reading)),
             _ => {
                 let is_colored =
                     scene.style_of(layer).color_by.is_some_and(|field| vector.features.table.column(&field).is_some());
-                Arc::new(VectorData::new(vector, read.reading.edges, time, notes, is_colored))
+                Arc::new(VectorData::of(Origin::Whole, vector, read.reading.edges, time, notes, is_colored))
             }
         });
         match (&read.source, &features) {
@@ -156,10 +170,12 @@ impl Draft {
     fn of(read: &Read, contours: Option<Features>) -> Option<Self> {
         let (vector, notes) = match &read.source {
             Source::Vector(vector, notes) => (vector.clone(), notes.clone()),
+            Source::Pack(sample, _) => (sample.clone(), Vec::new()),
             Source::Plot(_) => return None,
             Source::Raster(..) => (Arc::new(super::data::made(contours?, "contours")), Vec::new()),
         };
-        Some(Self { vector, time: Time::None, notes })
+        let pack = if let Source::Pack(_, pack) = &read.source { Some(pack.clone()) } else { None };
+        Some(Self { vector, time: Time::None, notes, pack: pack.map(|pack| Selecting { pack, filter: None }) })
     }
 
     /// One step with no caption is a plain join.

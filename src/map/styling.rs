@@ -124,8 +124,8 @@ impl Map {
         let (loaded, colors) = (&self.loaded[index], self.colors());
         let (data, style) = (loaded.features.clone()?, self.scene.style_of(&self.scene.layers[index]));
         let mesh = &data.mesh;
-        let suited =
-            radii.as_ref().map_or(suited_radius(mesh.points.len(), false), |radii| suited_radius(radii.count, true));
+        let count = radii.as_ref().map_or(mesh.points.len(), |radii| radii.count);
+        let suited = suited_radius(data.packed().map_or(count, |packed| packed.count), radii.is_some());
         let radius = style.radius.unwrap_or(suited) as f32;
         let has_symbols_on_shapes = radii.is_some() && mesh.points.is_empty();
 
@@ -161,6 +161,7 @@ impl Map {
             borders_suit_fill: style.stroke.is_none(),
             has_dots: loaded.read.input == Input::Builtin(Builtin::Countries),
             last: Mutex::default(),
+            last_cells: Mutex::default(),
             data,
             radius,
             coloring,

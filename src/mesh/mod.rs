@@ -9,6 +9,7 @@ mod crossings;
 mod footprint;
 mod guides;
 mod octants;
+mod outlines;
 mod repair;
 mod runs;
 mod simplify;
@@ -18,8 +19,9 @@ use glam::DVec2;
 use rayon::prelude::*;
 
 pub(crate) use cell::{Cell, GROUP, Vertex};
+pub(crate) use outlines::Outlines;
 pub(crate) use repair::boundary;
-pub(crate) use runs::{Sides, only_closes};
+pub(crate) use runs::{Sides, edges, only_closes};
 
 pub(crate) use footprint::EdgeIndex;
 
@@ -52,20 +54,28 @@ type Owned<T> = (T, u32);
 impl Mesh {
     /// Prepares features whose edges run as `edges` says, to be drawn all alike.
     pub fn new(features: &Features, edges: Edges) -> Self {
-        let (polygons, ambiguous_boxes) = polygons(features, edges);
+        Self::plain_from(features, Outlines::Written(edges))
+    }
+
+    pub(crate) fn plain_from(features: &Features, outlines: Outlines) -> Self {
+        let (polygons, ambiguous_boxes) = outlines.polygons(features);
         let rings = polygons.into_iter().flat_map(|(rings, _)| rings).map(|ring| (ring, 1)).collect();
         let points = features.parts.par_iter().filter(|part| part.shape == Shape::Points);
         Self {
             points: points.flat_map_iter(|part| &features.coordinates[part.range.clone()]).map(point).collect(),
             ambiguous_boxes,
-            ..Self::of(rings, lines(features, edges).collect(), features, false)
+            ..Self::of(rings, outlines.lines(features), features, false)
         }
     }
 
     /// Prepares areas and lines so that each feature can have its own style. The meshes are to be drawn in order:
     /// there are more than one where areas overlap.
     pub fn styled(features: &Features, edges: Edges) -> Vec<Self> {
-        let (polygons, ambiguous_boxes) = polygons(features, edges);
+        Self::styled_from(features, Outlines::Written(edges))
+    }
+
+    pub(crate) fn styled_from(features: &Features, outlines: Outlines) -> Vec<Self> {
+        let (polygons, ambiguous_boxes) = outlines.polygons(features);
         let (boundaries, owners): (Vec<_>, Vec<_>) = polygons.into_iter().unzip();
         let mut tiers = vec![Vec::new(); tiers::MOST_TIERS];
         for ((tier, rings), owner) in tiers::of(&boundaries).into_iter().zip(boundaries).zip(owners) {
@@ -76,7 +86,7 @@ impl Mesh {
             let rings = batch.into_iter().flat_map(|(rings, owner)| rings.into_iter().map(move |ring| (ring, owner)));
             Self { ambiguous_boxes, ..Self::of(rings.collect(), Vec::new(), features, true) }
         });
-        let lines = batches(lines(features, edges).collect(), |line| line.positions.len());
+        let lines = batches(outlines.lines(features), |line| line.positions.len());
         areas.chain(lines.into_par_iter().map(|batch| Self::of(Vec::new(), batch, features, true))).collect()
     }
 
@@ -139,13 +149,6 @@ fn polygons(features: &Features, edges: Edges) -> (Vec<Owned<Vec<Vec<Position>>>
         .map(|(row, polygon)| (usize::from(polygon.is_ambiguous), (repair::boundary(polygon), row + 1)));
     let (ambiguous, polygons): (Vec<_>, _) = polygons.unzip();
     (polygons, ambiguous.iter().sum())
-}
-
-fn lines(features: &Features, edges: Edges) -> impl ParallelIterator<Item = Run> {
-    let lines = features.parts.par_iter().filter(|part| part.shape == Shape::Line);
-    lines.filter_map(move |part| {
-        Run::line(rings::line(&features.coordinates[part.range.clone()], edges), part.feature + 1)
-    })
 }
 
 fn batches<T>(items: Vec<T>, positions: impl Fn(&T) -> usize) -> Vec<Vec<T>> {

@@ -69,7 +69,7 @@ pub(super) fn dissolve(rings: &[Vec<Position>], owners: &[u32], borders: Option<
     runs.collect()
 }
 
-pub(super) fn edges(ring: &[Position]) -> impl Iterator<Item = (Position, Position)> {
+pub(crate) fn edges(ring: &[Position]) -> impl Iterator<Item = (Position, Position)> {
     ring.iter().copied().zip(ring.iter().skip(1).chain(ring.first()).copied())
 }
 

@@ -9,14 +9,18 @@ pub(super) fn importance(positions: &[Position]) -> Vec<f32> {
     let mut importance = vec![f32::INFINITY; positions.len()];
     let last = positions.len() - 1;
     let origin = positions[0];
+    // An island keeps four corners at every level, so that it is never lost.
+    let is_island = origin == positions[last];
+    if is_island && last <= 4 {
+        return importance;
+    }
     let lowest_latitude = positions.iter().map(|position| position[1].abs()).min().unwrap_or(0);
     let scale = Vec2::new(fixed::to_radians([0, lowest_latitude]).y.cos() as f32, 1.0);
     let flat =
         |position: &Position| Vec2::new((position[0] - origin[0]) as f32, (position[1] - origin[1]) as f32) * scale;
     let points: Vec<_> = positions.iter().map(flat).collect();
 
-    // An island keeps four corners at every level, so that it is never lost.
-    let mut pending = vec![(0, last, f32::INFINITY, if origin == positions[last] { 2 } else { 0 })];
+    let mut pending = vec![(0, last, f32::INFINITY, if is_island { 2 } else { 0 })];
     while let Some((start, end, ceiling, kept_depth)) = pending.pop() {
         if let Some((farthest, distance)) = farthest(&points[start..=end]) {
             let error = if kept_depth > 0 { f32::INFINITY } else { ceiling.min(distance * RADIANS_PER_UNIT as f32) };

@@ -48,12 +48,18 @@ struct Readings<'a> {
 impl Filter {
     /// Whether each row passes.
     pub fn rows(&self, table: &Table) -> Result<Vec<bool>> {
+        self.rows_of_part(table, &|_| false)
+    }
+
+    /// The same for some rows of a larger table, in which a column may be text though these have only numbers in it.
+    pub(crate) fn rows_of_part(&self, table: &Table, is_text: &dyn Fn(usize) -> bool) -> Result<Vec<bool>> {
         if table.is_empty() {
             return Ok(Vec::new());
         }
-        let truths = Subject::new(table, false)
-            .test(&self.condition)
-            .map_err(|cause| Error::Usage(format!("--where: {cause}")))?;
+        let subject = Subject::new(table, false);
+        let named = self.names().into_iter().filter_map(|(name, _)| table.column(&name));
+        named.filter(|&column| is_text(column)).for_each(|column| _ = subject.columns[column].numbers.set(None));
+        let truths = subject.test(&self.condition).map_err(|cause| Error::Usage(format!("--where: {cause}")))?;
         Ok(truths.into_iter().map(|truth| truth == Truth::True).collect())
     }
 

@@ -38,6 +38,8 @@ pub enum Coat {
     Symbols(Arc<Symbols>, Brush, f32),
     /// A raster, or a mosaic in which later ones lie on top, and its opacity.
     Rasters(Vec<Arc<dyn Raster>>, f32),
+    /// Features that are loaded as they come into sight, such as a pack's.
+    Streamed(Arc<dyn super::Streamed>),
     /// Pixels that are made for each view, such as a plot's, and their opacity.
     Painting(Arc<dyn Painting>, f32),
     /// Labels, legends and the like. They lie over all other coats.

@@ -16,6 +16,7 @@ mod shaders;
 mod sheet;
 mod stage;
 mod stamp;
+mod streamed;
 mod stretches;
 #[cfg(test)]
 mod tests;
@@ -30,6 +31,8 @@ use image::RgbaImage;
 pub use crate::graphic::{Brush, Color};
 pub use drawing::{Annotation, Brushes, Coat, Drawing, Painting, Reach, Strokes, Symbols, WIDEST_STROKE};
 pub(crate) use locate::Locator;
+pub use streamed::Streamed;
+pub(crate) use streamed::outlines;
 
 use self::compose::Encoding;
 use self::plan::Pass;
@@ -156,6 +159,20 @@ impl Renderer {
                 painting.prepare(&self.gpu, view)?;
             }
         }
+        drawing
+            .bands(view)
+            .try_for_each(|rows| self.band(&*drawing.loaded(view, &rows)?, view, rows, encoding, &mut deliver))
+    }
+
+    /// The same for some rows, of a drawing that has no streamed coats.
+    fn band(
+        &mut self,
+        drawing: &Drawing,
+        view: &View,
+        rows: std::ops::Range<u32>,
+        encoding: Encoding,
+        deliver: &mut impl FnMut(&mut Self, &Block) -> Result<()>,
+    ) -> Result<()> {
         let stage = Stage::new(view, drawing, self.last_stage.as_ref());
         let passes = plan::passes(drawing);
         let pages = |coat: &&Coat| {
@@ -164,10 +181,10 @@ impl Renderer {
         let pages: Vec<Vec<_>> = passes.iter().map(|pass| pass.pictures.iter().map(pages).collect()).collect();
         let step = self.block_size(stage.size, passes.iter().map(|pass| pass.planes).max().unwrap_or(0));
         let mut overlay = None;
-        for y in (0..stage.size.y).step_by(step.y as usize) {
+        for y in rows.clone().step_by(step.y as usize) {
             for x in (0..stage.size.x).step_by(step.x as usize) {
                 let origin = UVec2::new(x, y);
-                let block = stage.block(&self.gpu, origin, step.min(stage.size - origin));
+                let block = stage.block(&self.gpu, origin, step.min(stage.size.with_y(rows.end) - origin));
                 // Labels are placed and inked while the device is busy with the map.
                 let mut stamper = std::mem::take(&mut self.stamper);
                 let composed = rayon::in_place_scope(|scope| {

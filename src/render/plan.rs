@@ -57,7 +57,7 @@ pub(super) fn passes(drawing: &Drawing) -> Vec<Pass<'_>> {
                 let mask = painting.keeps_to_the_map().then(|| pass.sphere_plane());
                 pass.add_picture(coat, mask, *opacity);
             }
-            Coat::Annotation(_) => {}
+            Coat::Streamed(_) | Coat::Annotation(_) => {}
         }
     }
     passes.push(pass);

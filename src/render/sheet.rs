@@ -45,6 +45,7 @@ impl Renderer {
     /// The image as shapes and text, simplified to its pixels. Rasters stay pixels.
     pub fn sheet(&mut self, drawing: &Drawing, view: &View) -> Result<Sheet> {
         super::check(view)?;
+        let drawing = &*drawing.loaded(view, &(0..view.size().y))?;
         let mut stage = Stage::new(view, drawing, None);
         stage.keeps_rings = true;
         let block = stage.block(&self.gpu, UVec2::ZERO, view.size());
@@ -81,7 +82,7 @@ impl Renderer {
                     let alone = Drawing { background: Color::NONE, coats: vec![coat.clone()] };
                     vec![Mark::Image(self.pixels(&alone, view)?, Vec2::ZERO)]
                 }
-                Coat::Annotation(_) => continue,
+                Coat::Streamed(_) | Coat::Annotation(_) => continue,
             });
         }
         Ok(Sheet {

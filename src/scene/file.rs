@@ -14,6 +14,7 @@ use super::values::typed;
 use super::{Animation, Framing, Input, Keyframe, Layer, Reading, Scene, Setting, Style};
 use crate::error::{InFile, suggestion};
 use crate::export::write_whole;
+use crate::source::Url;
 use crate::source::bytes::ByteSource;
 use crate::storage::{is_object, within};
 use crate::{Error, Result};
@@ -53,7 +54,10 @@ impl Scene {
         self.refuse_to_overwrite(path)?;
         let folder = real_folder(path).in_file(path)?;
         let mut scene = self.clone();
-        for input in scene.paths().filter(|input| *input != Path::new("-") && !is_object(input)) {
+        for input in scene
+            .paths()
+            .filter(|input| *input != Path::new("-") && !is_object(input) && !Url::is_meant(&input.to_string_lossy()))
+        {
             let real = real_folder(input).in_file(&*input)?.join(input.file_name().unwrap_or_default());
             *input = pathdiff::diff_paths(&real, &folder).unwrap_or(real);
         }
@@ -97,7 +101,7 @@ impl Scene {
             toml::Value::Boolean(is_set) => is_set.then(|| format!("--{key}")),
             value => Some(format!("--{key}={}", typed(&value))),
         });
-        let inputs = shown.iter().map(|layer| layer.input.to_string());
+        let inputs = shown.iter().map(|layer| layer.input.argument());
         Some(
             inputs
                 .map(|input| if input.len() > 1 && input.starts_with('-') { format!("./{input}") } else { input })

@@ -7,6 +7,7 @@ use clap::ValueEnum;
 use serde::{Serialize, Serializer};
 
 use crate::error::suggestion;
+use crate::source::Url;
 use crate::storage::within;
 use crate::{Error, Result};
 
@@ -53,6 +54,9 @@ impl Input {
                 Error::Usage(format!("there is no {text}{} (there are {})", suggestion(name, names), names.join(", ")))
             });
         }
+        if Url::is_meant(text) {
+            return text.parse::<Url>().map(|_| Self::File { path: argument.into(), layer: None });
+        }
         let whole = if text == "-" { argument.into() } else { within(folder, argument) };
         Ok(
             match text.rsplit_once('#').filter(|(_, layer)| !whole.exists() && !layer.contains(std::path::is_separator))
@@ -61,6 +65,16 @@ impl Input {
                 None => Self::File { path: whole, layer: None },
             },
         )
+    }
+
+    /// As it is typed. Unlike what it displays as, this has any secrets of its address.
+    pub fn argument(&self) -> String {
+        self.url().and(self.path()).map_or_else(|| self.to_string(), |url| url.display().to_string())
+    }
+
+    /// Its address, if it is on the web.
+    pub fn url(&self) -> Option<Url> {
+        self.path()?.to_str()?.parse().ok()
     }
 
     /// Its file, unless it is built in.
@@ -72,6 +86,7 @@ impl Input {
 impl fmt::Display for Input {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            _ if let Some(url) = self.url() => url.fmt(formatter),
             Self::Builtin(builtin) => write!(formatter, "{BUILTIN}{}", format!("{builtin:?}").to_lowercase()),
             Self::File { path, layer: None } => write!(formatter, "{}", path.display()),
             Self::File { path, layer: Some(layer) } => write!(formatter, "{}#{layer}", path.display()),
@@ -81,6 +96,6 @@ impl fmt::Display for Input {
 
 impl Serialize for Input {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        serializer.serialize_str(&self.argument())
     }
 }

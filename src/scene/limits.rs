@@ -27,6 +27,8 @@ impl Scene {
         let scale = framing.ink_scale();
         let (widest, largest) = (f64::from(WIDEST_STROKE) / scale, LARGEST_TEXT / scale);
         within([("font-size", setting.font_size, 1.0..=largest)])?;
+        let readings = self.layers.iter().map(|layer| &layer.reading).chain([&self.reading]);
+        within(readings.map(|reading| ("pack-memory", reading.pack_memory, 1.0..=1e6)))?;
         let styles = || self.layers.iter().map(|layer| &layer.style).chain([&self.style]);
         for style in styles() {
             if style.size_range.is_some_and(|[low, high]| !(low < high && (high - low).is_finite())) {

@@ -288,6 +288,9 @@ group! {
         /// Set damaged records aside, and say so, rather than stop
         #[arg(long, num_args = 0, default_missing_value = "true")]
         skip_bad: bool,
+        /// The memory that a pack's cells may take in a window. With less, dense places are drawn coarser [default: 512]
+        #[arg(long, value_name = "MB")]
+        pack_memory: f64,
         /// The band of a raster to show, from 1
         #[arg(long, value_name = "N")]
         band: usize,

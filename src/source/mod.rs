@@ -18,6 +18,6 @@ pub mod vector;
 pub(crate) use self::sidecars::sidecars;
 pub(crate) use self::url::SECRET_URLS;
 pub use features::{Features, Part, Shape};
-pub(crate) use table::{Borrowed, TableBuilder};
+pub(crate) use table::{Borrowed, Cells, TableBuilder};
 pub use table::{Field, FieldType, Table, Value};
 pub use url::Url;

@@ -4,10 +4,10 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// What a column holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum FieldType {
     /// Whole numbers.
@@ -358,6 +358,11 @@ impl Table {
         let rows: Vec<u32> = (0..self.len).filter(|row| keep(*row)).map(|row| self.stored_row(row)).collect();
         self.len = rows.len();
         self.stored_rows = Some(rows);
+    }
+
+    /// The number that each row had, if some have been removed.
+    pub(crate) fn stored_rows(&self) -> Option<Vec<u32>> {
+        self.stored_rows.clone()
     }
 
     fn stored_row(&self, row: usize) -> u32 {

@@ -3,6 +3,7 @@
 mod cap;
 mod center;
 pub(crate) mod crossing;
+pub(crate) mod cube;
 mod edges;
 pub(crate) mod fixed;
 mod geodesic;

@@ -52,8 +52,10 @@ impl Description {
         };
         let bounds = if bounds.west > bounds.east { Region { west: -180.0, east: 180.0, ..bounds } } else { bounds };
         let center = place_at(focus.middle().clamp(extent.min, extent.max)).unwrap_or(bounds.middle()).map(rounded);
+        let stem = |path: &std::path::Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let name = map.scene().layers.first().map(|layer| match layer.input.path() {
-            Some(path) => path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            Some(_) if let Some(url) = layer.input.url() => stem(url.path().as_ref()),
+            Some(path) => stem(path),
             None => layer.input.to_string(),
         });
         let (setting, &Options { format, scheme, .. }) = (&map.scene().setting, options);

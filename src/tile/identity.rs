@@ -7,6 +7,7 @@ use serde_json::json;
 use super::Description;
 use crate::Result;
 use crate::job::Identity;
+use crate::pack::Pack;
 use crate::scene::{Animation, Framing, Input, Scene};
 use crate::source::sidecars;
 
@@ -16,7 +17,11 @@ pub(super) fn of(scene: &Scene, description: &Description, quality: Option<u8>) 
     let framing = Framing { size: None, fit: None, zoom: None, ..scene.framing.clone() };
     let mut scene = Scene { framing, animation: Animation::default(), keyframes: Vec::new(), ..scene.clone() };
     for layer in &mut scene.layers {
-        if let Input::File { path, .. } = &mut layer.input {
+        if let Some(url) = layer.input.url() {
+            // The ledger keeps no secrets, and a pack is known by what it holds.
+            let checksum = Pack::open(url.reveal())?.checksum();
+            layer.input = Input::File { path: format!("{}, holding {checksum:016x}", url.path()).into(), layer: None };
+        } else if let Input::File { path, .. } = &mut layer.input {
             add_input(&mut identity, path)?;
             // The same file may be named from another folder.
             *path = path.canonicalize().unwrap_or_else(|_| path.clone());

@@ -145,7 +145,7 @@ impl Pyramid {
         let focus = zooms::Focus::of(&map, &grid);
         let zooms = options.zoom.map_or_else(|| Ok(zooms::suiting(&map, &grid, &focus)), |zooms| grid.check(zooms))?;
 
-        let (background, [ground, overlay]) = Stratum::all(&map, &grid, zooms);
+        let (background, [ground, overlay]) = Stratum::all(&map, &grid, zooms)?;
         let footprints = || ground.iter().chain(&overlay).map(|stratum| &stratum.footprint);
         let count = footprints().map(|footprint| footprint.least_tiles(&area)).fold(0.0, f64::max);
         if count > MOST_TILES {
@@ -169,10 +169,10 @@ impl Pyramid {
     }
 
     /// The same pyramid of its map once that is plotted, which shows where the plots leave tiles empty.
-    fn of_plotted(&self, map: Map) -> Self {
-        let (background, [ground, overlay]) = Stratum::all(&map, &self.description.grid, self.description.zooms);
+    fn of_plotted(&self, map: Map) -> Result<Self> {
+        let (background, [ground, overlay]) = Stratum::all(&map, &self.description.grid, self.description.zooms)?;
         let (description, identity, area) = (self.description.clone(), self.identity.clone(), self.area.clone());
-        Self { map, description, identity, quality: self.quality, background, area, ground, overlay }
+        Ok(Self { map, description, identity, quality: self.quality, background, area, ground, overlay })
     }
 
     /// Its grid, zooms, format and bounds.
@@ -183,13 +183,14 @@ impl Pyramid {
 
 impl Stratum {
     /// A map's background, and its ground and overlay.
-    fn all(map: &Map, grid: &Grid, zooms: Zooms) -> (Color, [Option<Self>; 2]) {
+    fn all(map: &Map, grid: &Grid, zooms: Zooms) -> Result<(Color, [Option<Self>; 2])> {
         let Drawing { background, coats } = map.drawing();
-        let stratum = |coats: Vec<Coat>| Self {
-            footprint: Footprint::new(&coats, grid, zooms.deepest),
-            drawing: Drawing { background: Color::NONE, coats },
+        let stratum = |coats: Vec<Coat>| {
+            let footprint = Footprint::loading(&coats, grid, zooms.deepest);
+            footprint.map(|footprint| Self { footprint, drawing: Drawing { background: Color::NONE, coats } })
         };
-        (background, strata(coats).map(|coats| (!coats.is_empty()).then(|| stratum(coats))))
+        let [ground, overlay] = strata(coats).map(|coats| (!coats.is_empty()).then(|| stratum(coats)).transpose());
+        Ok((background, [ground?, overlay?]))
     }
 }
 

@@ -51,7 +51,7 @@ impl job::Recipe for Recipe {
         let mut pyramid = Pyramid::new(&Map::load(&self.scene.0)?, &self.options)?;
         if !self.plots.is_empty() {
             let (view, levels) = pyramid.levels();
-            pyramid = pyramid.of_plotted(pyramid.map.with_shelved_plots(&view, levels, self.plots)?);
+            pyramid = pyramid.of_plotted(pyramid.map.with_shelved_plots(&view, levels, self.plots)?)?;
         }
         let mut renderer = Renderer::new(&workshop.gpu()?);
         let store = self.bucket.map(|prefix| store::at(&prefix, &pyramid.description, &[])).transpose()?;

@@ -144,7 +144,7 @@ impl Pyramid {
         let plotting = Plotting { runner: writing.runner.clone(), folder: Some(folder), chunk_bytes: None };
         let plotted =
             map.has_plots().then(|| map.plotted_at(renderer.gpu(), (&view, levels, &map.still()), &plotting, watch));
-        Ok(plotted.transpose()?.map(|map| self.of_plotted(map)))
+        plotted.transpose()?.map(|map| self.of_plotted(map)).transpose()
     }
 
     fn step(&self, store: &dyn Store, record: Option<Record<Note>>, force: bool) -> Result<Step> {

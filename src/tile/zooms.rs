@@ -38,7 +38,7 @@ pub(super) fn suiting(map: &Map, grid: &Grid, focus: &Focus) -> Zooms {
     };
     let finest = |data: &Data| match data {
         Data::Raster(raster) => Some((grid.pixel(0) / pixel_of(&**raster, grid)?).log2() - SLACK),
-        Data::Vector(vectors) => of_vectors(data, vectors.vector.features.coordinates.len() as f64, VERTICES_PER_TILE),
+        Data::Vector(vectors) => of_vectors(data, vectors.vertices() as f64, VERTICES_PER_TILE),
         Data::Plot(feed) => of_vectors(data, feed.positions() as f64, POSITIONS_PER_PLOTTED_TILE),
     };
     let deepest = (own_data(map).filter_map(finest).fold(0.0, f64::max).ceil() as u8).min(grid.deepest_zoom());

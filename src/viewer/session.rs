@@ -61,6 +61,8 @@ pub struct Session {
     map: Option<Map>,
     /// Counts changes to the map, so that an unchanged one need not be drawn again.
     revision: u64,
+    /// The revision of the cells that packs have brought.
+    arrived: u64,
     /// The framing that the scene gave, and its pose.
     home: Option<(Framing, Pose)>,
     requests: VecDeque<Request>,
@@ -90,6 +92,7 @@ impl Session {
             watch,
             map: None,
             revision: 0,
+            arrived: 0,
             home: None,
             requests: VecDeque::new(),
             exports: Vec::new(),
@@ -212,6 +215,15 @@ impl Session {
             }
         }
         Ok(())
+    }
+
+    /// Asks packs for the cells of the view as it now is, and says whether some are on their way.
+    pub fn fetch(&mut self) -> bool {
+        let (view, moment) = (self.navigator.camera().view(), self.moment());
+        let arrivals = self.map().map(|map| map.fetch(&view, &moment)).unwrap_or_default();
+        self.revision += u64::from(std::mem::replace(&mut self.arrived, arrivals.revision) != arrivals.revision);
+        arrivals.errors.iter().for_each(|error| self.tell(Severity::Error, error));
+        arrivals.is_busy
     }
 
     /// Waits for the images that are still being written.

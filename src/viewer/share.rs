@@ -56,7 +56,7 @@ fn are_alike(a: &Drawing, b: &Drawing) -> bool {
         Coat::Sphere(brush) | Coat::Edges(_, brush) | Coat::Markers(_, brush, _) | Coat::Symbols(_, brush, _) => {
             Some(*brush)
         }
-        Coat::Rasters(..) | Coat::Styled(..) | Coat::Painting(..) | Coat::Annotation(_) => None,
+        Coat::Rasters(..) | Coat::Styled(..) | Coat::Painting(..) | Coat::Streamed(_) | Coat::Annotation(_) => None,
     };
     a.coats.iter().map(look).eq(b.coats.iter().map(look))
 }

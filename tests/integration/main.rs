@@ -16,6 +16,7 @@ mod large_images;
 mod library;
 mod manual;
 mod oracle;
+mod packs;
 mod plots;
 mod projections;
 mod reduce;

@@ -5,6 +5,7 @@
 mod desktop;
 mod files;
 mod gestures;
+mod packs;
 mod pixels;
 mod transfer;
 mod window;

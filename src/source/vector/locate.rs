@@ -79,7 +79,7 @@ impl Locator {
         }
     }
 
-    fn foreign_crs(&self) -> Option<&Crs> {
+    pub fn foreign_crs(&self) -> Option<&Crs> {
         self.crs.as_ref().filter(|crs| !crs.is_wgs84())
     }
 

@@ -13,6 +13,7 @@ use super::reader::{Chunk, Reader, Scan, Schema};
 use super::{Options, Parsed, columns, open_reader};
 use crate::Result;
 use crate::error::InFile;
+use crate::source::crs::Crs;
 use crate::source::guard::{guarded_alone, unguarded};
 use crate::source::{Features, Field, FieldType, Part, Shape, Table};
 
@@ -130,6 +131,11 @@ impl Stream {
         self.locator.crs_name()
     }
 
+    /// That system, unless it is degrees on WGS 84.
+    pub(crate) fn foreign_crs(&self) -> Option<&Crs> {
+        self.locator.foreign_crs()
+    }
+
     /// Divides the file into one or more chunks of about so many bytes, the same way each time.
     pub fn chunks(&self, bytes: u64) -> Result<Vec<Chunk>> {
         if !self.is_divisible {
@@ -140,14 +146,23 @@ impl Stream {
 
     /// Reads a chunk on this thread, and hands its records over in batches of bounded size.
     pub fn read(&self, chunk: &Chunk, take: &mut dyn FnMut(Batch) -> Result<()>) -> Result<()> {
+        self.read_with_places(chunk, &mut |batch, _| take(batch))
+    }
+
+    /// The same, with a way to word where in the file each sound row of a batch is.
+    pub(crate) fn read_with_places(&self, chunk: &Chunk, take: &mut TakeWithPlaces) -> Result<()> {
         let fields = self.wanted.as_deref();
         let scan = Scan { fields, records: self.batch_records, bytes: BATCH_BYTES, threads: Threads::One };
         // What goes wrong in `take`, or in placing a batch, is kept from the reader, which would reword it.
         let mut taken = Ok(Ok(()));
-        let mut hand_over = |layer| {
+        let mut hand_over = |layer: Layer| {
+            let place = layer.place.clone();
             taken = match self.batch(layer) {
                 Ok(batch) if batch.records.table().is_empty() && batch.rejected.is_empty() => return Ok(()),
-                Ok(batch) => unguarded(|| take(batch)),
+                Ok(batch) => {
+                    let rows = batch.records.table().stored_rows();
+                    unguarded(|| take(batch, &|row| place(rows.as_ref().map_or(row as u32, |rows| rows[row]))))
+                }
                 Err(cause) => Ok(Err(cause).in_file(&self.name)),
             };
             if matches!(taken, Ok(Ok(()))) { Ok(()) } else { Err(String::new()) }
@@ -168,6 +183,7 @@ impl fmt::Debug for Stream {
     }
 }
 
+type TakeWithPlaces<'a> = dyn FnMut(Batch, &dyn Fn(usize) -> String) -> Result<()> + 'a;
 type Fields = Vec<(String, Option<FieldType>)>;
 
 /// The first batch of a file and its fields. Where any record may bring a field, it reads on until `wanted` are seen.

@@ -16,7 +16,7 @@ use self::shapes::Shape;
 use super::grid::Area;
 use super::{Grid, Tile};
 use crate::projection::Extent;
-use crate::render::Coat;
+use crate::render::{Coat, outlines};
 
 /// How far marks may stray from what they stand for, in pixels of the deepest zoom.
 const TOLERANCE: f64 = 1.0;
@@ -24,6 +24,8 @@ const TOLERANCE: f64 = 1.0;
 pub(super) struct Footprint {
     grid: Grid,
     deepest: u8,
+    /// How far marks may be from what they stand for, in shares.
+    stray: f64,
     marks: Vec<Mark>,
     shapes: Vec<Shape>,
 }
@@ -38,6 +40,13 @@ pub(super) enum Cover<'a> {
 }
 
 impl Footprint {
+    /// The same for coats of which some may be streamed.
+    pub fn loading(coats: &[Coat], grid: &Grid, deepest: u8) -> crate::Result<Self> {
+        let (coats, stray) = outlines(coats, &grid.level(0), 2_f64.powi(deepest.into()))?;
+        let footprint = Self::new(&coats, grid, deepest);
+        Ok(Self { stray: footprint.stray + stray * grid.pixel(0), ..footprint })
+    }
+
     pub fn new(coats: &[Coat], grid: &Grid, deepest: u8) -> Self {
         let (shapes, marks): (Vec<_>, Vec<_>) = (coats.par_iter().flat_map_iter(Shape::of))
             .map(|(shape, reach)| {
@@ -45,7 +54,13 @@ impl Footprint {
                 (shape, marks)
             })
             .unzip();
-        Self { grid: grid.clone(), deepest, marks: marks.concat(), shapes }
+        Self {
+            grid: grid.clone(),
+            deepest,
+            stray: 2.0 * TOLERANCE * grid.pixel(deepest),
+            marks: marks.concat(),
+            shapes,
+        }
     }
 
     /// What [`Footprint::narrowed`] starts from.
@@ -57,9 +72,8 @@ impl Footprint {
     pub fn narrowed<'a>(&self, parent: &Cover<'a>, tile: Tile) -> Cover<'a> {
         let Cover::Marked(marks) = parent else { return parent.clone() };
         let (extent, pixel) = (tile.extent(), self.grid.pixel(tile.zoom));
-        let stray = 2.0 * TOLERANCE * self.grid.pixel(self.deepest);
         let near: Vec<_> =
-            marks.iter().copied().filter(|mark| mark.is_near(&extent, mark.reach * pixel + stray)).collect();
+            marks.iter().copied().filter(|mark| mark.is_near(&extent, mark.reach * pixel + self.stray)).collect();
         if !near.is_empty() {
             return Cover::Marked(near);
         }

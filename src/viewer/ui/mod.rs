@@ -76,6 +76,9 @@ impl Interface {
         if let Err(error) = session.poll() {
             self.requests.push(Request::Fail(error));
         }
+        if session.fetch() {
+            context.request_repaint_after(overlays::PROGRESS_PERIOD);
+        }
         if revision != session.revision() || !self.requests.is_empty() || self.messages.are_stale(session) {
             context.request_repaint();
         }
