@@ -20,7 +20,8 @@ pub(super) fn of(scene: &Scene, description: &Description, quality: Option<u8>) 
         if let Some(url) = layer.input.url() {
             // The ledger keeps no secrets, and a pack is known by what it holds.
             let checksum = Pack::open(url.reveal())?.checksum();
-            layer.input = Input::File { path: format!("{}, holding {checksum:016x}", url.path()).into(), layer: None };
+            let name = url.path().rsplit('/').next().unwrap_or_default();
+            layer.input = Input::File { path: format!("{name}, holding {checksum:016x}").into(), layer: None };
         } else if let Input::File { path, .. } = &mut layer.input {
             add_input(&mut identity, path)?;
             // The same file may be named from another folder.

@@ -25,6 +25,7 @@ mod measure;
 mod metric;
 mod outputs;
 mod program;
+mod protocol;
 mod reading;
 mod reads;
 mod recipe;

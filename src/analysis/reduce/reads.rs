@@ -17,7 +17,14 @@ const INTERPRETED: [&str; 12] = ["py", "js", "cjs", "mjs", "ts", "rb", "pl", "r"
 /// The files that one machine's copies of a script have read, as each then was.
 pub(super) struct Reads {
     name: u64,
-    state: Mutex<(HashMap<PathBuf, String>, Vec<(PathBuf, String)>)>,
+    files: Mutex<Files>,
+}
+
+#[derive(Default)]
+struct Files {
+    known: HashMap<PathBuf, String>,
+    /// Those that are in no receipt yet.
+    fresh: Vec<(PathBuf, String)>,
 }
 
 /// A task's receipt. Its results depend on the first `end` files of a [`Reads`], of which it lists those that no other has.
@@ -39,12 +46,13 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 impl Reads {
     pub fn new() -> Self {
-        Self { name: RandomState::new().hash_one(std::time::SystemTime::now()), state: Mutex::default() }
+        Self { name: RandomState::new().hash_one(std::time::SystemTime::now()), files: Mutex::default() }
     }
 
     /// It is an error if another process loaded another version of a module. Data may be the script's own to change.
     pub fn note(&self, path: PathBuf) -> Result<(), String> {
-        let (now, (known, fresh)) = (stamp(&path), &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner));
+        let (now, Files { known, fresh }) =
+            (stamp(&path), &mut *self.files.lock().unwrap_or_else(PoisonError::into_inner));
         match known.get(&path) {
             Some(then) if *then != now && has_extension(&path, &NODE_MODULES) => {
                 return Err(format!("{} has changed since the job began; run it again", path.display()));
@@ -59,7 +67,7 @@ impl Reads {
     }
 
     pub fn receipt(&self) -> Read {
-        let (known, fresh) = &mut *self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let Files { known, fresh } = &mut *self.files.lock().unwrap_or_else(PoisonError::into_inner);
         Read { list: self.name, end: known.len(), files: std::mem::take(fresh) }
     }
 }

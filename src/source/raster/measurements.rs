@@ -203,7 +203,7 @@ impl Measurements {
     /// The step between values, if they are whole numbers that a scale or an offset unpacks.
     pub fn quantum(&self) -> Option<f64> {
         use super::bands::Sample::{F32, F64};
-        let Packing { scale, offset } = self.dataset.labels.get(&self.layers.first()?.0)?.packing;
+        let Packing { scale, offset } = self.layers.first().map(|_| self.packing(0))?;
         (!matches!(self.dataset.bands.sample, F32 | F64) && (scale, offset) != (1.0, 0.0)).then_some(scale.abs())
     }
 

@@ -26,8 +26,10 @@ fn a_served_pack_draws_as_its_source_from_part_of_its_bytes() {
 
 #[test]
 fn a_token_is_sent_but_never_shown_or_stored() {
-    let (folder, server) = (Folder::new(), Server::serve(PACKED.path("")));
-    let url = server.url("towns.terrella?token=a/hush.1");
+    let (folder, site) = (Folder::new(), Folder::new());
+    site.write("hush/towns.terrella", PACKED.read("towns.terrella"));
+    let server = Server::serve(site.path(""));
+    let url = server.url("hush/towns.terrella?token=a/hush.1");
     folder.ok(&format!("tiles {url} --zoom 2 -o t.mbtiles"));
     assert!(server.requests().iter().all(|request| request.target.ends_with("hush.1")));
     assert!(folder.names().iter().all(|name| !String::from_utf8_lossy(&folder.read(name)).contains("hush")));
@@ -42,7 +44,7 @@ fn a_token_is_sent_but_never_shown_or_stored() {
     for (name, cause) in
         [("towns.terrella", "ignores Range"), ("none.terrella", "no such file"), ("a.geojson", "only a pack")]
     {
-        let output = folder.run(&format!("render {}?token=hush -o c.png", server.url(name)));
+        let output = folder.run(&format!("render {}?token=hush -o c.png", server.url(&format!("hush/{name}"))));
         let message = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.code() == Some(1) && message.contains(cause) && !message.contains("hush"), "{message}");
     }
