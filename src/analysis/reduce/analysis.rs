@@ -58,7 +58,7 @@ impl<'a> Mapper<'a> {
         if let Self::Processes(processes) = self { Some(&processes.reads) } else { None }
     }
 
-    /// Once every tile is mapped.
+    /// Once no more tiles will be mapped.
     pub fn finish(&self) -> Result<()> {
         if let Self::Processes(processes) = self { processes.finish() } else { Ok(()) }
     }

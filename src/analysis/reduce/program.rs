@@ -71,6 +71,7 @@ pub(super) struct Processes<'a> {
     idle: Pool<Process>,
     /// Until one has, a process that ends is taken to be broken for every tile.
     has_answered: AtomicBool,
+    has_lost_writes: AtomicBool,
     pub reads: Arc<Reads>,
 }
 
@@ -79,20 +80,38 @@ impl<'a> Processes<'a> {
         if let Program::Script(path) = program {
             std::fs::File::open(path).in_file(path)?;
         }
-        let (timeout, (idle, has_answered)) = (Duration::from_secs(timeout_seconds.into()), Default::default());
-        Ok(Self { program, options: options.to_string(), timeout, idle, has_answered, reads: Reads::new().into() })
+        let (timeout, (idle, has_answered, has_lost_writes)) =
+            (Duration::from_secs(timeout_seconds.into()), Default::default());
+        Ok(Self {
+            program,
+            options: options.to_string(),
+            timeout,
+            idle,
+            has_answered,
+            has_lost_writes,
+            reads: Reads::new().into(),
+        })
     }
 
     /// Ends those that are left. It is an error if they turn out to have had more to write.
     pub fn finish(&self) -> Result<()> {
         let mut processes = self.idle.drain();
         processes.iter_mut().for_each(|process| process.requests = None);
-        processes.iter_mut().try_for_each(|process| self.check_ending(&process.end()))
+        processes.iter_mut().for_each(|process| _ = self.end(process));
+        self.check_writes()
     }
 
-    fn check_ending(&self, status: &std::io::Result<ExitStatus>) -> Result<()> {
+    /// Says how it ended.
+    fn end(&self, process: &mut Process) -> String {
+        let status = process.end();
         let code = status.as_ref().ok().and_then(ExitStatus::code);
-        if matches!(self.program, Program::Script(_)) && code == Some(WROTE_LATE) {
+        let wrote_late = matches!(self.program, Program::Script(_)) && code == Some(WROTE_LATE);
+        self.has_lost_writes.fetch_or(wrote_late, Ordering::Relaxed);
+        status.map_or_else(|cause| cause.to_string(), |status| status.to_string())
+    }
+
+    fn check_writes(&self) -> Result<()> {
+        if self.has_lost_writes.load(Ordering::Relaxed) {
             let cause = "it calls write() some time after done(), when the tile has ended; call done() last";
             return Err(Error::System(format!("{}: {cause}", self.program)));
         }
@@ -117,10 +136,8 @@ impl<'a> Processes<'a> {
                 self.timeout.as_secs()
             ),
             Err(RecvTimeoutError::Disconnected) => {
-                let status = process.end();
-                self.check_ending(&status)?;
-                let status = status.map_or_else(|cause| cause.to_string(), |status| status.to_string());
-                let cause = format!("it ended with no result ({status})");
+                let cause = format!("it ended with no result ({})", self.end(&mut process));
+                self.check_writes()?;
                 if self.has_answered.load(Ordering::Relaxed) {
                     return Err(Error::file(name, format!("{tile}: {cause}")).into());
                 }

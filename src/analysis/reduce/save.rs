@@ -137,9 +137,8 @@ impl Reduce {
             self.runner.submit(&recipe, &job, &mut ledger, watch)
         };
         let mut ending = run();
-        if let Ok(Ending::Done) = ending
-            && let Err(error) = mapper.finish()
-        {
+        // Tiles that lack some of their output are not worth resuming from.
+        if let Err(error) = mapper.finish() {
             (ending, has_work_to_keep) = (Err(error), false);
         }
         drop(bar);

@@ -218,7 +218,8 @@ fn a_module_that_changes_during_a_job_ends_it() {
         &format!("const n = require('./n'); if (tile[0] === 2050 && n === 1) {{ {change} }} done(null, n);"),
     );
     let command = "reduce --source town.mbtiles --map map.js --workers 1 -o out";
-    folder.fails(command, 1, &["n.js has changed since the job began"]);
+    let output = folder.run(command);
+    assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("n.js has changed since"));
     assert_eq!(report(folder.run(command)).0["sum"], 160);
 }
 
