@@ -48,12 +48,18 @@ struct Readings<'a> {
 impl Filter {
     /// Whether each row passes.
     pub fn rows(&self, table: &Table) -> Result<Vec<bool>> {
+        self.rows_of_part(table, &|_| false)
+    }
+
+    /// The same for some rows of a larger table, in which a column may be text though these have only numbers in it.
+    pub(crate) fn rows_of_part(&self, table: &Table, is_text: &dyn Fn(usize) -> bool) -> Result<Vec<bool>> {
         if table.is_empty() {
             return Ok(Vec::new());
         }
-        let truths = Subject::new(table, false)
-            .test(&self.condition)
-            .map_err(|cause| Error::Usage(format!("--where: {cause}")))?;
+        let subject = Subject::new(table, false);
+        let named = self.names().into_iter().filter_map(|(name, _)| table.column(&name));
+        named.filter(|&column| is_text(column)).for_each(|column| _ = subject.columns[column].numbers.set(None));
+        let truths = subject.test(&self.condition).map_err(|cause| Error::Usage(format!("--where: {cause}")))?;
         Ok(truths.into_iter().map(|truth| truth == Truth::True).collect())
     }
 
@@ -106,6 +112,12 @@ impl From<Option<bool>> for Truth {
     fn from(holds: Option<bool>) -> Self {
         holds.map_or(Self::Unknown, |holds| if holds { Self::True } else { Self::False })
     }
+}
+
+/// What a short decimal such as 0.3 is once it has been stored in 32 bits. Any other number stays as it is.
+fn as_single(number: f64) -> f64 {
+    let single = f64::from(number as f32);
+    if single.fract() != 0.0 && format!("{single:.5e}").parse() == Ok(number) { single } else { number }
 }
 
 fn may_be_field(operand: &Operand) -> bool {
@@ -191,7 +203,10 @@ impl<'a> Subject<'a> {
         let (field, wanted) = (self.table.field(column), value.text.trim());
         let (numbers, as_number) = (self.numbers(column), number(wanted, Decimal::Point));
         if let (Some(numbers), Some(wanted)) = (numbers, as_number) {
-            return Ok(numbers.iter().map(|number| number.partial_cmp(&wanted)).collect());
+            let single = as_single(wanted);
+            let order =
+                |number: &f64| if *number == single { Some(Ordering::Equal) } else { number.partial_cmp(&wanted) };
+            return Ok(numbers.iter().map(order).collect());
         }
         // A date is equal to every instant within it.
         if let Some(span) = dates::span(wanted)
