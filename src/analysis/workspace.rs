@@ -89,12 +89,8 @@ impl Workspace {
             }
         };
         let (ledger, own) = (Some(Ledger::open(folder.join(LEDGER))?), Parts { folder, job });
-        let mut parts = own.clone();
-        if let Some(shuffle) = runner.cluster.as_ref().and_then(|cluster| cluster.shuffle.as_deref()) {
-            let place = xxh3_64(own.folder.as_os_str().as_encoded_bytes());
-            parts.folder = job::absolute(shuffle).join(format!("terrella-{}-{place:016x}", own.job));
-            storage::of(shuffle)?.make_folder(&parts.folder)?;
-        }
+        let shared = runner.shared_folder(&own.folder, &identity)?;
+        let parts = shared.map_or_else(|| own.clone(), |folder| Parts { folder, ..own.clone() });
         Ok(Self {
             is_kept: true,
             is_shared: runner.cluster.is_some(),

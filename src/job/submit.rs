@@ -1,8 +1,10 @@
 //! Runs a job here or on a cluster, whichever the runner says.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{Cluster, Ending, Job, Ledger, Progress, Recipe, Runner};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Cluster, Ending, Identity, Job, Ledger, Progress, Recipe, Runner, absolute};
 use crate::{Result, storage};
 
 impl Runner {
@@ -36,7 +38,18 @@ impl Runner {
         ledger.receipts(take)
     }
 
-    /// The same, but if the output is in a bucket and the cluster has no shuffle, that goes beside the output.
+    /// A folder in the cluster's shuffle, if it has one, for files that tasks would otherwise share through `home`.
+    /// `job` tells it from the folder of another machine's job that has the same home.
+    pub(crate) fn shared_folder(&self, home: &Path, job: &Identity) -> Result<Option<PathBuf>> {
+        let Some(shuffle) = self.cluster.as_ref().and_then(|cluster| cluster.shuffle.as_deref()) else {
+            return Ok(None);
+        };
+        let name = xxh3_64(format!("{} {}", home.display(), serde_json::json!(job)).as_bytes());
+        let folder = absolute(shuffle).join(format!("terrella-files-{name:016x}"));
+        storage::of(&folder)?.make_folder(&folder).map(|()| Some(folder))
+    }
+
+    /// The same runner, but if the output is in a bucket and the cluster has no shuffle, that goes beside the output.
     pub fn writing_to(&self, output: &Path) -> Self {
         let beside =
             storage::is_object(output).then(|| format!("{}.shuffle", output.to_string_lossy().trim_end_matches('/')));

@@ -15,8 +15,9 @@ use std::path::{Path, PathBuf};
 pub use destination::Destination;
 
 use crate::error::InFile;
-use crate::export::{draft_in, extension};
+use crate::export::{WholeFile, draft_in, extension};
 use crate::job::database::OnDisk;
+use crate::source::bytes::ByteSource;
 use crate::{Error, Result};
 
 const SCHEME: &str = "s3://";
@@ -139,6 +140,13 @@ pub(crate) fn write_with(path: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -
         false => draft.persist(path).map(drop).map_err(|failure| failure.error).on_disk(&folder),
     }
     .map(|()| length)
+}
+
+/// Copies a file, whole or not at all, wherever either end is.
+pub(crate) fn copy(from: &Path, to: &Path) -> Result<()> {
+    let (source, mut copy) = (ByteSource::open(from).in_file(from)?, WholeFile::create(to)?);
+    io::copy(&mut source.reader(0..source.len()), copy.file()).on_disk(to)?;
+    copy.commit()
 }
 
 /// Opens a file, or a temporary copy of an object.

@@ -28,10 +28,10 @@ pub use summary::{Repairs, SourceSummary, Summary, Tally};
 use self::job::Receipt;
 use self::work::{Name, Work};
 use super::Pack;
-use crate::error::InFile;
 use crate::job::{Identity, Ledger, Progress, Record, Runner, Workshop, absolute};
 use crate::scene::{Input, Layer, Portable, Reading};
 use crate::source::vector::{self, Stream};
+use crate::storage::{self, Destination};
 use crate::{Error, Result, Scene};
 
 /// What a pack is made with.
@@ -69,7 +69,7 @@ pub struct Packing {
 }
 
 /// The job, and all that a worker needs to rebuild it.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Recipe {
     /// Only its inputs, and how each is read.
     scene: Portable,
@@ -89,7 +89,8 @@ impl Packing {
     /// Of a scene's inputs, each read as the scene says. Its styles and frame are no part of a pack.
     pub fn new(scene: &Scene, options: &Options, output: impl AsRef<Path>) -> Result<Self> {
         let output = output.as_ref().to_owned();
-        if !Pack::is_meant(&output) || output.to_string_lossy().contains("://") || output.is_dir() {
+        let is_on_web = output.to_string_lossy().contains("://") && !storage::is_object(&output);
+        if !Pack::is_meant(&output) || is_on_web || output.is_dir() {
             return Err(Error::Usage(format!("the output must be a file whose name ends in .{}", super::EXTENSION)));
         }
         let rejects = options.rejects.clone().unwrap_or_else(|| output.with_added_extension("rejects.csv"));
@@ -118,9 +119,25 @@ impl Packing {
     ///
     /// Until it is whole, its work is kept beside it in a folder whose name ends in `.work`.
     pub fn run(&self, runner: &Runner, watch: impl FnMut(&[Progress])) -> Result<Summary> {
-        let (work, identity) = (&self.recipe.work, self.identity()?);
-        work.claim()?;
-        let mut ledger = Ledger::open(work.ledger())?;
+        let (destination, runner) = (Destination::new(&self.output, true)?, &runner.writing_to(&self.output));
+        let (home, identity) = (Work(absolute(&destination.path().with_added_extension("work"))), self.identity()?);
+        home.claim()?;
+        let work = runner.shared_folder(&home.0, &identity)?.map_or_else(|| home.clone(), Work);
+        let (recipe, output) = (Recipe { work, ..self.recipe.clone() }, destination.path().into());
+        let summary =
+            Self { recipe, output, rejects: self.rejects.clone() }.run_from(&home, identity, runner, watch)?;
+        destination.publish().map(|()| summary)
+    }
+
+    /// Its ledger is in `home`, and so is its work unless a cluster has a shuffle for that.
+    fn run_from(
+        &self,
+        home: &Work,
+        identity: Identity,
+        runner: &Runner,
+        watch: impl FnMut(&[Progress]),
+    ) -> Result<Summary> {
+        let mut ledger = Ledger::open(home.ledger())?;
         // The work is kept only where the same command can carry on from it.
         let outcome = match self.begin(&mut ledger, &identity, runner).map(|()| self.work(&mut ledger, runner, watch)) {
             Ok(Ok(summary)) => Ok(self.publish(summary, &identity)?),
@@ -128,7 +145,7 @@ impl Packing {
             Ok(Err(error)) => return Err(error),
         };
         drop(ledger);
-        let summary = work.remove().and(outcome)?;
+        let summary = self.recipe.work.remove().and(home.remove()).and(outcome)?;
         match summary.sources.iter().find_map(|own| Some((&own.source, own.first_fault.as_ref()?))) {
             _ if summary.records.packed > 0 => Ok(summary),
             Some((source, fault)) => Err(Error::file(
@@ -167,13 +184,15 @@ impl Packing {
         }
         if summary.records.rejected > 0 {
             // It may be meant for another disk.
-            std::fs::copy(work.path(Name::AllRejects), &self.rejects).in_file(&self.rejects)?;
+            storage::copy(&work.path(Name::AllRejects), &self.rejects)?;
             summary.rejects = Some(self.rejects.clone());
         } else if rejects::is_list(&self.rejects) {
-            std::fs::remove_file(&self.rejects).in_file(&self.rejects)?;
+            storage::of(&self.rejects)?.remove(std::slice::from_ref(&self.rejects))?;
         }
         if summary.records.packed > 0 {
-            std::fs::rename(work.path(Name::Pack), &self.output).in_file(&self.output)?;
+            // A shuffle may be on another disk, or in a bucket.
+            std::fs::rename(work.path(Name::Pack), &self.output)
+                .or_else(|_| storage::copy(&work.path(Name::Pack), &self.output))?;
         }
         Ok(summary)
     }

@@ -8,6 +8,7 @@ use super::work::{Draft, Name};
 use crate::Result;
 use crate::job::database::OnDisk;
 use crate::source::Features;
+use crate::source::bytes::ByteSource;
 use crate::source::crs::Crs;
 
 pub const HEADING: [&str; 3] = ["source", "record", "reason"];
@@ -42,7 +43,8 @@ impl Rejects {
 
 /// Whether a file is the rejects of an earlier run, and not something else of that name.
 pub fn is_list(path: &Path) -> bool {
-    csv::Reader::from_path(path).is_ok_and(|mut file| file.headers().is_ok_and(|first| first == HEADING.as_slice()))
+    let file = ByteSource::open(path).map(|file| csv::Reader::from_reader(file.span(0..u64::MAX)));
+    file.is_ok_and(|mut file| file.headers().is_ok_and(|first| first == HEADING.as_slice()))
 }
 
 /// The rows of a projected file that were written in degrees, and so have all landed by the projection's origin.

@@ -1,6 +1,6 @@
 //! The folder through which tasks hand on what is too large for a parcel.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use crate::export::WholeFile;
 use crate::job::database::OnDisk;
 use crate::pack::format::block::Block;
 use crate::source::bytes::ByteSource;
-use crate::{Error, Result};
+use crate::{Error, Result, storage};
 
 const LEDGER: &str = "ledger";
 
@@ -72,17 +72,11 @@ impl Work {
 
     /// Removes what another job left, but for the ledger.
     pub fn clear(&self) -> Result<()> {
-        for entry in fs::read_dir(&self.0).in_file(&self.0)? {
-            let entry = entry.in_file(&self.0)?;
-            if !entry.file_name().to_string_lossy().starts_with(LEDGER) && entry.path().is_file() {
-                fs::remove_file(entry.path()).in_file(entry.path())?;
-            }
-        }
-        Ok(())
+        storage::of(&self.0)?.remove_if(&self.0, &|name| !name.starts_with(LEDGER))
     }
 
     pub fn remove(&self) -> Result<()> {
-        fs::remove_dir_all(&self.0).in_file(&self.0)
+        storage::of(&self.0)?.remove_folder(&self.0)
     }
 
     pub fn draft(&self, name: Name) -> Result<Draft> {
@@ -107,12 +101,12 @@ impl Work {
 
     pub fn copy(&self, name: Name, to: &mut Draft) -> Result<()> {
         let path = self.path(name);
-        to.length += io::copy(&mut File::open(&path).in_file(&path)?, to.file.file()).on_disk(&self.0)?;
+        to.length += io::copy(&mut storage::open(&path)?, to.file.file()).on_disk(&self.0)?;
         Ok(())
     }
 
     pub fn has(&self, (name, length): (Name, u64)) -> bool {
-        self.path(name).metadata().is_ok_and(|file| file.len() == length)
+        storage::entry(&self.path(name)).is_ok_and(|file| file.bytes == length)
     }
 
     pub fn encode(&self, value: &impl Serialize) -> Result<Vec<u8>> {

@@ -24,7 +24,10 @@ const PLOTS: &[&str] = &[
     "render IN/0.csv IN/1.csv IN/2.csv --plot density --bare --size 200 -o OUT/density.png",
     "tiles IN/0.csv IN/1.csv IN/2.csv --plot mean --value size --zoom 0-2 -o OUT/means",
 ];
-const PACK: &[&str] = &["pack IN/0.csv IN/1.csv IN/2.csv --merge-by size -o OUT/points.terrella"];
+const PACK: &[&str] = &[
+    "pack IN/0.csv IN/1.csv IN/2.csv --merge-by size -o OUT/points.terrella",
+    "tiles OUT/points.terrella --zoom 1 -o OUT/packed",
+];
 const ALL: [&[&str]; 6] = [TILES, PLOTS, PACK, REDUCE, COUNT, TREND];
 
 /// What some jobs print, and the files that they write.
@@ -65,7 +68,16 @@ impl Site {
     fn results_in(&self, folder: &str, printed: String) -> Results {
         let mut files = files_in(&self.folder.path(folder));
         files.retain(|name, _| !name.ends_with(".ledger"));
-        (printed, files)
+        (printed.replace(&format!("{folder}/"), "OUT/"), files)
+    }
+
+    /// Names in text are as they would be on the disk.
+    fn results_in_bucket(&self, printed: &str) -> Results {
+        let (bucket, mut files) = (self.bucket.url(), self.bucket.files_in("out"));
+        for (_, bytes) in files.iter_mut().filter(|(name, _)| name.ends_with(".rejects.csv")) {
+            *bytes = String::from_utf8_lossy(bytes).replace(&format!("{bucket}/in/"), "in/").into();
+        }
+        (printed.replace(&format!("{bucket}/out/"), "OUT/"), files)
     }
 
     fn local_results(&self, jobs: &[&str]) -> Results {
@@ -90,7 +102,7 @@ fn assert_same_on_three_workers(jobs: &[&str]) {
 
     std::fs::remove_dir_all(site.folder.path("in")).unwrap();
     let printed = site.printed(&script(jobs, &format!("{bucket}/in/"), &format!("{bucket}/out/"), &queue));
-    assert_same(&(printed, site.bucket.files_in("out")), &expected);
+    assert_same(&site.results_in_bucket(&printed), &expected);
     assert!(workers.iter().all(|worker| worker.log("errors").is_empty()));
     site.assert_tidy();
 }
@@ -152,6 +164,6 @@ fn all_on_three_spark_executors() {
     let run = spark.envs([("SPARK_LOCAL_IP", "127.0.0.1"), ("SPARK_LOCAL_HOSTNAME", "localhost")]).output().unwrap();
     let [printed, log] = [run.stdout, run.stderr].map(|text| String::from_utf8(text).unwrap());
     assert!(run.status.success(), "{log}");
-    assert_same(&(printed, site.bucket.files_in("out")), &expected);
+    assert_same(&site.results_in_bucket(&printed), &expected);
     assert!((0..3).all(|executor| log.contains(&format!("(executor {executor}) ("))), "{log}");
 }
