@@ -103,6 +103,29 @@ fn passwords_and_certificates_work_and_no_secret_is_written() {
     assert!(written.contains("town.mbtiles") && !written.contains("hush"));
 }
 
+#[test]
+fn an_inputs_token_stays_out_of_the_queue() {
+    let site = Site::new();
+    site.folder.write("points.csv", "lon,lat\n1,2\n3,4\n");
+    site.ok("pack points.csv -o points.terrella");
+    let server = crate::http::Server::serve(site.folder.path(""));
+    let url = server.url("points.terrella?token=hush");
+    let command = format!("tiles {url} --zoom 0 -o out --queue QUEUE");
+    let mut job = site.start(&command);
+    site.await_count("queued", 1);
+    let stored =
+        files_in(&site.nats.folder.path("store")).into_values().chain(files_in(&site.folder.path("")).into_values());
+    let stored = String::from_iter(stored.map(|bytes| decoded(&String::from_utf8_lossy(&bytes))));
+    assert!(stored.contains("points.terrella?token=***") && !stored.contains("hush"));
+
+    let lacking = site.worker("lacking");
+    assert!(!job.fails(1, &["lacks the secrets", "TERRELLA_SOURCE_URLS"]).contains("hush"));
+    drop(lacking);
+    let _worker = Process::start(site.command("worker --queue QUEUE").env("TERRELLA_SOURCE_URLS", &url));
+    site.ok(&command);
+    assert!(site.folder.path("out/0/0/0.png").exists());
+}
+
 /// Text, and all that it holds in Base64.
 fn decoded(text: &str) -> String {
     let inner = text.split('"').filter_map(|part| BASE64_STANDARD.decode(part).ok());
