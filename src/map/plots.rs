@@ -37,6 +37,7 @@ fn choose(scene: &Scene, known: &[&Loaded]) -> Result<Vec<bool>> {
         open.retain(|(_, layer)| layer.input.path().is_some());
     }
     let suits = |(_, layer): &(usize, &Layer)| match known.iter().find(|known| known.read.input == layer.input) {
+        _ if layer.input.pack().is_some() => Ok(false),
         Some(Loaded { data: Data::Vector(data), .. }) => Ok(takes.suits(&data.vector.features)),
         Some(_) => Ok(true),
         None => plot::suits(&layer.input, &scene.reading_of(layer), takes),

@@ -220,6 +220,7 @@ fn every_command_draws_a_pack_as_it_does_its_source() {
     folder.fails("render data.terrella --color-by rnak -o x.png", 2, &["did you mean `rank`"]);
     folder.fails("animate data.terrella --animate-by rank -o x.gif", 2, &["cannot be used on a pack"]);
     folder.fails("render data.terrella --plot density -o x.png", 2, &["cannot be used on a pack"]);
+    folder.ok("render data.terrella data.geojsonl --plot density --size 64 -o beneath.png");
     folder.fails("tiles data.terrella --label name -o x", 2, &["cannot have labels"]);
 }
 
