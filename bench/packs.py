@@ -65,7 +65,9 @@ def packs_in_linear_time(binary: str, files: list[str], pack: Path) -> bool:
         summary = json.loads(printed.splitlines()[-1])
         rates.append(seconds / summary["read"])
         peaks.append(megabytes)
-        print(f"{summary['read']:,} features: {seconds:.1f} s, {megabytes:.0f} MB; {summary['bytes'] / 1e6:.0f} MB written")
+        print(
+            f"{summary['read']:,} features: {seconds:.1f} s, {megabytes:.0f} MB; {summary['bytes'] / 1e6:.0f} MB written"
+        )
     return max(peaks) < MOST_MEGABYTES and rates[1] <= MOST_SLOWING * rates[0]
 
 
