@@ -25,7 +25,9 @@ mod measure;
 mod metric;
 mod outputs;
 mod program;
+mod protocol;
 mod reading;
+mod reads;
 mod recipe;
 #[cfg(feature = "http")]
 mod remote;

@@ -2,27 +2,31 @@
 //! protocol.
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::BufReader;
 use std::path::PathBuf;
-use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
+use super::protocol::{Answer, converse};
 use super::reading::{Pool, Setback};
+use super::reads::{Reads, with_imports};
 use super::{Damaged, Layer, Tile, TileData};
 use crate::error::InFile;
 use crate::job::absolute;
 use crate::source::SECRET_URLS;
 use crate::{Error, Result};
 
-const NODE_WORKER: &str = concat!(include_str!("node/vector_tile.js"), include_str!("node/worker.js"));
-const MOST_ANSWER_BYTES: u64 = 512 << 20;
+const NODE_WORKER: &str =
+    concat!(include_str!("node/vector_tile.js"), include_str!("node/reads.js"), include_str!("node/worker.js"));
+/// How Node ends if a script writes for a tile whose answer has been sent.
+const WROTE_LATE: i32 = 79;
 /// How long a process has to end by itself once its input does.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -47,12 +51,12 @@ impl std::fmt::Display for Program {
 }
 
 impl Program {
-    /// The files that it can be seen to name.
+    /// The files that it can be seen to need before it runs.
     pub(super) fn files(&self) -> Vec<PathBuf> {
         match self {
             Self::Exec(command) => {
                 let words = command.split(['"', '\'']).flat_map(|part| part.split_whitespace().chain([part]));
-                words.map(PathBuf::from).filter(|path| path.is_file()).collect()
+                with_imports(words.map(PathBuf::from).filter(|path| path.is_file()).collect())
             }
             Self::Script(path) => vec![path.clone()],
         }
@@ -67,6 +71,8 @@ pub(super) struct Processes<'a> {
     idle: Pool<Process>,
     /// Until one has, a process that ends is taken to be broken for every tile.
     has_answered: AtomicBool,
+    has_lost_writes: AtomicBool,
+    pub reads: Arc<Reads>,
 }
 
 impl<'a> Processes<'a> {
@@ -74,8 +80,42 @@ impl<'a> Processes<'a> {
         if let Program::Script(path) = program {
             std::fs::File::open(path).in_file(path)?;
         }
-        let (timeout, (idle, has_answered)) = (Duration::from_secs(timeout_seconds.into()), Default::default());
-        Ok(Self { program, options: options.to_string(), timeout, idle, has_answered })
+        let (timeout, (idle, has_answered, has_lost_writes)) =
+            (Duration::from_secs(timeout_seconds.into()), Default::default());
+        Ok(Self {
+            program,
+            options: options.to_string(),
+            timeout,
+            idle,
+            has_answered,
+            has_lost_writes,
+            reads: Reads::new().into(),
+        })
+    }
+
+    /// Ends those that are left. It is an error if they turn out to have had more to write.
+    pub fn finish(&self) -> Result<()> {
+        let mut processes = self.idle.drain();
+        processes.iter_mut().for_each(|process| process.requests = None);
+        processes.iter_mut().for_each(|process| _ = self.end(process));
+        self.check_writes()
+    }
+
+    /// Says how it ended.
+    fn end(&self, process: &mut Process) -> String {
+        let status = process.end();
+        let code = status.as_ref().ok().and_then(ExitStatus::code);
+        let wrote_late = matches!(self.program, Program::Script(_)) && code == Some(WROTE_LATE);
+        self.has_lost_writes.fetch_or(wrote_late, Ordering::Relaxed);
+        status.map_or_else(|cause| cause.to_string(), |status| status.to_string())
+    }
+
+    fn check_writes(&self) -> Result<()> {
+        if self.has_lost_writes.load(Ordering::Relaxed) {
+            let cause = "it calls write() some time after done(), when the tile has ended; call done() last";
+            return Err(Error::System(format!("{}: {cause}", self.program)));
+        }
+        Ok(())
     }
 
     /// What it writes for a tile, and its result.
@@ -96,7 +136,8 @@ impl<'a> Processes<'a> {
                 self.timeout.as_secs()
             ),
             Err(RecvTimeoutError::Disconnected) => {
-                let cause = format!("it ended with no result ({})", process.end());
+                let cause = format!("it ended with no result ({})", self.end(&mut process));
+                self.check_writes()?;
                 if self.has_answered.load(Ordering::Relaxed) {
                     return Err(Error::file(name, format!("{tile}: {cause}")).into());
                 }
@@ -128,7 +169,8 @@ impl<'a> Processes<'a> {
         let ((requests, asked), (answered, answers)) = (mpsc::channel(), mpsc::channel());
         // A pipe has no timeout, so a thread that can be abandoned does the talking.
         if let Some((input, output)) = child.stdin.take().zip(child.stdout.take()) {
-            std::thread::spawn(move || converse(input, BufReader::new(output), &asked, &answered));
+            let reads = self.reads.clone();
+            std::thread::spawn(move || converse(input, BufReader::new(output), &asked, &answered, &reads));
         }
         Ok(Process { child, requests: Some(requests), answers })
     }
@@ -176,96 +218,19 @@ struct Process {
 }
 
 impl Process {
-    /// Says how it ended.
-    fn end(&mut self) -> String {
+    fn end(&mut self) -> std::io::Result<ExitStatus> {
         self.requests = None;
         let start = Instant::now();
         while matches!(self.child.try_wait(), Ok(None)) && start.elapsed() < GRACE {
             std::thread::sleep(Duration::from_millis(1));
         }
         _ = self.child.kill();
-        self.child.wait().map_or_else(|cause| cause.to_string(), |status| status.to_string())
+        self.child.wait()
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        self.end();
-    }
-}
-
-struct Answer {
-    written: Vec<u8>,
-    /// The result, or the map function's own error.
-    outcome: Result<Value, String>,
-}
-
-/// One line from a process.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Reply<'a> {
-    #[serde(borrow)]
-    write: Option<&'a RawValue>,
-    #[serde(default, deserialize_with = "even_if_null")]
-    result: Option<Value>,
-    error: Option<String>,
-}
-
-fn even_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
-    Value::deserialize(deserializer).map(Some)
-}
-
-/// Ends when the requests do, or the process.
-fn converse(
-    mut input: ChildStdin,
-    mut output: BufReader<ChildStdout>,
-    requests: &Receiver<Vec<u8>>,
-    answers: &Sender<Result<Answer, String>>,
-) {
-    for request in requests {
-        let answer = input.write_all(&request).ok().and_then(|()| read_answer(&mut output).transpose());
-        if answer.is_none_or(|answer| answers.send(answer).is_err()) {
-            return;
-        }
-    }
-    // It may have last words, and would be killed for writing them to a closed pipe.
-    drop(input);
-    _ = std::io::copy(&mut output, &mut std::io::sink());
-}
-
-/// Nothing if the process ends first.
-fn read_answer(output: &mut BufReader<ChildStdout>) -> Result<Option<Answer>, String> {
-    let (mut output, mut written, mut line) = (output.take(MOST_ANSWER_BYTES), Vec::new(), Vec::new());
-    loop {
-        line.clear();
-        let length = output.read_until(b'\n', &mut line).map_err(|cause| cause.to_string())?;
-        if output.limit() == 0 {
-            return Err("it prints over 512 MiB for one tile".into());
-        } else if length == 0 {
-            return Ok(None);
-        } else if line.trim_ascii().is_empty() {
-            continue;
-        }
-        let refusal = |cause: &dyn std::fmt::Display| {
-            let printed = String::from_utf8_lossy(line.trim_ascii());
-            format!(
-                "it printed `{printed:.80}` ({cause}); print {{\"write\": …}} or {{\"result\": …}}, and log to standard error"
-            )
-        };
-        let reply = match line.trim_ascii() {
-            object @ [b'{', ..] => serde_json::from_slice::<Reply>(object).map_err(|cause| refusal(&cause))?,
-            _ => return Err(refusal(&"not an object")),
-        };
-        match reply.write.map(RawValue::get) {
-            Some(text) if text.starts_with('"') => {
-                written.extend(serde_json::from_str::<String>(text).map_err(|cause| refusal(&cause))?.bytes());
-            }
-            Some(json) => written.extend(json.bytes().chain(*b"\n")),
-            None if reply.result.is_none() && reply.error.is_none() => return Err(refusal(&"it says nothing")),
-            None => {}
-        }
-        if let Some(outcome) = reply.error.map(Err).or(reply.result.map(Ok)) {
-            return Ok(Some(Answer { written, outcome }));
-        }
+        _ = self.end();
     }
 }

@@ -52,3 +52,26 @@ fn a_projected_raster_gives_the_counts_of_its_centres_taken_as_points() {
         assert_eq!(of_pixels, counts("centres.csv"));
     }
 }
+
+#[test]
+fn a_value_equals_the_decimal_that_it_was_stored_for() {
+    let folder = Folder::new();
+    let count =
+        |arguments: &str| printed(&folder, &format!("count {arguments}"))[1].split(',').next().unwrap().to_owned();
+    let values = [0.3_f32.into(), 0.3, 0.300_000_1, 0.5];
+    let grid = Tiff::new([4, 1], [0.0, 1.0, 1.0]);
+    grid.write(&folder, "floats.tif", 1, |_, x, _| values[x]);
+    for (filter, expected) in [("value=0.3", "2"), ("value>0.3", "2"), ("value<0.50000001", "4")] {
+        assert_eq!(count(&format!("floats.tif --where {filter}")), expected, "{filter}");
+    }
+    // Its 24 rows hold the column. Seven times a scale of 0.1 is a little over 0.7.
+    let mut stack = include_bytes!("../../fixtures/raster/stack.tif").to_vec();
+    for (old, new) in [(">0.5<", ">0.1<"), (">10<", ">00<")] {
+        let at = stack.windows(old.len()).position(|bytes| bytes == old.as_bytes()).unwrap();
+        stack[at..at + new.len()].copy_from_slice(new.as_bytes());
+    }
+    folder.write("scaled.tif", stack);
+    for (filter, columns) in [("value<0.7", 7), ("value=0.7", 1), ("value>0.7", 36)] {
+        assert_eq!(count(&format!("scaled.tif --band 1 --where {filter}")), (24 * columns).to_string(), "{filter}");
+    }
+}
