@@ -36,8 +36,11 @@ fn choose(scene: &Scene, known: &[&Loaded]) -> Result<Vec<bool>> {
     if open.iter().any(|(_, layer)| layer.input.path().is_some()) {
         open.retain(|(_, layer)| layer.input.path().is_some());
     }
+    // A pack is only the context of a plot, unless there is nothing else to make one of.
+    if open.iter().any(|(_, layer)| layer.input.pack().is_none()) {
+        open.retain(|(_, layer)| layer.input.pack().is_none());
+    }
     let suits = |(_, layer): &(usize, &Layer)| match known.iter().find(|known| known.read.input == layer.input) {
-        _ if layer.input.pack().is_some() => Ok(false),
         Some(Loaded { data: Data::Vector(data), .. }) => Ok(takes.suits(&data.vector.features)),
         Some(_) => Ok(true),
         None => plot::suits(&layer.input, &scene.reading_of(layer), takes),
