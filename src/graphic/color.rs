@@ -83,6 +83,11 @@ impl fmt::Display for Color {
     }
 }
 
+/// So many 255ths of a channel.
+pub(crate) fn share_of(channel: u8, share: u8) -> u8 {
+    ((u32::from(channel) * u32::from(share) + 127) / 255) as u8
+}
+
 /// How a shape is filled and outlined.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(from = "PlainBrush", into = "PlainBrush")]

@@ -11,6 +11,7 @@ use glam::Vec2;
 use image::RgbaImage;
 pub use tiny_skia::{Path, PathBuilder};
 
+pub(crate) use color::share_of;
 pub use color::{Brush, Color};
 pub(crate) use font::{Font, lacks};
 pub(crate) use text::Glyph;

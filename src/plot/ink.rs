@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use tiny_skia::{FillRule, Mask, Transform};
 
 use super::{Paths, Records};
-use crate::graphic::{Brush, Color, PathBuilder, add_points};
+use crate::graphic::{Brush, Color, PathBuilder, add_points, share_of};
 
 /// How much of each pixel is covered, from 0 to 255.
 #[derive(Serialize, Deserialize)]
@@ -60,8 +60,7 @@ impl Ink {
     }
 
     pub fn colored(self, color: Color) -> impl Iterator<Item = Color> {
-        let alpha = move |covered| ((u32::from(covered) * u32::from(color.0[3]) + 127) / 255) as u8;
-        self.coverage.into_iter().map(move |covered| color.with_alpha(alpha(covered)))
+        self.coverage.into_iter().map(move |covered| color.with_alpha(share_of(covered, color.0[3])))
     }
 }
 

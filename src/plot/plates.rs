@@ -198,7 +198,7 @@ impl Plotted {
         self.plates.is_empty()
     }
 
-    /// A rectangle of a level, in rows with premultiplied alpha.
+    /// A rectangle of a level, in rows with straight alpha.
     pub(super) fn pixels(
         &self,
         level: u32,
@@ -209,21 +209,16 @@ impl Plotted {
         let index = |at: UVec2| {
             (at.cmpge(low) & at.cmplt(high)).all().then(|| (at.y - low.y) as usize * width + (at.x - low.x) as usize)
         };
-        let premultiplied = |Color([red, green, blue, alpha])| {
-            let [red, green, blue] =
-                [red, green, blue].map(|own| ((u32::from(own) * u32::from(alpha) + 127) / 255) as u8);
-            [red, green, blue, alpha]
-        };
         let plates: Vec<_> =
             plates_over(corners).filter_map(|at| Some((at, &self.plates.get(&(level, at))?.1))).collect();
         let colored = plates.into_par_iter().map(|(corner, stored)| {
             Ok(match self.shelf.get(stored)? {
-                Plate::Values(values) => Vec::from_iter(
-                    placed(corner, &values).filter_map(|(at, value)| Some((index(at)?, premultiplied(color(value))))),
-                ),
-                Plate::Colors(colors) => Vec::from_iter(
-                    placed(corner, &colors).filter_map(|(at, own)| Some((index(at)?, premultiplied(Color(own))))),
-                ),
+                Plate::Values(values) => {
+                    Vec::from_iter(placed(corner, &values).filter_map(|(at, value)| Some((index(at)?, color(value).0))))
+                }
+                Plate::Colors(colors) => {
+                    Vec::from_iter(placed(corner, &colors).filter_map(|(at, own)| Some((index(at)?, own))))
+                }
             })
         });
         let mut pixels = vec![[0; 4]; width * (high.y - low.y) as usize];

@@ -61,7 +61,7 @@ pub trait Painting: Send + Sync {
     /// Is called for each view before any coat or annotation is drawn.
     fn prepare(&self, gpu: &Gpu, view: &View) -> Result<()>;
 
-    /// The rows from one pixel until before another, with premultiplied alpha.
+    /// The rows from one pixel until before another, with straight alpha.
     fn pixels(&self, gpu: &Gpu, view: &View, corners: [UVec2; 2]) -> Result<Vec<[u8; 4]>>;
 
     /// The same as shapes, if it has those.
@@ -154,6 +154,17 @@ impl Drawing {
     /// How far outside an image a line can lie and still show in it, in pixels.
     pub(super) fn reach(&self) -> f64 {
         2.0 + 0.5 * f64::from(self.coats.iter().map(Coat::widest).fold(0.0, f32::max))
+    }
+
+    /// The painting that is all that shows, if it shows just as it is.
+    pub(super) fn lone_painting(&self) -> Option<&dyn Painting> {
+        let shows = |coat: &&Coat| !matches!(coat, Coat::Sphere(brush) if !brush.fill.shows() && !brush.strokes());
+        match Vec::from_iter(self.coats.iter().filter(shows))[..] {
+            [Coat::Painting(painting, 1.0)] if !self.background.shows() && !painting.keeps_to_the_map() => {
+                Some(&**painting)
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn overlay(&self, view: &View) -> Overlay {

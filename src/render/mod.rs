@@ -36,10 +36,11 @@ use self::plan::Pass;
 use self::stage::{Block, Stage};
 use crate::gpu::{Gpu, Scratch};
 use crate::projection::View;
-use crate::{Error, Result};
+use crate::{Error, Result, graphic};
 
 /// The longest side of an image, in pixels.
 pub const LONGEST_SIDE: u32 = 131_072;
+const PAINTED_ROWS: u32 = 256;
 const WIDEST_BLOCK: u32 = 8192;
 /// Pixels in a block. A software driver's blocks are main memory, and slow to touch for the first time.
 const SOFTWARE_BLOCK_PIXELS: u64 = 1 << 20;
@@ -103,6 +104,9 @@ impl Renderer {
 
     /// Hands the image to `sink` in bands of whole rows from the top, as RGBA with straight alpha.
     pub fn rows(&mut self, drawing: &Drawing, view: &View, mut sink: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        if let Some(painting) = drawing.lone_painting() {
+            return self.rows_of_painting(painting, view, sink);
+        }
         let row_bytes = 4 * view.size().x as usize;
         let mut band = Vec::new();
         self.each_block(drawing, view, Encoding::Straight, |renderer, block| {
@@ -119,6 +123,20 @@ impl Renderer {
                 }
                 if start + width == row_bytes { sink(&band) } else { Ok(()) }
             })?
+        })
+    }
+
+    /// Composing a painting with nothing would take longer than making it.
+    fn rows_of_painting(
+        &self,
+        painting: &dyn Painting,
+        view: &View,
+        mut sink: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        check(view).and_then(|()| painting.prepare(&self.gpu, view))?;
+        (0..view.size().y).step_by(PAINTED_ROWS as usize).try_for_each(|top| {
+            let corners = [UVec2::new(0, top), view.size().with_y(view.size().y.min(top + PAINTED_ROWS))];
+            sink(painting.pixels(&self.gpu, view, corners)?.as_flattened())
         })
     }
 
@@ -249,8 +267,10 @@ impl Renderer {
                 is_opaque &= self.rasters.draw(stage, block, pages, picture)? && *opacity >= 1.0;
             } else if let Coat::Painting(painting, _) = coat {
                 let mut pixels = painting.pixels(&self.gpu, &stage.view, [block.origin, block.origin + block.size])?;
-                if encoding == Encoding::BlueFirst {
-                    pixels.iter_mut().for_each(|pixel| pixel.swap(0, 2));
+                let order = if encoding == Encoding::BlueFirst { [2, 1, 0] } else { [0, 1, 2] };
+                for pixel in pixels.iter_mut().filter(|pixel| pixel[3] > 0) {
+                    let [first, second, third] = order.map(|at| graphic::share_of(pixel[at], pixel[3]));
+                    *pixel = [first, second, third, pixel[3]];
                 }
                 self.gpu.write_level(picture.texture(), 0, block.size, &pixels);
                 is_opaque = false;
