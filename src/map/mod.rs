@@ -159,7 +159,7 @@ impl Map {
         let features = self.loaded.iter().filter_map(|loaded| Some((&loaded.read.input, loaded.features.as_ref()?)));
         let notes =
             features.flat_map(|(input, data)| data.notes().into_iter().map(move |note| format!("{input}: {note}")));
-        let notes = notes.chain(self.plots.iter().flatten().flat_map(|plot| plot.feed().notes()));
+        let notes = notes.chain(self.plots.iter().flatten().flat_map(|plot| plot.notes()));
         let words = self.layout().words;
         let written = words.all().flat_map(str::chars).filter(|letter| !letter.is_ascii() && graphic::lacks(*letter));
         let unwritable: BTreeSet<char> =

@@ -12,7 +12,7 @@ use super::{Data, Loaded, Map, Moment, Read};
 use crate::figure::Legend;
 use crate::graphic::{Brush, Overlay};
 use crate::job::Progress;
-use crate::plot::{self, Feed, Look, Need, Occasion, Plotted, Plotting, Shelved, Showing, Takes};
+use crate::plot::{self, Feed, Look, Need, Occasion, Plotted, Plotting, Scope, Shelved, Showing, Takes};
 use crate::render::Annotation;
 use crate::scene::{Fit, Layer, Reading, Scene, Style, Theme};
 use crate::{Error, Gpu, Result, View, scale};
@@ -174,20 +174,20 @@ impl Map {
     /// The same map with its plots made for the still in a view. Drawing makes them anyway, but only this way do they
     /// report their progress, resume and run on a cluster. Their spills last until the map is dropped.
     pub fn plotted(&self, gpu: &Gpu, view: &View, plotting: &Plotting, watch: impl FnMut(&[Progress])) -> Result<Self> {
-        self.plotted_at(gpu, (view, 1, &self.still()), plotting, watch)
+        self.plotted_at(gpu, (view, &Scope::default(), &self.still()), plotting, watch)
     }
 
-    /// The same for any moment, and for so many levels of a pyramid that each halve the view.
+    /// The same for any moment, and for a pyramid.
     pub(crate) fn plotted_at(
         &self,
         gpu: &Gpu,
-        (view, levels, moment): (&View, u32, &Moment),
+        (view, scope, moment): (&View, &Scope, &Moment),
         plotting: &Plotting,
         mut watch: impl FnMut(&[Progress]),
     ) -> Result<Self> {
         self.with_plots(|index, plot| {
             let folder = plotting.folder.as_ref().map(|folder| folder.join(format!("terrella-plot-{index}")));
-            let wanted = (view, levels, self.occasion(index, moment));
+            let wanted = (view, scope, self.occasion(index, moment));
             plot.ready_for(gpu, wanted, &Plotting { folder, ..plotting.clone() }, &mut watch)
         })
     }
@@ -207,12 +207,12 @@ impl Map {
     }
 
     /// As [`Map::plotted_at`] for the still, from what another process has plotted.
-    pub(crate) fn with_shelved_plots(&self, view: &View, levels: u32, shelved: Vec<Shelved>) -> Result<Self> {
+    pub(crate) fn with_shelved_plots(&self, view: &View, scope: &Scope, shelved: Vec<Shelved>) -> Result<Self> {
         let mut shelved = shelved.into_iter();
         self.with_plots(|index, plot| {
             let shelved =
                 shelved.next().ok_or_else(|| Error::System("the job does not say where its plots are".into()))?;
-            plot.ready_from((view, levels, self.occasion(index, &self.still())), shelved)
+            plot.ready_from((view, scope, self.occasion(index, &self.still())), shelved)
         })
     }
 

@@ -26,11 +26,30 @@ pub(super) struct Block {
     x: i32,
 }
 
-#[derive(Clone, Copy, Debug)]
+/// How much of a view is plotted.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Scope {
+    /// Each halves the one before.
+    pub levels: u32,
+    /// The first and last pixels of level 0 in the parts whose tiles are wanted, from west to east.
+    pub wanted: Vec<[[u32; 2]; 2]>,
+    pub tile_size: u32,
+}
+
+impl Default for Scope {
+    /// One whole image.
+    fn default() -> Self {
+        Self { levels: 1, wanted: vec![[[0; 2], [u32::MAX; 2]]], tile_size: 1 }
+    }
+}
+
+#[derive(Clone, Debug)]
 pub(super) struct Layout {
     /// Of level 0.
     pub size: UVec2,
-    pub levels: u32,
+    pub scope: Scope,
+    /// Whether its sides are one meridian, so that what reaches past one is at the other.
+    pub wraps: bool,
     /// How far a plot draws from a record, in the pixels of any level.
     pub reach: i32,
 }
@@ -42,6 +61,9 @@ pub(super) struct Tier {
     size: IVec2,
     /// How far outside a block its records may lie. They are counted from the corner of that.
     margin: i32,
+    /// The first and the last block that is wanted.
+    wanted: [IVec2; 2],
+    wraps: bool,
 }
 
 /// One canvas of a block. Each rectangle is a first pixel of its level, and one past the last.
@@ -66,31 +88,48 @@ impl Block {
 }
 
 impl Layout {
-    pub fn tiers(self) -> impl Iterator<Item = Tier> {
-        (0..self.levels.div_ceil(LEVELS_IN_A_TIER)).map(move |index| self.tier(index))
+    /// A tier comes twice if two parts of it are wanted that share no block.
+    pub fn tiers(&self) -> Vec<Tier> {
+        let mut tiers = Vec::<Tier>::new();
+        for index in 0..self.scope.levels.div_ceil(LEVELS_IN_A_TIER) {
+            // A tile of the tier's coarsest level is wanted whole.
+            let (whole, tile) = (self.tier(index), self.scope.tile_size << (self.depth(index) - 1));
+            for corners in &self.scope.wanted {
+                let [first, last] = corners
+                    .map(|pixel| (UVec2::from(pixel).min(self.size - 1) >> (index * LEVELS_IN_A_TIER)) / tile * tile);
+                let wanted @ [first, last] =
+                    [first, last + (tile - 1)].map(|pixel| pixel.as_ivec2().min(whole.size - 1) >> SIDE_BITS);
+                match tiers.last_mut().filter(|before| before.index == index && before.wanted[1].x >= first.x) {
+                    Some(Tier { wanted: both, .. }) => *both = [both[0].min(first), both[1].max(last)],
+                    None => tiers.push(Tier { wanted, ..whole }),
+                }
+            }
+        }
+        tiers
     }
 
-    fn depth(self, tier: u32) -> u32 {
-        LEVELS_IN_A_TIER.min(self.levels - tier * LEVELS_IN_A_TIER)
+    fn depth(&self, tier: u32) -> u32 {
+        LEVELS_IN_A_TIER.min(self.scope.levels - tier * LEVELS_IN_A_TIER)
     }
 
-    fn tier(self, index: u32) -> Tier {
-        let size = (self.size >> (index * LEVELS_IN_A_TIER)).as_ivec2();
-        Tier { index, size, margin: self.reach << (self.depth(index) - 1) }
+    fn tier(&self, index: u32) -> Tier {
+        let (size, margin) =
+            ((self.size >> (index * LEVELS_IN_A_TIER)).as_ivec2(), self.reach << (self.depth(index) - 1));
+        Tier { index, size, margin, wanted: [IVec2::ZERO, (size - 1) >> SIDE_BITS], wraps: self.wraps }
     }
 
     /// How far outside level 0 a record can be and show on some level.
-    pub fn margin(self) -> u32 {
-        (self.reach as u32).saturating_mul(1 << (self.levels - 1)).min(1 << 30)
+    pub fn margin(&self) -> u32 {
+        (self.reach as u32).saturating_mul(1 << (self.scope.levels - 1)).min(1 << 30)
     }
 
-    pub fn panes(self, block: Block) -> impl Iterator<Item = Pane> {
-        let tier = self.tier(block.tier);
+    pub fn panes(&self, block: Block) -> impl Iterator<Item = Pane> + use<> {
+        let (tier, reach) = (self.tier(block.tier), self.reach);
         (0..self.depth(block.tier)).map(move |halvings| {
             let inner @ [low, high] = tier.corners(block).map(|corner| corner >> halvings);
             Pane {
                 level: block.tier * LEVELS_IN_A_TIER + halvings,
-                canvas: [low - self.reach, high + self.reach],
+                canvas: [low - reach, high + reach],
                 inner,
                 origin: tier.origin(block),
                 halvings,
@@ -113,35 +152,33 @@ impl Tier {
         (IVec2::new(block.x, block.y) << SIDE_BITS) - self.margin
     }
 
-    /// The first and the last block that some pixels reach, if they reach any.
-    #[inline]
+    /// The first and the last wanted block that some pixels reach, if they reach any.
     fn reached(&self, [low, high]: [IVec2; 2]) -> Option<[IVec2; 2]> {
-        (high.cmpge(IVec2::splat(-self.margin)).all() && low.cmplt(self.size + self.margin).all()).then(|| {
-            [
-                (low.max(IVec2::splat(self.margin)) - self.margin),
-                high.saturating_add(IVec2::splat(self.margin)).min(self.size - 1),
-            ]
-            .map(|pixel| pixel >> SIDE_BITS)
-        })
+        let margin = IVec2::splat(self.margin);
+        let [first, last] = [low.saturating_sub(margin), high.saturating_add(margin)].map(|pixel| pixel >> SIDE_BITS);
+        let blocks @ [first, last] = [first.max(self.wanted[0]), last.min(self.wanted[1])];
+        (first.cmple(last) & low.cmplt(self.size + margin)).all().then_some(blocks)
     }
 
     /// Passes on each block that a pixel of level 0 reaches, and where it is in that. [`Locator::NOWHERE`] reaches none.
     #[inline]
     pub fn route_point(&self, pixel: IVec2, mut take: impl FnMut(Block, [u16; 2])) {
-        let (is_nowhere, pixel) = (pixel.x == Locator::NOWHERE, pixel >> (self.index * LEVELS_IN_A_TIER));
-        let within = pixel & ((1 << SIDE_BITS) - 1);
-        let is_alone =
-            (within - self.margin).as_uvec2().max_element() < ((1 << SIDE_BITS) - 2 * self.margin).max(0) as u32;
-        if is_nowhere {
+        if pixel.x == Locator::NOWHERE {
             return;
-        } else if is_alone && pixel.as_uvec2().cmplt(self.size.as_uvec2()).all() {
-            return take(self.block(pixel >> SIDE_BITS), (within + self.margin).to_array().map(|along| along as u16));
         }
-        let Some([first, last]) = self.reached([pixel; 2]) else { return };
-        for y in first.y..last.y + 1 {
-            for x in first.x..last.x + 1 {
-                let block = self.block(IVec2::new(x, y));
-                take(block, (pixel - self.origin(block)).to_array().map(|along| along as u16));
+        let pixel = pixel >> (self.index * LEVELS_IN_A_TIER);
+        let (own, within) = (pixel >> SIDE_BITS, pixel & ((1 << SIDE_BITS) - 1));
+        let is_clear = within.min_element() >= self.margin && within.max_element() < (1 << SIDE_BITS) - self.margin;
+        let is_wanted =
+            (own.cmpge(self.wanted[0]) & own.cmple(self.wanted[1]) & pixel.cmplt(self.size - self.margin)).all();
+        if is_clear && is_wanted {
+            return take(self.block(own), (within + self.margin).to_array().map(|along| along as u16));
+        }
+        let turns = if self.wraps { &[0, -1, 1][..] } else { &[0] };
+        for pixel in turns.iter().map(|turn| pixel.saturating_add(IVec2::X * turn * self.size.x)) {
+            let Some([first, last]) = self.reached([pixel; 2]) else { continue };
+            for at in (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| IVec2::new(x, y))) {
+                take(self.block(at), (pixel - self.origin(self.block(at))).to_array().map(|along| along as u16));
             }
         }
     }

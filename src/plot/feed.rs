@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::Takes;
 use super::places::{Places, Selection};
 use super::survey::Survey;
-use crate::query::Spans;
+use crate::query::{Answers, Spans, Whole};
 use crate::scene::{Input, Reading};
 use crate::source::tiles;
 use crate::source::vector::{self, Batch, Chunk, Records, Stream};
@@ -37,6 +37,8 @@ pub struct Feed {
     pub(super) chunk_bytes: u64,
     selection: Selection,
     chunks: Vec<Piece>,
+    /// One for each input.
+    answers: Vec<Answers>,
     kept_bytes: AtomicUsize,
     /// With the number of chunks that it has seen.
     survey: Mutex<(Survey, usize)>,
@@ -77,7 +79,8 @@ fn stream(input: &Input, reading: &Reading, fields: &[String]) -> Result<Option<
     let words = filter.names();
     let is_known = |word: &str| all.fields().any(|field| field.name.to_lowercase() == word.to_lowercase());
     // A field that is not among the first records may yet come, and if not, the filter says which there are.
-    if words.iter().any(|(word, is_field)| *is_field && !is_known(word)) {
+    // Standard input opens only once.
+    if path == Path::new("-") || words.iter().any(|(word, is_field)| *is_field && !is_known(word)) {
         return Ok(Some(all));
     }
     let tested = words.into_iter().map(|(word, _)| word).filter(|word| is_known(word));
@@ -113,23 +116,36 @@ impl Feed {
         let chunk_bytes = chunk_bytes.unwrap_or(CHUNK_BYTES);
         let open = |(index, input): (usize, &Input)| match stream(input, reading, &selection.fields())?.map(Arc::new) {
             Some(stream) => {
-                let open = (index < MOST_OPEN_FILES).then(|| stream.clone());
+                let open = (index < MOST_OPEN_FILES || input.path() == Some(Path::new("-"))).then(|| stream.clone());
                 let piece = |chunk| Piece { source: Some((index, open.clone(), chunk)), kept: OnceLock::new() };
                 Ok(stream.chunks(chunk_bytes)?.into_iter().map(piece).collect())
             }
             None => {
                 let vector::Vector { features, .. } = input.read_vector(reading)?;
-                Ok(vec![Piece::held(vec![selection.places(Records::Features(features))?])])
+                Ok(vec![Piece::held(vec![selection.places(Records::Features(features), None)?])])
             }
         };
         let chunks: Vec<Result<Vec<_>>> = inputs.par_iter().enumerate().map(open).collect();
         let chunks = chunks.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-        Ok(Self { inputs, reading: reading.clone(), chunk_bytes, ..Self::of(selection, chunks) })
+        let answers = inputs.iter().map(|_| Answers::default()).collect();
+        Ok(Self { inputs, reading: reading.clone(), chunk_bytes, answers, ..Self::of(selection, chunks) })
     }
 
     fn of(selection: Selection, chunks: Vec<Piece>) -> Self {
-        let (inputs, reading, kept_bytes, survey, spans, damage, sample) = Default::default();
-        Self { inputs, reading, chunk_bytes: CHUNK_BYTES, selection, chunks, kept_bytes, survey, spans, damage, sample }
+        let (inputs, reading, answers, kept_bytes, survey, spans, damage, sample) = Default::default();
+        Self {
+            inputs,
+            reading,
+            chunk_bytes: CHUNK_BYTES,
+            selection,
+            chunks,
+            answers,
+            kept_bytes,
+            survey,
+            spans,
+            damage,
+            sample,
+        }
     }
 
     /// Whether it is what [`Feed::open`] would make.
@@ -152,14 +168,14 @@ impl Feed {
             return piece.kept.get().into_iter().flatten().try_for_each(take);
         };
         let (mut kept, mut bytes, mut damage) = (Some(Vec::new()), 0, Damage::default());
-        let input = &self.inputs[*input];
+        let (input, answers) = (&self.inputs[*input], &self.answers[*input]);
         let reopened = || Ok::<_, Error>(stream(input, &self.reading, &self.selection.fields())?.map(Arc::new));
         let stream = open.clone().map_or_else(reopened, |open| Ok(Some(open)))?.expect("it was streamed before");
         stream.read(chunk, &mut |Batch { records, rejected }| {
             let named = rejected.iter().take(MOST_NAMED - damage.first.len());
             damage.first.extend(named.map(|record| format!("{input}: set aside {record}")));
             damage.count += rejected.len();
-            let places = self.selection.places(records)?;
+            let places = self.selection.places(records, Some(Whole(&stream, answers)))?;
             take(&places)?;
             bytes += places.bytes();
             kept.take_if(|_| self.kept_bytes.load(Ordering::Relaxed) + bytes > room);

@@ -9,6 +9,7 @@ use super::partition::{Page, Share};
 use super::plates::Engraver;
 use super::shelf::Shelf;
 use crate::Result;
+use crate::job::Stop;
 
 /// Records are smoothed and plotted this many positions at a time, however they were spilled.
 const LOT: usize = 1 << 20;
@@ -72,10 +73,17 @@ impl Cursor<'_> {
     }
 }
 
-pub(super) fn gather(plot: &dyn Erased, layout: Layout, range: &Range, engraver: &mut Engraver) -> Result<()> {
+pub(super) fn gather(
+    plot: &dyn Erased,
+    layout: &Layout,
+    range: &Range,
+    engraver: &mut Engraver,
+    stop: &Stop,
+) -> Result<()> {
     let mut cursors: Vec<_> = range.spills.iter().map(|pages| Cursor { pages, shares: Vec::new() }).collect();
     let next = |cursors: &[Cursor]| cursors.iter().filter_map(Cursor::block).min();
     while let Some(block) = next(&cursors).filter(|&block| range.end.is_none_or(|end| block < end)) {
+        stop.check()?;
         let mut easel =
             Easel { plot, panes: layout.panes(block).collect(), canvases: Vec::new(), waiting: Records::default() };
         for cursor in cursors.iter_mut().filter(|cursor| cursor.block() == Some(block)) {

@@ -12,11 +12,12 @@ use super::recipe::Recipe;
 use super::shelf::{Shelf, Stored};
 use super::tally::Tally;
 use super::tasks::Subject;
-use super::{Feed, Kind, Look, Plotted, Plotting};
+use super::{Feed, Kind, Look, Plotted, Plotting, Scope};
 use crate::graphic::{Color, Mark};
 use crate::job::{Progress, Runner};
 use crate::render::{Painting, Reach};
 use crate::scale::{self, ColorScale};
+use crate::scene::Reading;
 use crate::{Gpu, Renderer, Result, View};
 
 /// Amounts go from what a light or a dark map would hide to what it sets off.
@@ -36,6 +37,8 @@ pub(crate) struct Layer {
     steady: Option<ColorScale>,
     /// What has been plotted ahead.
     ready: Option<Arc<Picture>>,
+    /// What was last plotted as it was drawn, which the next frame may show too.
+    last: Arc<Mutex<Option<Arc<Picture>>>>,
     /// It keeps the shaders from one view to the next.
     renderer: Arc<Mutex<Option<Arc<Mutex<Renderer>>>>>,
 }
@@ -74,7 +77,16 @@ impl Layer {
             shading.classify.get_or_insert(usual);
             shading.palette.get_or_insert(AMOUNTS[usize::from(is_on_dark)].into());
         }
-        let layer = Self { feed, make, look, shading, steady: None, ready: None, renderer: Arc::default() };
+        let layer = Self {
+            feed,
+            make,
+            look,
+            shading,
+            steady: None,
+            ready: None,
+            last: Arc::default(),
+            renderer: Arc::default(),
+        };
         layer.scale(&Tally::default()).map(|_| layer)
     }
 
@@ -90,22 +102,33 @@ impl Layer {
         self.ready.as_ref().map(|picture| &picture.plotted)
     }
 
+    /// Its damaged records, and whether there is nothing to see.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        let cause = match &self.feed.reading {
+            Reading { r#where: Some(_), .. } => "passes --where and is",
+            Reading { value: Some(_), .. } => "has a value and is",
+            _ => "is",
+        };
+        let empty = |_| format!("{}: the plot is empty, as no record {cause} in view", self.feed.inputs[0]);
+        self.feed.notes().into_iter().chain(self.plotted().filter(|plotted| plotted.is_empty()).map(empty))
+    }
+
     pub fn is_ready_for(&self, view: &View, occasion: Occasion) -> bool {
         self.ready.as_ref().is_some_and(|picture| picture.occasion == occasion && picture.level_of(view).is_some())
     }
 
-    /// The same with a view plotted ahead, and so many levels of a pyramid that each halve it.
+    /// The same with a view plotted ahead.
     pub fn ready_for(
         &self,
         gpu: &Gpu,
-        (view, levels, occasion): (&View, u32, Occasion),
+        (view, scope, occasion): (&View, &Scope, Occasion),
         Plotting { runner, folder, chunk_bytes }: &Plotting,
         watch: &mut dyn FnMut(&[Progress]),
     ) -> Result<Self> {
         let Feed { inputs, reading, .. } = &*self.feed;
         let rechunked = chunk_bytes.map(|_| Feed::open(inputs.clone(), reading, self.feed.takes(), *chunk_bytes));
         let rechunked = rechunked.transpose()?;
-        let subject = self.subject(rechunked.as_ref().unwrap_or(&self.feed), view, levels, occasion);
+        let subject = self.subject(rechunked.as_ref().unwrap_or(&self.feed), view, scope, occasion);
         let is_long = runner.cluster.is_some() || subject.feed.chunks() >= FEWEST_RESUMED_CHUNKS;
         let recipe = folder.as_ref().filter(|_| is_long && !view.is_morphing()).map(|folder| {
             let shuffle = runner.cluster.as_ref().and_then(|cluster| cluster.shuffle.as_ref());
@@ -127,10 +150,10 @@ impl Layer {
     /// As [`Layer::ready_for`], from what another process has plotted.
     pub fn ready_from(
         &self,
-        (view, levels, occasion): (&View, u32, Occasion),
+        (view, scope, occasion): (&View, &Scope, Occasion),
         Shelved(folder, indices): Shelved,
     ) -> Result<Self> {
-        let plotted = Plotted::open(Arc::new(Shelf::Folder(folder, None)), indices, levels)?;
+        let plotted = Plotted::open(Arc::new(Shelf::Folder(folder, None)), indices, scope.levels)?;
         Ok(Self { ready: Some(self.picture(view, occasion, plotted, false)?), ..self.clone() })
     }
 
@@ -143,18 +166,18 @@ impl Layer {
         for (view, occasion) in views {
             all.merge(&self.plot_now(gpu, &self.feed, view, *occasion)?.tallies[0]);
         }
-        Ok(Self { steady: Some(self.scale(&all)?), ready: None, ..self.clone() })
+        Ok(Self { steady: Some(self.scale(&all)?), ready: None, last: Arc::default(), ..self.clone() })
     }
 
     fn subject<'a>(
         &self,
         feed: &'a Feed,
         view: &'a View,
-        levels: u32,
+        scope: &'a Scope,
         Occasion { step, scale }: Occasion,
     ) -> Subject<'a> {
         let span = self.feed.spans().map(|spans| step.map_or([0.0; 2], |step| spans.span(step)));
-        Subject { feed, kind: self.kind(scale), view, levels, span }
+        Subject { feed, kind: self.kind(scale), view, scope, span }
     }
 
     fn plot_now(&self, gpu: &Gpu, feed: &Feed, view: &View, occasion: Occasion) -> Result<Plotted> {
@@ -162,7 +185,7 @@ impl Layer {
         kept.take_if(|renderer| lock(renderer).gpu().device() != gpu.device());
         let renderer = kept.get_or_insert_with(|| Arc::new(Mutex::new(Renderer::new(gpu)))).clone();
         drop(kept);
-        self.subject(feed, view, 1, occasion).plot(
+        self.subject(feed, view, &Scope::default(), occasion).plot(
             &renderer,
             (&Runner::default(), KEPT_FOR_MANY_VIEWS),
             None,
@@ -206,23 +229,31 @@ impl Showing {
     }
 
     /// The colours of the view that it was last drawn in, and whether the values that they stand for are known.
+    /// There are none if that was empty.
     pub fn scale(&self) -> Option<(ColorScale, bool)> {
-        let last = lock(&self.last).clone().filter(|picture| !picture.is_of_a_sample && !picture.plotted.is_empty());
-        let known = self.layer.steady.clone().or_else(|| last.map(|picture| picture.scales[0].clone()));
-        known.map(|scale| (scale, true)).or_else(|| Some((self.layer.scale(&Tally::default()).ok()?, false)))
+        match (&self.layer.steady, lock(&self.last).as_ref().filter(|picture| !picture.is_of_a_sample)) {
+            (Some(steady), _) => Some((steady.clone(), true)),
+            (_, Some(picture)) => (!picture.plotted.is_empty()).then(|| (picture.scales[0].clone(), true)),
+            _ => Some((self.layer.scale(&Tally::default()).ok()?, false)),
+        }
     }
 
     /// Its picture of a view or of what that is a window on, and the level.
     fn picture(&self, gpu: &Gpu, view: &View) -> Result<(Arc<Picture>, u32)> {
         let (Self { layer, occasion, .. }, (view, _)) = (self, view.whole());
-        let known = lock(&self.last).clone();
-        if let Some((level, picture)) = known.and_then(|picture| Some((picture.level_of(view)?, picture))) {
-            return Ok((picture, level));
-        }
-        let sample = if self.is_hurried { layer.feed.sample()? } else { None };
-        let plotted = layer.plot_now(gpu, sample.as_ref().unwrap_or(&layer.feed), view, *occasion)?;
-        let picture = layer.picture(view, *occasion, plotted, sample.is_some())?;
-        Ok((lock(&self.last).insert(picture).clone(), 0))
+        let known = [lock(&self.last).clone(), lock(&layer.last).clone()].into_iter().flatten();
+        let mut known =
+            known.filter(|picture| picture.occasion == *occasion && (self.is_hurried || !picture.is_of_a_sample));
+        let (picture, level) = match known.find_map(|picture| Some((picture.clone(), picture.level_of(view)?))) {
+            Some(found) => found,
+            None => {
+                let sample = if self.is_hurried { layer.feed.sample()? } else { None };
+                let plotted = layer.plot_now(gpu, sample.as_ref().unwrap_or(&layer.feed), view, *occasion)?;
+                let picture = layer.picture(view, *occasion, plotted, sample.is_some())?;
+                (lock(&layer.last).insert(picture).clone(), 0)
+            }
+        };
+        Ok((lock(&self.last).insert(picture).clone(), level))
     }
 }
 

@@ -70,6 +70,7 @@ use glam::UVec2;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub(crate) use self::blocks::Scope;
 pub use self::feed::Feed;
 pub(crate) use self::feed::{Need, suits};
 pub(crate) use self::kind::find;

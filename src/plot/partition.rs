@@ -50,7 +50,7 @@ struct Held {
 
 pub(super) struct Partitioner<'a> {
     plot: &'a dyn Erased,
-    layout: Layout,
+    layout: &'a Layout,
     tiers: Vec<Tier>,
     strategy: Option<Partition>,
     shelf: &'a Shelf,
@@ -63,13 +63,13 @@ pub(super) struct Partitioner<'a> {
 }
 
 impl<'a> Partitioner<'a> {
-    pub fn new(plot: &'a dyn Erased, layout: Layout, strategy: Option<Partition>, shelf: &'a Shelf) -> Self {
+    pub fn new(plot: &'a dyn Erased, layout: &'a Layout, strategy: Option<Partition>, shelf: &'a Shelf) -> Self {
         let trays = Box::new(std::array::from_fn(|_| Default::default()));
         let (held, canvas_pixels, routed, pixels, spills) = Default::default();
         Self {
             plot,
             layout,
-            tiers: layout.tiers().collect(),
+            tiers: layout.tiers(),
             strategy,
             shelf,
             held,
@@ -200,13 +200,13 @@ impl Held {
         self.records.bytes() + self.canvases.len() * PAGE_BYTES
     }
 
-    fn create_canvases(&mut self, plot: &dyn Erased, layout: Layout, block: Block) -> Result<()> {
+    fn create_canvases(&mut self, plot: &dyn Erased, layout: &Layout, block: Block) -> Result<()> {
         self.canvases = layout.panes(block).map(|pane| plot.create_canvas(pane.size())).collect::<Result<_>>()?;
         Ok(())
     }
 
     /// Moves its records to its canvases, if it has both.
-    fn plot(&mut self, plot: &dyn Erased, layout: Layout, block: Block) -> Result<()> {
+    fn plot(&mut self, plot: &dyn Erased, layout: &Layout, block: Block) -> Result<()> {
         if self.canvases.is_empty() || self.records.bytes() == 0 {
             return Ok(());
         }

@@ -3,7 +3,7 @@
 use glam::DVec2;
 
 use super::Takes;
-use crate::query::{self, Clock, Filter};
+use crate::query::{self, Clock, Filter, Whole};
 use crate::source::vector::Records;
 use crate::source::{Features, Part, Shape, Table};
 use crate::sphere::{Edges, wrapped};
@@ -40,15 +40,16 @@ impl Selection {
         fields
     }
 
-    pub fn places(&self, records: Records) -> Result<Places> {
+    pub fn places(&self, records: Records, whole: Option<Whole>) -> Result<Places> {
         let table = records.table();
         if table.is_empty() {
             return Ok(Places::default());
         }
-        let values = self.value.as_deref().map(|field| numbers(table, field)).transpose()?;
-        let times = self.time.as_deref().map(|field| Clock::read(table, query::column(table, field)?)).transpose()?;
+        let values = self.value.as_deref().map(|field| numbers(table, field, whole)).transpose()?;
+        let times =
+            self.time.as_deref().map(|field| Clock::read(table, query::column(table, field)?, whole)).transpose()?;
         let (clock, times) = times.map_or((None, None), |(clock, times)| (clock, Some(times)));
-        let passing = self.filter.as_ref().map(|filter| filter.rows(table)).transpose()?;
+        let passing = self.filter.as_ref().map(|filter| filter.rows_in(table, whole)).transpose()?;
         let is_kept = |row: usize| {
             passing.as_ref().is_none_or(|passing| passing[row])
                 && [&values, &times].into_iter().flatten().all(|numbers| numbers[row].is_finite())
@@ -84,8 +85,8 @@ impl Selection {
     }
 }
 
-fn numbers(table: &Table, field: &str) -> Result<Vec<f64>> {
-    query::numbers(table, query::column(table, field)?)
+fn numbers(table: &Table, field: &str, whole: Option<Whole>) -> Result<Vec<f64>> {
+    query::numbers_in(table, query::column(table, field)?, whole)
         .ok_or_else(|| Error::Usage(format!("`{field}` holds text, and --value needs numbers")))
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shelf::{Owner, Shelf};
 use super::tasks::{Plotter, Subject};
-use super::{Feed, Look, find};
+use super::{Feed, Look, Scope, find};
 use crate::job::{self, Identity, Stop, Workshop};
 use crate::projection::Frame;
 use crate::scene::{Framing, Portable, Scene, Size};
@@ -18,7 +18,7 @@ pub(crate) struct Recipe {
     /// The feed's inputs and reading, and the view.
     scene: Portable,
     is_customary: bool,
-    levels: u32,
+    scope: Scope,
     look: Look,
     span: Option<[f64; 2]>,
     chunk_bytes: u64,
@@ -31,7 +31,7 @@ pub(crate) struct Recipe {
 
 impl Recipe {
     pub(super) fn of(
-        Subject { feed, view, levels, span, .. }: &Subject,
+        Subject { feed, view, scope, span, .. }: &Subject,
         look: Look,
         [folder, home]: [PathBuf; 2],
     ) -> Self {
@@ -50,7 +50,7 @@ impl Recipe {
             ..Scene::default()
         };
         let (scene, folder, chunk_bytes) = (Portable(scene), job::absolute(&folder), feed.chunk_bytes);
-        Self { scene, is_customary, levels: *levels, look, span: *span, chunk_bytes, folder, home }
+        Self { scene, is_customary, scope: (*scope).clone(), look, span: *span, chunk_bytes, folder, home }
     }
 
     pub(super) fn identity(&self) -> Result<Identity> {
@@ -90,7 +90,7 @@ impl job::Recipe for Recipe {
             View::new(Frame { projection, center, extent, is_customary: self.is_customary }, [width, height].into());
         let (kind, inputs) = (find(name)?(&self.look), layers.into_iter().map(|layer| layer.input).collect());
         let feed = Feed::open(inputs, &reading, kind.takes, Some(self.chunk_bytes))?;
-        let subject = Subject { feed: &feed, kind, view: &view, levels: self.levels, span: self.span };
+        let subject = Subject { feed: &feed, kind, view: &view, scope: &self.scope, span: self.span };
         let renderer = Mutex::new(Renderer::new(&workshop.gpu()?));
         workshop.serve(&Plotter::new(&subject, &renderer, &Shelf::Folder(self.folder, None), 0)?)
     }

@@ -73,18 +73,20 @@ impl Shelf {
     }
 
     pub fn get<T: DeserializeOwned>(&self, stored @ &Stored(hash, start, end): &Stored) -> Result<T> {
-        match self {
+        let packed = match self {
             Self::Private(file) => {
                 let (mut file, mut bytes) = (lock(file), vec![0; stored.bytes() as usize]);
-                let read = file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut bytes));
-                drop(file);
-                read.in_file(std::env::temp_dir()).and_then(|()| decode(&bytes))
+                file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut bytes)).in_file(self.place())?;
+                bytes
             }
-            Self::Folder(folder, _) => {
-                let path = file_in(folder, hash);
-                decode(&zstd::decode_all(&storage::of(folder)?.read(&path, start..end)?[..]).in_file(&path)?)
-            }
-        }
+            Self::Folder(folder, _) => storage::of(folder)?.read(&file_in(folder, hash), start..end)?,
+        };
+        decode(&zstd::decode_all(&packed[..]).in_file(self.place())?)
+    }
+
+    /// For messages.
+    fn place(&self) -> PathBuf {
+        self.folder().map_or_else(std::env::temp_dir, Path::to_owned)
     }
 
     /// Returns the file and the offset.
@@ -94,7 +96,7 @@ impl Shelf {
                 let mut file = lock(file);
                 let start = file.seek(SeekFrom::End(0)).and_then(|start| file.write_all(bytes).map(|()| start));
                 let remedy = |cause| format!("{cause}; set TMPDIR to a folder with more room");
-                Ok((0, start.map_err(remedy).in_file(std::env::temp_dir())?))
+                Ok((0, start.map_err(remedy).in_file(self.place())?))
             }
             Self::Folder(folder, _) => {
                 let hash = xxh3_64(bytes);
@@ -139,12 +141,10 @@ impl<'a> Bundle<'a> {
     }
 
     pub fn add(&mut self, value: &impl Serialize) -> Result<()> {
-        let (start, mut bytes) = (self.bytes.len() as u64, encode(value)?);
-        if let Some(folder) = self.shelf.folder() {
-            let compressor = self.compressor.take().map_or_else(|| zstd::bulk::Compressor::new(COMPRESSION), Ok);
-            bytes = self.compressor.insert(compressor.in_file(folder)?).compress(&bytes).in_file(folder)?;
-        }
-        self.bytes.extend(bytes);
+        let (start, bytes) = (self.bytes.len() as u64, encode(value)?);
+        let compressor = self.compressor.take().map_or_else(|| zstd::bulk::Compressor::new(COMPRESSION), Ok);
+        let packed = compressor.and_then(|compressor| self.compressor.insert(compressor).compress(&bytes));
+        self.bytes.extend(packed.in_file(self.shelf.place())?);
         self.stored.push(Stored(0, start, self.bytes.len() as u64));
         if self.bytes.len() >= FILE_BYTES { self.write() } else { Ok(()) }
     }

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
-use super::blocks::Layout;
+use super::blocks::{Layout, Scope};
 use super::feed::Damage;
 use super::partition::{Page, Partitioner};
 use super::plates::Engraver;
@@ -16,6 +17,7 @@ use super::{Feed, Kind, Plotted, WIDEST_REACH, gather};
 use crate::error::InFile;
 use crate::job::{Job, Ledger, Output, Plan, Planned, Progress, Runner, Stage, Stop};
 use crate::scene::Partition;
+use crate::sphere::direction_of;
 use crate::{Error, Renderer, Result, View};
 
 const PARTITION: usize = 0;
@@ -43,7 +45,7 @@ pub(super) struct Subject<'a> {
     pub kind: Kind,
     /// Of level 0.
     pub view: &'a View,
-    pub levels: u32,
+    pub scope: &'a Scope,
     /// The first time that is plotted, and one after the last.
     pub span: Option<[f64; 2]>,
 }
@@ -78,19 +80,23 @@ pub(super) struct Plotter<'a> {
 
 impl<'a> Plotter<'a> {
     pub fn new(subject: &'a Subject, renderer: &'a Mutex<Renderer>, shelf: &'a Shelf, room: usize) -> Result<Self> {
-        let Subject { feed, kind, view, levels, .. } = subject;
+        let Subject { feed, kind, view, scope, .. } = subject;
         let refusal = match (feed.reading.partition, kind.smooths()) {
             (Some(Partition::Input), true) => {
                 "this plot joins records that lie together, so it cannot be partitioned by input".into()
             }
             _ if !(0.0..=WIDEST_REACH).contains(&kind.reach) => {
-                format!("a plot may reach {WIDEST_REACH} pixels from a record, not {}; lower the radius", kind.reach)
+                format!(
+                    "a plot may reach {WIDEST_REACH} pixels from a record, not {}; lower --radius or --scale",
+                    kind.reach
+                )
             }
             _ if view.size().max_element() > WIDEST_LEVEL => {
                 format!("a plot may be {WIDEST_LEVEL} pixels wide; lower --zoom")
             }
             (asked, smooths) => {
-                let layout = Layout { size: view.size(), levels: *levels, reach: kind.reach.ceil() as i32 };
+                let (scope, reach) = ((*scope).clone(), kind.reach.ceil() as i32);
+                let layout = Layout { size: view.size(), scope, wraps: reach > 0 && wraps(view), reach };
                 let projector = Projector::new(view, layout.margin(), feed.takes(), renderer);
                 let strategy = if smooths { Some(Partition::Space) } else { asked };
                 return Ok(Self { subject, layout, strategy, projector, shelf, room, stop: None, tasks: Vec::new() });
@@ -162,7 +168,7 @@ impl<'a> Plotter<'a> {
 
     fn partition(&self, chunks: std::ops::Range<usize>) -> Result<Receipt> {
         let Subject { feed, kind, span, .. } = self.subject;
-        let mut partitioner = Partitioner::new(&*kind.plot.0, self.layout, self.strategy, self.shelf);
+        let mut partitioner = Partitioner::new(&*kind.plot.0, &self.layout, self.strategy, self.shelf);
         for chunk in chunks.clone() {
             feed.read(chunk, self.room, &mut |places| {
                 self.stop.map_or(Ok(()), Stop::check)?;
@@ -177,10 +183,21 @@ impl<'a> Plotter<'a> {
 
     fn gather(&self, range: &gather::Range) -> Result<Receipt> {
         let kind = &self.subject.kind;
-        let mut engraver = Engraver::new(self.shelf, self.layout.levels, kind.fades_below);
-        gather::gather(&*kind.plot.0, self.layout, range, &mut engraver)?;
+        let mut engraver = Engraver::new(self.shelf, self.layout.scope.levels, kind.fades_below);
+        gather::gather(&*kind.plot.0, &self.layout, range, &mut engraver, self.stop.unwrap_or(&Stop::default()))?;
         engraver.finish().map(Receipt::Gathered)
     }
+}
+
+fn wraps(view: &View) -> bool {
+    let (size, mapping) = (view.size().as_dvec2(), view.mapping());
+    [0.25, 0.5, 0.75].into_iter().all(|down| {
+        let sides =
+            [1e-9, 1.0 - 1e-9].map(|across| mapping.unproject(size * DVec2::new(across, down)).map(direction_of));
+        sides[0]
+            .zip(sides[1])
+            .is_some_and(|(west, east)| west.distance(east) < 1e-6 && mapping.flattening.pixels_per_radian < size.x)
+    })
 }
 
 impl Job for Plotter<'_> {
@@ -233,6 +250,6 @@ impl Subject<'_> {
             None => Shelf::private(),
         });
         let indices = Plotter::new(self, renderer, &shelf, room)?.run(runner, recipe, watch)?;
-        Plotted::open(shelf, indices, self.levels)
+        Plotted::open(shelf, indices, self.scope.levels)
     }
 }

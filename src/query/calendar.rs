@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::columns::numbers;
 use super::dates::{self, DAY};
 use super::periods::{self, Periods};
+use super::{Whole, numbers_in};
 use crate::source::Table;
 use crate::{Error, Result};
 
@@ -22,8 +22,8 @@ pub(crate) enum Clock {
 
 impl Clock {
     /// The time of each row, or NaN. There is no clock if no row has one.
-    pub fn read(table: &Table, column: usize) -> Result<(Option<Self>, Vec<f64>)> {
-        match dates::instants(table, column)? {
+    pub fn read(table: &Table, column: usize, whole: Option<Whole>) -> Result<(Option<Self>, Vec<f64>)> {
+        match dates::instants_in(table, column, whole)? {
             Some(instants) => {
                 Ok((Some(Self::Dates), instants.iter().map(|at| at.map_or(f64::NAN, |at| at as f64)).collect()))
             }
@@ -31,7 +31,7 @@ impl Clock {
                 let name = table.field(column).name;
                 let refusal =
                     || Error::Usage(format!("a plot is animated by dates or numbers, and `{name}` holds other text"));
-                let numbers = numbers(table, column).ok_or_else(refusal)?;
+                let numbers = numbers_in(table, column, whole).ok_or_else(refusal)?;
                 Ok((numbers.iter().any(|number| number.is_finite()).then_some(Self::Numbers), numbers))
             }
         }

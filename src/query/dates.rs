@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use chrono::{DateTime, Months, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 
+use super::Whole;
 use super::columns::{text, values};
 use crate::source::vector::is_placeholder;
 use crate::source::{Table, Value};
@@ -36,7 +37,12 @@ type Instants = Vec<Option<i64>>;
 
 /// When each row's date begins, if the column holds dates as text, as `20240131`, or as Unix time.
 pub(crate) fn instants(table: &Table, column: usize) -> Result<Option<Instants>> {
-    instants_by(table, column, || None)
+    instants_in(table, column, None)
+}
+
+/// The same for a batch of a file, which decides whether the day or the month comes first.
+pub(crate) fn instants_in(table: &Table, column: usize, whole: Option<Whole>) -> Result<Option<Instants>> {
+    instants_by(table, column, || whole?.day_order(table.field(column).name))
 }
 
 /// The same for a part of a file, which must hold dates, years or nothing. `order` is asked if they read both ways.

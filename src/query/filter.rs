@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use super::columns::{column, number, numbers, text, values};
-use super::dates;
+use super::columns::{column, number, numbers_in, text, values};
 use super::filter_syntax::{Condition, Operand, Quoting, parse};
+use super::{Whole, dates};
 use crate::error::suggestion;
 use crate::source::vector::Decimal;
 use crate::source::{FieldType, Table, Value};
@@ -36,6 +36,7 @@ struct Subject<'a> {
     columns: Vec<Readings<'a>>,
     /// Values of different kinds are unequal, where otherwise comparing them is an error.
     is_lenient: bool,
+    whole: Option<Whole<'a>>,
 }
 
 #[derive(Default)]
@@ -48,17 +49,26 @@ struct Readings<'a> {
 impl Filter {
     /// Whether each row passes.
     pub fn rows(&self, table: &Table) -> Result<Vec<bool>> {
-        self.rows_of_part(table, &|_| false)
+        self.rows_in(table, None)
+    }
+
+    /// The same for a batch of a file.
+    pub(crate) fn rows_in(&self, table: &Table, whole: Option<Whole>) -> Result<Vec<bool>> {
+        self.rows_of(Subject { whole, ..Subject::new(table, false) })
     }
 
     /// The same for some rows of a larger table, in which a column may be text though these have only numbers in it.
     pub(crate) fn rows_of_part(&self, table: &Table, is_text: &dyn Fn(usize) -> bool) -> Result<Vec<bool>> {
-        if table.is_empty() {
-            return Ok(Vec::new());
-        }
         let subject = Subject::new(table, false);
         let named = self.names().into_iter().filter_map(|(name, _)| table.column(&name));
         named.filter(|&column| is_text(column)).for_each(|column| _ = subject.columns[column].numbers.set(None));
+        self.rows_of(subject)
+    }
+
+    fn rows_of(&self, subject: Subject) -> Result<Vec<bool>> {
+        if subject.table.is_empty() {
+            return Ok(Vec::new());
+        }
         let truths = subject.test(&self.condition).map_err(|cause| Error::Usage(format!("--where: {cause}")))?;
         Ok(truths.into_iter().map(|truth| truth == Truth::True).collect())
     }
@@ -124,7 +134,7 @@ fn may_be_field(operand: &Operand) -> bool {
 
 impl<'a> Subject<'a> {
     fn new(table: &'a Table, is_lenient: bool) -> Self {
-        Self { table, columns: table.names().map(|_| Readings::default()).collect(), is_lenient }
+        Self { table, columns: table.names().map(|_| Readings::default()).collect(), is_lenient, whole: None }
     }
 
     fn test(&self, condition: &Condition) -> Result<Vec<Truth>> {
@@ -208,7 +218,9 @@ impl<'a> Subject<'a> {
         }
         let held = match field.kind {
             FieldType::Date | FieldType::DateTime if dates::span(wanted).is_none() => Some("dates, as in 2024-12-31"),
-            _ => numbers.filter(|numbers| numbers.iter().any(|number| !number.is_nan())).map(|_| "numbers"),
+            _ => (numbers.filter(|numbers| numbers.iter().any(|number| !number.is_nan())))
+                .filter(|_| !self.whole.is_some_and(|whole| whole.has_text(field.name)))
+                .map(|_| "numbers"),
         };
         if let Some(held) = held.filter(|_| !self.holds(column, wanted)) {
             let (name, hint) = (field.name, suggestion(wanted, self.table.names()));
@@ -232,12 +244,12 @@ impl<'a> Subject<'a> {
     }
 
     fn numbers(&self, column: usize) -> Option<&[f64]> {
-        self.columns[column].numbers.get_or_init(|| numbers(self.table, column)).as_deref()
+        self.columns[column].numbers.get_or_init(|| numbers_in(self.table, column, self.whole)).as_deref()
     }
 
     fn instants(&self, column: usize) -> Result<Option<&[Option<i64>]>> {
         let cell = &self.columns[column].instants;
-        let read = if cell.get().is_none() { dates::instants(self.table, column)? } else { None };
+        let read = if cell.get().is_none() { dates::instants_in(self.table, column, self.whole)? } else { None };
         Ok(cell.get_or_init(|| read).as_deref())
     }
 

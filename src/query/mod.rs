@@ -14,13 +14,16 @@ mod pairing;
 mod periods;
 #[cfg(test)]
 mod tests;
+mod whole;
 
 pub(crate) use self::calendar::{Calendar, Clock, Spans};
+pub(crate) use self::columns::numbers_in;
 pub use self::columns::{column, numbers};
 pub use self::filter::Filter;
 pub use self::flows::flows;
 pub use self::join::{Joined, JoinedOverTime, join, join_over_time};
 pub use self::periods::{Period, Periods, periods};
+pub(crate) use self::whole::{Answers, Whole};
 
 /// Some of a list, for a message.
 fn some_of<T: std::fmt::Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {

@@ -54,7 +54,8 @@ pub(super) fn scale(values: &[f64], options: &Options) -> Result<ColorScale> {
         (Some(Classify::Breaks(breaks)), _) => return Ok(with_breaks(breaks, &values, &palette, is_centred)),
         (Some(Classify::Log), _) => log(&values, given, options.classes)?,
         (Some(Classify::Equalized), _) if options.classes.is_none() => {
-            Ranks::of(values.within(given)).map_or(Rule::Linear(range), Rule::Ranked)
+            let alike = || given.map_or(Rule::Classes(vec![values.at(0.0); 2]), Rule::Linear);
+            Ranks::of(values.within(given)).map_or_else(alike, Rule::Ranked)
         }
         (Some(Classify::Quantile | Classify::Equalized), _) => {
             Rule::Classes(breaks::quantiles(values.within(given), count))

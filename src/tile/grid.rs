@@ -138,6 +138,10 @@ impl Grid {
 pub(super) struct Area(Vec<Extent>);
 
 impl Area {
+    pub fn corners(&self) -> impl Iterator<Item = [DVec2; 2]> {
+        self.0.iter().map(|part| [part.min, part.max])
+    }
+
     pub fn touches(&self, tile: Tile) -> bool {
         self.0.iter().any(|part| intersection(part, &tile.extent()).is_some())
     }

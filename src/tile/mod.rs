@@ -48,6 +48,7 @@ pub use write::{Outcome, Writing};
 use self::footprint::Footprint;
 use self::grid::Area;
 use crate::job::Identity;
+use crate::plot::Scope;
 use crate::render::{Coat, Color, Drawing};
 use crate::{Error, Map, Result, View};
 
@@ -162,10 +163,15 @@ impl Pyramid {
         Ok(Self { map, description, identity, quality: options.quality, background, area, ground, overlay })
     }
 
-    /// The view of the deepest zoom, and the number of zooms.
-    fn levels(&self) -> (Arc<View>, u32) {
-        let Zooms { shallowest, deepest } = self.description.zooms;
-        (self.description.grid.level(deepest), u32::from(deepest - shallowest) + 1)
+    /// The view of the deepest zoom, and what plots must make of it.
+    fn scope(&self) -> (Arc<View>, Scope) {
+        let Description { grid, zooms: Zooms { shallowest, deepest }, .. } = &self.description;
+        let (view, levels) = (grid.level(*deepest), u32::from(deepest - shallowest) + 1);
+        let mut wanted = Vec::from_iter(
+            self.area.corners().map(|corners| corners.map(|at| (at * view.size().as_dvec2()).as_uvec2().into())),
+        );
+        wanted.sort_unstable();
+        (view, Scope { levels, wanted, tile_size: grid.tile_size() })
     }
 
     /// The same pyramid of its map once that is plotted, which shows where the plots leave tiles empty.

@@ -50,8 +50,8 @@ impl job::Recipe for Recipe {
     fn rebuild(self, workshop: Workshop) -> Result<()> {
         let mut pyramid = Pyramid::new(&Map::load(&self.scene.0)?, &self.options)?;
         if !self.plots.is_empty() {
-            let (view, levels) = pyramid.levels();
-            pyramid = pyramid.of_plotted(pyramid.map.with_shelved_plots(&view, levels, self.plots)?)?;
+            let (view, scope) = pyramid.scope();
+            pyramid = pyramid.of_plotted(pyramid.map.with_shelved_plots(&view, &scope, self.plots)?)?;
         }
         let mut renderer = Renderer::new(&workshop.gpu()?);
         let store = self.bucket.map(|prefix| store::at(&prefix, &pyramid.description, &[])).transpose()?;

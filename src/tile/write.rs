@@ -140,10 +140,10 @@ impl Pyramid {
         folder: PathBuf,
         watch: impl FnMut(&[Progress]),
     ) -> Result<Option<Self>> {
-        let ((view, levels), map) = (self.levels(), &self.map);
+        let ((view, scope), map) = (self.scope(), &self.map);
         let plotting = Plotting { runner: writing.runner.clone(), folder: Some(folder), chunk_bytes: None };
         let plotted =
-            map.has_plots().then(|| map.plotted_at(renderer.gpu(), (&view, levels, &map.still()), &plotting, watch));
+            map.has_plots().then(|| map.plotted_at(renderer.gpu(), (&view, &scope, &map.still()), &plotting, watch));
         plotted.transpose()?.map(|map| self.of_plotted(map)).transpose()
     }
 

@@ -3,7 +3,7 @@
 use super::task::Task;
 use crate::job::{Runner, Stop};
 use crate::map::Moment;
-use crate::plot::Plotting;
+use crate::plot::{Plotting, Scope};
 use crate::{AdapterChoice, Gpu, Map, Result, View};
 
 #[derive(Default)]
@@ -36,7 +36,9 @@ impl Refining {
             Plotting { runner: Runner { stop: self.stop.clone(), ..Runner::default() }, ..Plotting::default() };
         let adapter = adapter.clone();
         // A device of its own keeps the window from waiting on it.
-        let plot = move |map: Map| map.plotted_at(&Gpu::new(&adapter)?, (&view, 1, &moment), &plotting, |_| {});
+        let plot = move |map: Map| {
+            map.plotted_at(&Gpu::new(&adapter)?, (&view, &Scope::default(), &moment), &plotting, |_| {})
+        };
         self.task = map.cloned().map(|map| Task::start("Plotting every record".into(), move || plot(map)));
         self.subject = subject;
         None

@@ -145,7 +145,15 @@ impl Sample {
         if !self.is_whole && self.records.cells(column).all(|(_, cell)| is_placeholder(cell)) {
             return Typing::Unknown(self.decimal);
         }
-        self.decode_typed(column).map_or(Typing::Text, |(typing, _)| typing)
+        // Later rows may show that `1,250` has a decimal comma, so it is left for whoever needs the number to find out.
+        let is_unsettled = || {
+            self.records.cells(column).any(|(_, cell)| cell.contains(','))
+                && self.records.decode_strictly(column, Typing::Numbers(Decimal::Comma)).is_some()
+        };
+        match self.decode_typed(column) {
+            Some((Typing::Numbers(Decimal::Point), _)) if !self.is_whole && is_unsettled() => Typing::Text,
+            typed => typed.map_or(Typing::Text, |(typing, _)| typing),
+        }
     }
 
     /// A column is of numbers or booleans only if every value is, so that `NA` stays Namibia among country codes.

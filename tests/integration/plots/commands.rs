@@ -82,3 +82,50 @@ fn a_wrong_call_or_a_damaged_record_is_named() {
     let notes = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success() && notes.lines().count() == 1 && notes.contains("set aside line 3"), "{notes}");
 }
+
+#[test]
+fn a_box_is_all_that_is_plotted_of_a_pyramid_and_heat_goes_round_the_world() {
+    let folder = Folder::new();
+    folder.write("land.geojson", polygon(&[&corners([-60.0, -50.0, 60.0, 50.0])]).to_string());
+    // All of it would be a hundred million tiles.
+    folder.ok("tiles land.geojson --plot shapes --fill red --zoom 14-15 --bbox 2.301,48.801,2.302,48.802 -o land");
+    let tiles = tiles_in(&folder.path("land"));
+    let is_red = |file: &Vec<u8>| {
+        image::load_from_memory(file).unwrap().into_rgba8().pixels().all(|pixel| pixel.0 == [255, 0, 0, 255])
+    };
+    assert!(tiles.len() == 2 && tiles.values().all(is_red));
+
+    write_points(&folder, "fiji.csv", &[[179.9, -17.0, 0.0]]);
+    folder.ok("tiles fiji.csv --plot heat --zoom 0-4 --bbox 170,-20,-170,-10 -o out");
+    let inks = [0, 4].map(|zoom| ink(&stitched(&folder, [zoom, 0, 0, 1 << zoom])));
+    assert!(
+        tiles_in(&folder.path("out")).contains_key(&[4, 0, 8]) && (inks[0] / inks[1] - 1.0).abs() < 0.02,
+        "{inks:?}"
+    );
+}
+
+#[test]
+fn a_column_means_what_its_whole_file_says() {
+    let folder = Folder::new();
+    // Each of the first rows reads two ways, and there are more of them than a batch holds.
+    let rows = ["10,0,\"1,250\",10/03/2020,123\n".repeat(140_000), "50,0,\"1,25\",13/03/2020,K1A\n".repeat(20_000)];
+    folder.write("rows.csv", format!("lon,lat,depth,day,code\n{}", rows.concat()));
+    let columns = |options: &str| {
+        folder
+            .ok(&format!("render rows.csv --bare --fit world -p eqc --size 360x180 --plot density {options} -o a.png"));
+        Vec::from_iter(folder.image("a.png").enumerate_pixels().filter(|(.., pixel)| pixel[3] > 0).map(|(x, ..)| x))
+    };
+    assert_eq!(columns("--where depth<2"), [190, 230]);
+    assert_eq!(columns("--where day>='2020-03-12'"), [230]);
+    assert_eq!(columns("--where code='K1A'"), [230]);
+}
+
+#[test]
+fn standard_input_can_be_filtered_and_an_empty_plot_says_so() {
+    let folder = Folder::new();
+    folder.write("points.csv", "lon,lat,size\n1,2,3\n");
+    let mut command = folder.command("render - --plot density --where size>5 --size 100 -o a.png");
+    let output = command.stdin(std::fs::File::open(folder.path("points.csv")).unwrap()).output().unwrap();
+    let notes = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success() && notes.contains("no record passes --where"), "{notes}");
+}
