@@ -1,13 +1,12 @@
 //! Reads points, and keeps those that pass with their periods.
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::Options;
 use super::job::Omitted;
 use super::runs::UNDATED;
-use crate::query::dates::{self, DayOrder};
-use crate::query::{self, Period};
+use crate::query::{self, Answers, Period, Whole, dates};
 use crate::scene::Input;
 use crate::source::vector::{self, Batch, Chunk, Records, Stream};
 use crate::source::{Shape, Table, tiles};
@@ -23,8 +22,7 @@ pub(super) struct Points {
     /// Those that are read, if not all.
     fields: Option<Vec<String>>,
     kept: Option<Arc<Stream>>,
-    /// What `1/2/2024` means in this file, once that has had to be found out.
-    day_order: OnceLock<Option<DayOrder>>,
+    answers: Answers,
 }
 
 /// Places, and the period of each.
@@ -36,7 +34,7 @@ pub(super) struct Dated {
 
 impl Points {
     pub fn open(input: Input, options: &Options) -> Result<Self> {
-        let mut points = Self { input, fields: None, kept: None, day_order: OnceLock::new() };
+        let mut points = Self { input, fields: None, kept: None, answers: Answers::default() };
         let Some(whole) = points.stream(options)? else { return Ok(points) };
         if !points.is_lasting() {
             return Ok(Self { kept: Some(whole), ..points });
@@ -81,13 +79,13 @@ impl Points {
         &self,
         chunk: Option<&Chunk>,
         options: &Options,
-        take: &mut dyn FnMut(Batch) -> Result<()>,
+        take: &mut dyn FnMut(Batch, Option<Whole>) -> Result<()>,
     ) -> Result<()> {
         if let Some((stream, chunk)) = self.stream(options)?.zip(chunk) {
-            return stream.read(chunk, take);
+            return stream.read(chunk, &mut |batch| take(batch, Some(Whole(&stream, &self.answers))));
         }
         let features = self.input.read_vector(&options.reading())?.features;
-        take(Batch { records: Records::Features(features), rejected: Vec::new() })
+        take(Batch { records: Records::Features(features), rejected: Vec::new() }, None)
     }
 
     /// Passes on a chunk's points, at least `least` at a time until the last.
@@ -99,9 +97,9 @@ impl Points {
         mut take: impl FnMut(&Dated) -> Result<()>,
     ) -> Result<Omitted> {
         let (mut held, mut omitted) = (Dated::default(), Omitted::default());
-        self.batches(chunk, options, &mut |Batch { records, rejected }| {
+        self.batches(chunk, options, &mut |Batch { records, rejected }, whole| {
             rejected.iter().for_each(|record| omitted.reject(&self.input, record));
-            omitted.unplaced += self.select(&records, options, &mut held)?;
+            omitted.unplaced += self.select(&records, whole, options, &mut held)?;
             if held.places.len() >= least {
                 take(&held)?;
                 held.places.clear();
@@ -113,13 +111,14 @@ impl Points {
     }
 
     /// Adds the points that pass, and gives the number of records that pass but have no place.
-    fn select(&self, records: &Records, options: &Options, held: &mut Dated) -> Result<u64> {
+    fn select(&self, records: &Records, whole: Option<Whole>, options: &Options, held: &mut Dated) -> Result<u64> {
         let table = records.table();
         let in_input = |error: Error| Error::Usage(format!("{}: {error}", self.input));
-        let passing = options.r#where.as_ref().map(|filter| filter.rows(table)).transpose().map_err(in_input)?;
+        let passing =
+            options.r#where.as_ref().map(|filter| filter.rows_in(table, whole)).transpose().map_err(in_input)?;
         let passes = |row: usize| passing.as_ref().is_none_or(|passing| passing[row]);
         let dating = options.time.as_deref().zip(options.period).filter(|_| !table.is_empty());
-        let periods = dating.map(|(field, period)| self.periods(table, field, period, options)).transpose();
+        let periods = dating.map(|(field, period)| periods(table, whole, field, period)).transpose();
         let periods = periods.map_err(|cause| in_input(Error::Usage(format!("--time: {cause}"))))?;
         let mut add = |row: usize, place: &[f64; 2]| {
             if passes(row) {
@@ -145,33 +144,18 @@ impl Points {
         }
         Ok(is_unplaced.into_iter().map(u64::from).sum())
     }
+}
 
-    fn periods(&self, table: &Table, field: &str, period: Period, options: &Options) -> Result<Vec<i32>> {
-        let column = query::column(table, field)?;
-        let instants = dates::required_instants(table, column, || self.day_order(field, options))?;
-        let mut last = (None, UNDATED);
-        let first_day = |instant: Option<i64>| {
-            let day = instant.map(|instant| instant.div_euclid(dates::DAY));
-            if day != last.0 {
-                last = (day, instant.map_or(UNDATED, |instant| period.first_day(instant)));
-            }
-            last.1
-        };
-        Ok(instants.into_iter().map(first_day).collect())
-    }
-
-    /// One batch's dates may all read both ways, where the file's do not.
-    fn day_order(&self, field: &str, options: &Options) -> Option<DayOrder> {
-        *self.day_order.get_or_init(|| {
-            let mut order = None;
-            let mut look = |batch: Batch| {
-                let table = batch.records.table();
-                order = table.column(field).and_then(|column| dates::day_order(table, column));
-                order.map_or(Ok(()), |_| Err(Error::Usage("enough has been read".into())))
-            };
-            let chunks = self.is_lasting().then(|| self.chunks(options).ok())??;
-            _ = chunks.iter().try_for_each(|chunk| self.batches(chunk.as_ref(), options, &mut look));
-            order
-        })
-    }
+fn periods(table: &Table, whole: Option<Whole>, field: &str, period: Period) -> Result<Vec<i32>> {
+    let column = query::column(table, field)?;
+    let instants = dates::required_instants(table, column, || whole?.day_order(field))?;
+    let mut last = (None, UNDATED);
+    let first_day = |instant: Option<i64>| {
+        let day = instant.map(|instant| instant.div_euclid(dates::DAY));
+        if day != last.0 {
+            last = (day, instant.map_or(UNDATED, |instant| period.first_day(instant)));
+        }
+        last.1
+    };
+    Ok(instants.into_iter().map(first_day).collect())
 }
