@@ -48,6 +48,7 @@ impl std::fmt::Debug for Cluster {
 /// A ticket as it is sent.
 struct Posted {
     stage: usize,
+    #[cfg_attr(not(feature = "cluster"), expect(dead_code))]
     id: i64,
     text: String,
 }

@@ -130,6 +130,7 @@ impl Crew<'_> {
         Report::Failed { id, error: shortened(error) }
     }
 
+    #[cfg(feature = "cluster")]
     pub fn refusal(&self, cause: &Error) -> Report {
         let Worker { name, stages, .. } = self.worker;
         Report::Refused { worker: name.clone(), stages: stages.clone(), cause: shortened(&cause.to_string()) }
