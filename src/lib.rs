@@ -54,6 +54,7 @@ pub use {glam, image, wgpu};
 /// Draws a scene on the best adapter, or the one that `TERRELLA_ADAPTER` names. The pixels have straight alpha.
 /// To draw more than one image, keep a [`Map`] and a [`Renderer`].
 pub fn render(scene: &Scene) -> Result<image::RgbaImage> {
-    let map = Map::load(scene)?;
-    Renderer::new(&Gpu::new(&AdapterChoice::from_env())?).pixels(&map.drawing(), &map.view()?)
+    let (map, gpu) = (Map::load(scene)?, Gpu::new(&AdapterChoice::from_env())?);
+    let view = map.view()?;
+    Renderer::new(&gpu).pixels(&map.plotted(&gpu, &view, &plot::Plotting::default(), |_| {})?.drawing(), &view)
 }

@@ -163,7 +163,7 @@ impl Drop for Workspace {
 
 fn identity_of(inputs: &[PathBuf]) -> Result<Identity> {
     let mut identity = Identity::default();
-    inputs.iter().try_for_each(|input| crate::tile::add_input(&mut identity, input)).map(|()| identity)
+    inputs.iter().try_for_each(|input| identity.add_input(input)).map(|()| identity)
 }
 
 fn folder_beside(output: &Path, inputs: &[PathBuf]) -> Result<PathBuf> {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::InFile;
+use crate::source::sidecars;
 use crate::{Result, storage};
 
 const MOST_NAMED: usize = 4;
@@ -32,6 +33,16 @@ impl Identity {
         let real = if storage::is_object(path) { path.into() } else { path.canonicalize().in_file(path)? };
         self.files.insert(real.display().to_string(), Self::stamp(path)?);
         Ok(())
+    }
+
+    /// Adds a file and those beside it that its reader uses, or a pipe.
+    pub fn add_input(&mut self, path: &Path) -> Result<()> {
+        if path == Path::new("-") || (path.exists() && !path.is_file()) {
+            self.add_stream(&path.display().to_string());
+            return Ok(());
+        }
+        self.add_file(path)?;
+        sidecars(path)?.iter().try_for_each(|sidecar| self.add_file(sidecar))
     }
 
     /// Adds an input that can be read only once, such as a pipe. No later run is then the same job.

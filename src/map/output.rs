@@ -7,6 +7,7 @@ use super::{Fade, LabelMemory, Map, Moment, Timeline};
 use crate::Result;
 use crate::export::{Georeference, Movie, MovieFormat, MovieOptions, Still, StillOptions};
 use crate::graphic::Sheet;
+use crate::plot::Plotting;
 use crate::projection::View;
 use crate::render::{Drawing, Renderer};
 
@@ -63,12 +64,10 @@ impl Map {
     /// Writes the scene's still: `.png`, `.jpg`, `.webp`, `.tif`, `.svg` or `.pdf`.
     pub fn save(&self, renderer: &mut Renderer, path: impl AsRef<Path>) -> Result<()> {
         self.scene.refuse_to_overwrite(path.as_ref())?;
-        self.drawing().save(
-            renderer,
-            &self.view()?,
-            path,
-            Encoding { dpi: self.scene.framing.resolution(), quality: None },
-        )
+        let (view, encoding) = (self.view()?, Encoding { dpi: self.scene.framing.resolution(), quality: None });
+        self.plotted(renderer.gpu(), &view, &Plotting::default(), |_| {})?
+            .drawing()
+            .save(renderer, &view, path, encoding)
     }
 
     /// The scene's animation as it would be for a target such as `spin.gif`.

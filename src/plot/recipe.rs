@@ -61,7 +61,7 @@ impl Recipe {
             .layers
             .iter()
             .filter_map(|layer| layer.input.path())
-            .try_for_each(|path| crate::tile::add_input(&mut identity, path))?;
+            .try_for_each(|path| identity.add_input(path))?;
         Ok(identity)
     }
 

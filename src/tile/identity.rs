@@ -1,7 +1,5 @@
 //! All that a pyramid's tiles depend on.
 
-use std::path::Path;
-
 use serde_json::json;
 
 use super::Description;
@@ -9,7 +7,6 @@ use crate::Result;
 use crate::job::Identity;
 use crate::pack::Pack;
 use crate::scene::{Animation, Framing, Input, Scene};
-use crate::source::sidecars;
 
 pub(super) fn of(scene: &Scene, description: &Description, quality: Option<u8>) -> Result<Identity> {
     let mut identity = Identity::default();
@@ -23,14 +20,14 @@ pub(super) fn of(scene: &Scene, description: &Description, quality: Option<u8>) 
             let name = url.path().rsplit('/').next().unwrap_or_default();
             layer.input = Input::File { path: format!("{name}, holding {checksum:016x}").into(), layer: None };
         } else if let Input::File { path, .. } = &mut layer.input {
-            add_input(&mut identity, path)?;
+            identity.add_input(path)?;
             // The same file may be named from another folder.
             *path = path.canonicalize().unwrap_or_else(|_| path.clone());
         }
     }
     for reading in scene.layers.iter().map(|layer| &layer.reading).chain([&scene.reading]) {
         for table in [&reading.join, &reading.places].into_iter().flatten() {
-            Input::from_argument(table)?.path().map_or(Ok(()), |path| add_input(&mut identity, path))?;
+            Input::from_argument(table)?.path().map_or(Ok(()), |path| identity.add_input(path))?;
         }
     }
     identity.add_options(&scene);
@@ -42,14 +39,4 @@ pub(super) fn of(scene: &Scene, description: &Description, quality: Option<u8>) 
         "quality": quality,
     }));
     Ok(identity)
-}
-
-/// Adds a file and those beside it that its reader uses.
-pub(crate) fn add_input(identity: &mut Identity, path: &Path) -> Result<()> {
-    if path == Path::new("-") || (path.exists() && !path.is_file()) {
-        identity.add_stream(&path.display().to_string());
-        return Ok(());
-    }
-    identity.add_file(path)?;
-    sidecars(path)?.iter().try_for_each(|sidecar| identity.add_file(sidecar))
 }

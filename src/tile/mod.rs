@@ -40,7 +40,6 @@ use serde::{Deserialize, Serialize};
 
 pub use description::Description;
 pub use grid::Grid;
-pub(crate) use identity::add_input;
 pub use options::{Format, Options, Scheme, Zooms};
 pub(crate) use recipe::Recipe;
 pub use write::{Outcome, Writing};

@@ -180,12 +180,7 @@ impl Packing {
 
     fn identity(&self) -> Result<Identity> {
         let (Recipe { scene, names, options, .. }, mut identity) = (&self.recipe, Identity::default());
-        scene
-            .0
-            .layers
-            .iter()
-            .filter_map(|layer| layer.input.path())
-            .try_for_each(|path| crate::tile::add_input(&mut identity, path))?;
+        scene.0.layers.iter().filter_map(|layer| layer.input.path()).try_for_each(|path| identity.add_input(path))?;
         let readings = Vec::from_iter(scene.0.layers.iter().map(|layer| &layer.reading));
         identity.add_options(&json!({ "version": env!("CARGO_PKG_VERSION"), "inputs": names, "readings": readings }));
         identity.add_options(options);
