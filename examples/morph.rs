@@ -7,6 +7,8 @@ use terrella::{AdapterChoice, Center, Gpu, Map, Renderer, Result, Scene, View};
 const FRAMES: u32 = 60;
 
 fn main() -> Result<()> {
+    // SAFETY: no other thread has been started.
+    unsafe { terrella::gpu::prepare_drivers() };
     let drawing = Map::load(&Scene::of(["builtin:countries"])?)?.drawing();
     let mut renderer = Renderer::new(&Gpu::new(&AdapterChoice::from_env())?);
     let size = [640, 360].into();

@@ -7,6 +7,8 @@ use terrella::Scene;
 use terrella::export::{Tolerance, compare, read_image};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
+    // SAFETY: no other thread has been started.
+    unsafe { terrella::gpu::prepare_drivers() };
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/scenes");
     let actual = terrella::render(&Scene::open(folder.join("pacific.toml"))?)?;
     if std::env::var_os("UPDATE_MAPS").is_some() {

@@ -3,6 +3,8 @@
 use terrella::{AdapterChoice, Center, Gpu, Map, Renderer, Result, Scene};
 
 fn main() -> Result<()> {
+    // SAFETY: no other thread has been started.
+    unsafe { terrella::gpu::prepare_drivers() };
     let mut scene = Scene::of(["builtin:earth", "builtin:countries"])?;
     scene.framing.projection = Some("globe".parse()?);
     scene.framing.center = Some(Center::new(0.0, 20.0));

@@ -30,7 +30,7 @@ pub mod mesh;
 pub mod pack;
 pub mod plot;
 pub mod projection;
-pub mod query;
+mod query;
 pub mod render;
 pub mod scale;
 pub mod scene;

@@ -5,7 +5,6 @@ mod cluster;
 mod count;
 mod diff;
 mod doctor;
-mod drivers;
 mod examples;
 mod info;
 mod job_arguments;
@@ -86,7 +85,8 @@ fn command() -> clap::Command {
 pub fn main() -> ExitCode {
     let cli = Cli::from_arg_matches(&command().get_matches_from(arguments())).unwrap_or_else(|error| error.exit());
     let adapter = cli.adapter.unwrap_or_default();
-    drivers::prepare();
+    // SAFETY: no other thread has been started.
+    unsafe { terrella::gpu::prepare_drivers() };
     #[cfg(unix)]
     if matches!(cli.command, Some(Command::Render(_) | Command::Animate(_))) {
         tidy_up_on_signals();

@@ -20,6 +20,7 @@ use std::path::Path;
 use glam::UVec2;
 
 use crate::error::{Error, Result};
+pub(crate) use crate::source::extension;
 pub use compare::{Comparison, Tolerance, compare, compare_files};
 pub use movie::{Movie, MovieFormat, MovieOptions};
 pub use read_back::read_image;
@@ -29,11 +30,6 @@ pub(crate) use still::tiff::floats::{FloatLayout, FloatTiff};
 pub use still::{Georeference, Still, StillOptions};
 pub(crate) use whole_file::{WholeFile, draft_in};
 pub use whole_file::{refuse_to_overwrite, remove_drafts, write_whole};
-
-/// A path's extension in lower case, or nothing.
-pub(crate) fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-}
 
 /// Refuses an empty image, and one with a side longer than its format can hold.
 fn check_size(path: &Path, size: UVec2, longest_side: u32) -> Result<()> {

@@ -27,10 +27,13 @@ impl Crowd {
 
     /// Whether nothing comes within `gap` of a rectangle.
     pub fn has_room(&self, [low, high]: [DVec2; 2], gap: f64) -> bool {
-        let (low, high) = (low - gap, high + gap);
-        let is_clear = |taken: &[DVec2; 2]| (taken[1].cmple(low) | taken[0].cmpge(high)).any();
-        let mut near = cells([low, high], self.cell).filter_map(|cell| self.cells.get(&cell));
-        near.all(|taken| taken.iter().all(is_clear)) && self.large.iter().all(is_clear)
+        self.met_by([low - gap, high + gap]).next().is_none()
+    }
+
+    /// Those that overlap a rectangle. One that lies in several cells may come once for each.
+    pub fn met_by(&self, [low, high]: [DVec2; 2]) -> impl Iterator<Item = &[DVec2; 2]> {
+        let near = cells([low, high], self.cell).filter_map(|cell| self.cells.get(&cell)).flatten();
+        near.chain(&self.large).filter(move |taken| !(taken[1].cmple(low) | taken[0].cmpge(high)).any())
     }
 
     /// Takes a rectangle if there is room, and says whether there was.

@@ -29,6 +29,11 @@ pub(crate) enum Entry {
 }
 
 impl Legend {
+    /// Layers on one scale need one colour bar, however each shows a missing value.
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        self.title == other.title && self.bar == other.bar && (self.bar.is_some() || self.entries == other.entries)
+    }
+
     pub(super) fn words(&self) -> impl Iterator<Item = &str> {
         let ticks = self.bar.iter().flat_map(|(_, ticks, _)| ticks).map(|(_, text)| text);
         [&self.title].into_iter().chain(ticks).chain(self.entries.iter().map(|(_, name)| name)).map(String::as_str)

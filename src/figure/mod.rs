@@ -3,6 +3,7 @@
 
 mod anchors;
 mod crowd;
+mod dots;
 mod graticule;
 mod labels;
 mod legend;
@@ -16,6 +17,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use glam::{DVec2, Vec2};
 
 pub(crate) use anchors::{Site, sites};
+pub(crate) use dots::{CoveredDots, Dot};
 pub(crate) use labels::{Label, Labels};
 pub(crate) use legend::{Entry, Legend};
 pub use placing::{Fade, LabelMemory};
@@ -31,7 +33,6 @@ use crate::scene::ScaleBar;
 const KEPT_VIEWS: usize = 32;
 /// In pixels, before scaling.
 const WINDOW_LABEL_SIZE: f32 = 12.0;
-const DOT_RADIUS: f32 = 3.6;
 
 /// The colours of lettering.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -78,13 +79,6 @@ pub(crate) struct Figure {
     pub placed: Mutex<Vec<(View, Arc<Vec<Placed>>)>>,
 }
 
-/// An area that is shown as a disc wherever it is too small to see.
-#[derive(Clone)]
-pub(crate) struct Dot {
-    pub site: Arc<Site>,
-    pub brush: Brush,
-}
-
 impl Figure {
     /// The size of ordinary lettering on an image. A larger image is seen from further away, up to a point.
     fn em(&self, size: Vec2) -> f32 {
@@ -108,24 +102,6 @@ impl Figure {
         let size = self.scale * self.font_size.unwrap_or(WINDOW_LABEL_SIZE);
         kept.push_mut((whole.clone(), Arc::new(self.place(whole, size, Crowd::new(size))))).1.clone()
     }
-
-    fn dots(&self, view: &View) -> impl Iterator<Item = Mark> {
-        let radius = (view.whole().0.size().x as f32 / 560.0).clamp(1.1 * self.scale, DOT_RADIUS * self.scale);
-        let [low, high] = view.inner().map(|corner| corner.as_vec2());
-        self.dots.iter().filter_map(move |Dot { site, brush }| {
-            let area = view.mapping().stretch_at(site.corner())?.determinant().abs() * site.size;
-            // It shrinks away as its area comes into sight.
-            let radius = radius * (2.0 - area as f32 / (2.0 * radius * radius)).min(1.0);
-            let place = (radius > 0.3).then(|| &site.anchors()[0])?;
-            let centre = view.mapping().project_direction(*place)?.as_vec2();
-            let is_inside = !std::ptr::eq(view.whole().0, view) || centre == centre.clamp(low, high);
-            (is_inside && !view.mapping().is_near_horizon(*place)).then_some(Mark::Disc(
-                centre,
-                radius,
-                brush.scaled(self.scale),
-            ))
-        })
-    }
 }
 
 impl Annotation for Figure {
@@ -134,7 +110,7 @@ impl Annotation for Figure {
     }
 
     fn overlay(&self, view: &View) -> Overlay {
-        let mut marks: Vec<Mark> = self.dots(view).collect();
+        let mut marks: Vec<Mark> = self.dots.iter().filter_map(|dot| dot.mark(view, self.scale)).collect();
         if let (whole, corner) = view.whole()
             && !std::ptr::eq(whole, view)
         {

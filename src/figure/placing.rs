@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use glam::{DVec2, Vec2};
+use glam::{DVec2, DVec3, Vec2};
 use rustc_hash::FxHashMap;
 
 use super::labels::{Label, Labels};
@@ -18,6 +18,8 @@ const GAPS: [f64; 2] = [0.3, 0.1];
 const WAIT: f32 = 0.6;
 /// No map that is labelled stretches the ground by more than this times its nominal scale.
 const MOST_STRETCH: f64 = 12.0;
+/// Places that hide this many markers are as bad as each other.
+const MANY_MARKERS: usize = 8;
 
 /// A layer, and a label in it.
 type Key = (usize, usize);
@@ -75,6 +77,13 @@ impl Placed {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Marker {
+    pixel: DVec2,
+    /// The part that no label should hide.
+    core: [DVec2; 2],
+}
+
 /// One layer's labels in one view.
 struct Layer<'a> {
     labels: &'a Labels,
@@ -94,40 +103,61 @@ impl Layer<'_> {
         span > 0.0 && label.span_at(1.0) < 0.3 && 1.5 * span < self.size * self.labels.extent(label).x
     }
 
-    /// Takes the first of a label's places that is free, trying `held` first.
-    fn claim(&self, label: &Label, held: Option<usize>, crowd: &mut Crowd) -> Option<usize> {
+    fn pixel_of(&self, anchor: DVec3) -> Option<DVec2> {
         let (mapping, [low, high]) = (self.view.mapping(), self.view.inner().map(|corner| corner.as_dvec2()));
-        let shown = |anchor| {
-            let pixel = mapping.project_direction(anchor).filter(|&pixel| pixel == pixel.clamp(low, high))?;
-            (!mapping.is_near_horizon(anchor)).then_some(pixel)
-        };
-        let marker = if label.has_marker() {
-            let (pixel, radius) = (shown(label.anchor(0))?, self.scale * f64::from(label.radius));
+        let pixel = mapping.project_direction(anchor).filter(|&pixel| pixel == pixel.clamp(low, high))?;
+        (!mapping.is_near_horizon(anchor)).then_some(pixel)
+    }
+
+    /// For each label, its marker if that is in sight.
+    fn markers(&self) -> Vec<Option<Marker>> {
+        let marker = |label: &Label| {
+            let pixel = (label.is_shown && label.has_marker()).then(|| self.pixel_of(label.anchor(0)))??;
             // Large symbols overlap by nature, so only their middles need be clear.
-            let core = [-1.0, 1.0].map(|side| pixel + side * radius.min(0.3 * self.size));
-            Some(crowd.has_room(core, 0.0).then_some((pixel, core))?)
-        } else if label.span_at(MOST_STRETCH * mapping.flattening.pixels_per_radian) < self.size
-            || self.is_far_too_small(label)
-        {
-            return None;
-        } else {
-            None
+            let reach = (self.scale * f64::from(label.radius)).min(0.3 * self.size);
+            Some(Marker { pixel, core: [pixel - reach, pixel + reach] })
         };
-        let tries =
-            held.map(|held| (held, GAPS[1])).into_iter().chain((0..label.choices()).map(|choice| (choice, GAPS[0])));
-        for (choice, gap) in tries {
+        self.labels.items.iter().map(marker).collect()
+    }
+
+    /// Takes the `held` place if it is still free, or else the first that is free and hides the fewest of `markers`.
+    fn claim(
+        &self,
+        label: &Label,
+        marker: Option<Marker>,
+        held: Option<usize>,
+        crowd: &mut Crowd,
+        markers: &Crowd,
+    ) -> Option<usize> {
+        let (mapping, [low, high]) = (self.view.mapping(), self.view.inner().map(|corner| corner.as_dvec2()));
+        let is_hopeless = if label.has_marker() {
+            !crowd.has_room(marker?.core, 0.0)
+        } else {
+            label.span_at(MOST_STRETCH * mapping.flattening.pixels_per_radian) < self.size
+                || self.is_far_too_small(label)
+        };
+        if is_hopeless {
+            return None;
+        }
+        let if_free = |choice: usize, gap: f64| {
             let anchor = label.anchor(choice);
-            let Some(pixel) = marker.map(|(pixel, _)| pixel).or_else(|| shown(anchor)) else { continue };
+            let pixel = marker.map(|marker| marker.pixel).or_else(|| self.pixel_of(anchor))?;
             let corners @ [start, end] = self.corners(label, choice, pixel);
             let gap = gap * self.size;
             let is_inside = (start.cmpge(low + gap) & end.cmple(high - gap)).all();
             let fits = || marker.is_some() || label.span(mapping, anchor) >= (end - start).max_element() + 4.0 * gap;
-            if is_inside && crowd.has_room([start - DVec2::X * gap, end + DVec2::X * gap], gap) && fits() {
-                marker.into_iter().map(|(_, core)| core).chain([corners]).for_each(|taken| crowd.take(taken));
-                return Some(choice);
-            }
-        }
-        None
+            (is_inside && crowd.has_room([start - DVec2::X * gap, end + DVec2::X * gap], gap) && fits())
+                .then_some((choice, corners))
+        };
+        let mut free = (0..label.choices()).filter_map(|choice| if_free(choice, GAPS[0]));
+        let (choice, corners) = held.and_then(|held| if_free(held, GAPS[1])).or_else(|| match marker {
+            Some(own) => free.min_by_key(|&(_, corners)| {
+                markers.met_by(corners).filter(|&&core| core != own.core).take(MANY_MARKERS).count()
+            }),
+            None => free.next(),
+        })?;
+        marker.into_iter().map(|marker| marker.core).chain([corners]).for_each(|taken| crowd.take(taken));
+        Some(choice)
     }
 }
 
@@ -149,12 +179,17 @@ impl Figure {
         let held: FxHashMap<_, _> =
             held.map(|(&((index, _), choice), state)| ((index, state.feature), choice)).collect();
 
+        let markers = Vec::from_iter((0..self.labels.len()).map(|index| layer(index).markers()));
+        let mut cores = Crowd::new(default_size);
+        markers.iter().flatten().flatten().for_each(|marker| cores.take(marker.core));
+
         opacities.values_mut().for_each(|state| state.is_wanted = false);
         for (index, labels) in all.iter().enumerate() {
             let layer = layer(index);
             for (item, label) in labels.items.iter().enumerate().filter(|(_, label)| label.is_shown) {
                 let feature = label.site.feature;
-                if let Some(choice) = layer.claim(label, held.get(&(index, feature)).copied(), &mut crowd) {
+                let held = held.get(&(index, feature)).copied();
+                if let Some(choice) = layer.claim(label, markers[index][item], held, &mut crowd, &cores) {
                     let opacity = opacities.get(&((index, item), choice)).map_or(-WAIT, |state| state.opacity);
                     opacities.insert(((index, item), choice), State { feature, opacity, is_wanted: true });
                 }

@@ -3,7 +3,8 @@
 use glam::DVec2;
 use rayon::prelude::*;
 
-use super::{DOT_RADIUS, Figure, WINDOW_LABEL_SIZE};
+use super::dots::DOT_RADIUS;
+use super::{Figure, WINDOW_LABEL_SIZE};
 use crate::sphere::place_of;
 
 impl Figure {

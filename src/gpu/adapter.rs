@@ -79,7 +79,7 @@ impl AdapterChoice {
     }
 
     /// False where it is quick to see that the machine has no GPU.
-    pub fn may_have_hardware() -> bool {
+    pub(crate) fn may_have_hardware() -> bool {
         let nodes = ["/dev/dri", "/dev/nvidiactl", "/dev/dxg", "/dev/nvmap", "/dev/mali0", "/dev/kgsl-3d0"];
         !cfg!(target_os = "linux") || nodes.iter().any(|node| Path::new(node).exists())
     }

@@ -1,11 +1,13 @@
 //! The adapter, the device and the chores of using them. Knows nothing of maps.
 
 mod adapter;
+mod drivers;
 mod resources;
 
 use std::sync::{Arc, OnceLock};
 
 pub use adapter::{AdapterChoice, adapters};
+pub use drivers::prepare_drivers;
 #[cfg(test)]
 pub(crate) use resources::for_gles;
 pub(crate) use resources::{Scratch, extent};

@@ -152,6 +152,9 @@ impl VectorData {
         if rejected.len() > MOST_NAMED {
             notes.push(format!("set aside {} damaged records in all", rejected.len()));
         }
+        if let Some(tiles) = self.vector.features.borders.filter(|tiles| tiles.is_coarse) {
+            notes.push(format!("drawn from zoom {}, as its deeper tiles are too many to hold", tiles.zoom));
+        }
         if self.mesh.ambiguous_boxes > 0 {
             notes.push(rings::ambiguous_box(self.vector.features.winding));
         }

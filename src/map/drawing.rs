@@ -5,15 +5,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::context::is_world_image;
 use super::data::Source;
 use super::dress::Shown;
-use super::fields::{color_legend, swatch};
+use super::fields::raster_legend;
 use super::plots::LateFigure;
 use super::theme::INDICATRIX;
 use super::{Data, Loaded, Map};
-use crate::figure::{Fade, Figure, Legend, Words};
+use crate::figure::{CoveredDots, Fade, Figure, Legend, Words};
 use crate::mesh::Mesh;
 use crate::plot::Showing;
 use crate::render::{Brush, Coat, Color, Drawing};
-use crate::scene::{Layer, ScaleBar};
+use crate::scene::{Layer, ScaleBar, Style};
 
 /// What varies between drawings of one map.
 #[derive(Clone, Default)]
@@ -86,9 +86,8 @@ impl Map {
                 Source::Raster(raster, _) => Some(raster),
                 Source::Vector(..) | Source::Pack(..) | Source::Plot(_) => None,
             };
-            let (opacity, is_hidden) =
-                (style.opacity.unwrap_or(1.0) as f32, loaded.features.is_some() && style.fill == Some(Color::NONE));
-            match (raster.filter(|_| !is_hidden).cloned(), coats.last_mut()) {
+            let opacity = style.opacity.unwrap_or(1.0) as f32;
+            match (raster.filter(|_| !is_contours_alone(loaded, &style)).cloned(), coats.last_mut()) {
                 (Some(raster), Some(Coat::Rasters(mosaic, own))) if loaded.read.joins_mosaic && *own == opacity => {
                     mosaic.push(raster)
                 }
@@ -101,8 +100,14 @@ impl Map {
             } else if let Some(dress) = &self.dresses[index] {
                 let shown = features.push_mut(dress.shown(step));
                 coats.extend(dress.coats(shown, scale));
+                if !shown.dots.is_empty() && self.top() != Some(index) {
+                    coats.push(Coat::Streamed(Arc::new(CoveredDots { dots: shown.dots.clone(), scale })));
+                }
             }
         }
+        // A line through a marker would read as part of it.
+        let is_points = |coat: &&Coat| matches!(coat, Coat::Markers(..) | Coat::Symbols(..));
+        let points = coats.split_off(coats.len() - coats.iter().rev().take_while(is_points).count());
         if let Some(step) = self.graticule().filter(|_| is_labelled || setting.graticule.is_some()) {
             coats.push(graticule(step, colors.graticule_above));
         }
@@ -112,6 +117,7 @@ impl Map {
         }
         let outline = setting.outline.unwrap_or(unless_bare(colors.outline));
         coats.push(Coat::Sphere(Brush { fill: Color::NONE, stroke: outline, stroke_width: scale }));
+        coats.extend(points);
         let figure = self.figure(moment, &features, &showings);
         if self.has_plots() && !self.is_bare() {
             coats.push(Coat::Annotation(Arc::new(LateFigure {
@@ -132,6 +138,11 @@ impl Map {
 
     pub(super) fn shown(&self) -> impl Iterator<Item = (usize, (&Layer, &Loaded))> {
         self.scene.layers.iter().zip(&self.loaded).enumerate().filter(|(_, (layer, _))| !layer.hidden)
+    }
+
+    /// The index of the last layer that is shown.
+    fn top(&self) -> Option<usize> {
+        self.scene.layers.iter().rposition(|layer| !layer.hidden)
     }
 
     fn sea(&self) -> Color {
@@ -165,7 +176,7 @@ impl Map {
         for legend in
             self.shown().flat_map(|(index, (layer, loaded))| self.legends(index, layer, loaded, &showings[index]))
         {
-            if !legends.contains(&legend) {
+            if !legends.iter().any(|known: &Legend| known.says_the_same_as(&legend)) {
                 legends.push(legend);
             }
         }
@@ -181,10 +192,11 @@ impl Map {
         };
         // Points have few places to choose from and areas many, so the top layer chooses first.
         let labels = features.iter().rev().filter_map(|shown| shown.labels.clone());
+        let top = features.last().filter(|_| self.top().is_some_and(|index| self.dresses[index].is_some()));
         Figure {
             words: if self.is_bare() { Words { scale_bar: Some(ScaleBar::None), ..Words::default() } } else { words },
             labels: labels.collect(),
-            dots: features.iter().flat_map(|shown| shown.dots.iter().cloned()).collect(),
+            dots: top.map(|shown| shown.dots.clone()).unwrap_or_default(),
             inks: self.colors().inks,
             scale: self.scale_at(moment),
             font_size: setting.font_size.map(|size| size as f32),
@@ -195,26 +207,29 @@ impl Map {
 
     fn legends(&self, index: usize, layer: &Layer, loaded: &Loaded, showing: &Option<Arc<Showing>>) -> Vec<Legend> {
         let style = self.scene.style_of(layer);
-        let is_lines_alone = loaded.features.is_some() && style.fill == Some(Color::NONE);
+        let has_own_colors = !loaded.read.joins_mosaic && !is_contours_alone(loaded, &style);
         let mut title = match style.legend {
             Some(word) if word.eq_ignore_ascii_case("none") => return Vec::new(),
             title => title,
         };
+        let opacity = style.opacity.unwrap_or(1.0) as f32;
         if let Some(showing) = showing {
-            return Vec::from_iter(self.plot_legend(index, showing, title, style.opacity.unwrap_or(1.0) as f32));
+            return Vec::from_iter(self.plot_legend(index, showing, title, opacity));
         }
-        let ramp = if let Data::Raster(raster) = &loaded.data { raster.ramp() } else { None };
-        let ramp = ramp.filter(|_| !loaded.read.joins_mosaic && !is_lines_alone).map(|ramp| {
-            let title = title.take().unwrap_or_else(|| match (&ramp.title, &ramp.units) {
-                (Some(title), Some(units)) => format!("{title} ({units})"),
-                (title, units) => title.clone().or(units.clone()).unwrap_or_default(),
-            });
-            color_legend(&ramp.scale, title, style.opacity.unwrap_or(1.0) as f32, swatch)
-        });
-        ramp.into_iter()
+        let of_raster = match &loaded.data {
+            Data::Raster(raster) if has_own_colors => raster_legend(&**raster, &mut title, opacity),
+            _ => None,
+        };
+        of_raster
+            .into_iter()
             .chain(
                 self.dresses[index].iter().flat_map(|dress| dress.legends([title.clone(), style.size_legend.clone()])),
             )
             .collect()
     }
+}
+
+/// With no fill, a raster that has contours shows only those.
+fn is_contours_alone(loaded: &Loaded, style: &Style) -> bool {
+    loaded.features.is_some() && style.fill == Some(Color::NONE)
 }

@@ -4,6 +4,7 @@ use crate::figure::{Entry, Legend};
 use crate::graphic::{Brush, Color};
 use crate::scale::{self, Classify, ColorScale, Key};
 use crate::source::Table;
+use crate::source::raster::Raster;
 use crate::{Error, Result, query};
 
 /// The default ramp starts nearly black, which a dark map would swallow.
@@ -224,6 +225,22 @@ impl Sizing {
             values.iter().zip(scale::labels(&values)).map(|(value, label)| (sample(self.share_of(*value)), label));
         Legend { title, bar: None, entries: entries.collect() }
     }
+}
+
+/// Of a raster's measurements or classes, if it has either. It then takes the title.
+pub(super) fn raster_legend(raster: &dyn Raster, title: &mut Option<String>, opacity: f32) -> Option<Legend> {
+    if let Some(classes) = raster.classes() {
+        let entries =
+            classes.swatches.iter().map(|(colour, name)| (swatch(Color(*colour).faded(opacity)), name.clone()));
+        let title = title.take().or(classes.title.clone()).unwrap_or_default();
+        return Some(Legend { title, bar: None, entries: entries.collect() });
+    }
+    let ramp = raster.ramp()?;
+    let title = title.take().unwrap_or_else(|| match (&ramp.title, &ramp.units) {
+        (Some(title), Some(units)) => format!("{title} ({units})"),
+        (title, units) => title.clone().or(units.clone()).unwrap_or_default(),
+    });
+    Some(color_legend(&ramp.scale, title, opacity, swatch))
 }
 
 /// A swatch for a colour of a raster.

@@ -44,6 +44,11 @@ impl Framing {
         self.resolution().map_or(self.scale.unwrap_or(1.0), |dpi| dpi / SCREEN_DPI)
     }
 
+    /// How wide the map is on paper, in the pixels that strokes are given in.
+    pub(super) fn printed_width(&self) -> Option<f64> {
+        self.print_size.map(|size| size.width / 25.4 * SCREEN_DPI)
+    }
+
     fn given_size(&self) -> Option<Size> {
         let pixels = |millimetres: f64| (millimetres / 25.4 * self.unscaled_dpi().unwrap_or(PRINT_DPI)).round() as u32;
         self.size.or(self

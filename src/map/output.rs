@@ -88,7 +88,8 @@ impl Map {
         mut on_frame: impl FnMut(),
     ) -> Result<()> {
         let (target, drawing) = (target.as_ref(), self.drawing());
-        self.scene.refuse_to_overwrite(target)?;
+        let mut replaced = Movie::files(target, timeline.frames).filter(|file| file.exists());
+        replaced.try_for_each(|file| self.scene.refuse_to_overwrite(&file))?;
         let spread = |count: u32| {
             (0..count.min(timeline.frames)).map(move |nth| nth * timeline.frames / count.min(timeline.frames))
         };

@@ -6,7 +6,7 @@ use super::data::VectorData;
 use super::dress::{Dress, Lettering};
 use super::fields::{Coloring, Column, Sizing, Tables};
 use super::shared::{Claim, share_out};
-use super::{Data, Loaded, Map};
+use super::{Data, Loaded, Map, STILL_SIDE};
 use crate::graphic::{Brush, Color, Weight};
 use crate::mesh::Mesh;
 use crate::scene::{Builtin, Input, Layer, Reading, Style, Theme};
@@ -126,7 +126,8 @@ impl Map {
         let mesh = &data.mesh;
         let count = radii.as_ref().map_or(mesh.points.len(), |radii| radii.count);
         let suited = suited_radius(data.packed().map_or(count, |packed| packed.count), radii.is_some());
-        let radius = style.radius.unwrap_or(suited) as f32;
+        let room = if radii.is_some() { self.room_for_symbols() } else { 1.0 };
+        let radius = style.radius.unwrap_or(suited * room) as f32;
         let has_symbols_on_shapes = radii.is_some() && mesh.points.is_empty();
 
         let [mut edges, mut points] = self.default_brushes(index, mesh);
@@ -169,6 +170,11 @@ impl Map {
             widths,
             lettering,
         })
+    }
+
+    /// A page is narrower than the default image. Symbols shrink a little less than it, to stay legible.
+    fn room_for_symbols(&self) -> f64 {
+        self.scene.framing.printed_width().map_or(1.0, |width| (width / f64::from(STILL_SIDE)).powf(0.8).min(1.0))
     }
 
     /// Of a layer's areas and lines, and of its points.

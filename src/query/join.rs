@@ -11,7 +11,6 @@ use super::keys::Keys;
 use super::pairing::pair;
 use super::{dates, periods, some_of};
 use crate::error::InFile;
-use crate::scene::Input;
 use crate::source::vector::{self, Sheet};
 use crate::source::{Borrowed, Table};
 use crate::{Error, Result};
@@ -105,9 +104,10 @@ fn date_in(name: &str) -> Option<(i64, &str)> {
 
 /// Reads `FILE` or `FILE#SHEET`, and gives the path of the file.
 pub(super) fn read_sheet(path: &Path) -> Result<(PathBuf, Sheet)> {
-    let Input::File { path, layer } = Input::from_argument(path)? else {
+    if path.to_string_lossy().starts_with("builtin:") {
         return Err(Error::Usage(format!("{} is not a table; name a CSV, Excel or Parquet file", path.display())));
-    };
+    }
+    let (path, layer) = crate::source::file_and_layer(Path::new(""), path);
     vector::read_sheet(&path, layer).map(|sheet| (path, sheet))
 }
 

@@ -19,7 +19,7 @@ pub(crate) use self::calendar::{Calendar, Clock, Spans};
 pub use self::columns::{column, numbers};
 pub use self::filter::Filter;
 pub use self::flows::flows;
-pub use self::join::{Joined, JoinedOverTime, join, join_over_time};
+pub use self::join::{join, join_over_time};
 pub use self::periods::{Period, Periods, periods};
 
 /// Some of a list, for a message.

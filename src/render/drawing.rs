@@ -5,14 +5,11 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, UVec2};
 
-use crate::graphic::{Brush, Color, Mark, Overlay};
+use crate::graphic::{Brush, Color, Mark, Overlay, WIDEST_STROKE};
 use crate::mesh::Mesh;
 use crate::projection::View;
 use crate::source::raster::Raster;
 use crate::{Gpu, Result};
-
-/// The widest stroke, and the largest marker's radius, in pixels.
-pub const WIDEST_STROKE: f32 = 1000.0;
 
 /// Loaded data and its colours, bottom first. The renderer knows data by its `Arc`, and uploads each once.
 #[derive(Clone, Default)]

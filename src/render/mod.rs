@@ -28,8 +28,8 @@ mod uploads;
 use glam::UVec2;
 use image::RgbaImage;
 
-pub use crate::graphic::{Brush, Color};
-pub use drawing::{Annotation, Brushes, Coat, Drawing, Painting, Reach, Strokes, Symbols, WIDEST_STROKE};
+pub use crate::graphic::{Brush, Color, LONGEST_SIDE, WIDEST_STROKE};
+pub use drawing::{Annotation, Brushes, Coat, Drawing, Painting, Reach, Strokes, Symbols};
 pub(crate) use locate::Locator;
 pub use streamed::Streamed;
 pub(crate) use streamed::outlines;
@@ -41,8 +41,6 @@ use crate::gpu::{Gpu, Scratch};
 use crate::projection::View;
 use crate::{Error, Result};
 
-/// The longest side of an image, in pixels.
-pub const LONGEST_SIDE: u32 = 131_072;
 const WIDEST_BLOCK: u32 = 8192;
 /// Pixels in a block. A software driver's blocks are main memory, and slow to touch for the first time.
 const SOFTWARE_BLOCK_PIXELS: u64 = 1 << 20;

@@ -7,8 +7,7 @@ use clap::ValueEnum;
 use serde::{Serialize, Serializer};
 
 use crate::error::suggestion;
-use crate::source::Url;
-use crate::storage::within;
+use crate::source::{Url, file_and_layer};
 use crate::{Error, Result};
 
 const BUILTIN: &str = "builtin:";
@@ -57,14 +56,8 @@ impl Input {
         if Url::is_meant(text) {
             return text.parse::<Url>().map(|_| Self::File { path: argument.into(), layer: None });
         }
-        let whole = if text == "-" { argument.into() } else { within(folder, argument) };
-        Ok(
-            match text.rsplit_once('#').filter(|(_, layer)| !whole.exists() && !layer.contains(std::path::is_separator))
-            {
-                Some((path, layer)) => Self::File { path: within(folder, path.as_ref()), layer: Some(layer.into()) },
-                None => Self::File { path: whole, layer: None },
-            },
-        )
+        let (path, layer) = file_and_layer(folder, argument);
+        Ok(Self::File { path, layer })
     }
 
     /// As it is typed. Unlike what it displays as, this has any secrets of its address.

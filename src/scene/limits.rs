@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::Scene;
-use crate::render::WIDEST_STROKE;
+use crate::graphic::WIDEST_STROKE;
 use crate::{Error, Result};
 
 const MOST_CHARACTERS: usize = 2000;

@@ -12,6 +12,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use crate::query::Filter;
 pub use input::{Builtin, Input};
 pub use options::{Animation, Base, Ease, Fit, Framing, Keyframe, Partition, Reading, ScaleBar, Setting, Style, Theme};
 pub use portable::Portable;

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::values::{Graticule, PrintSize, Size, list};
+use crate::graphic::{Brush, Color};
 use crate::projection::{Extent, Projection};
 use crate::query::Filter;
-use crate::render::{Brush, Color};
 use crate::scale::Classify;
 use crate::source::raster::{Levels, Resample};
 use crate::sphere::{Center, Edges, Region};

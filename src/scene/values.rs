@@ -7,9 +7,9 @@ use glam::DVec2;
 use serde::de::{self, Deserialize, Deserializer};
 use serde::{Serialize, Serializer};
 
+use crate::graphic::{Color, LONGEST_SIDE};
 use crate::projection::{Extent, Projection};
 use crate::query::Filter;
-use crate::render::{Color, LONGEST_SIDE};
 use crate::scale::Classify;
 use crate::source::raster::Levels;
 use crate::sphere::{Center, Region};

@@ -6,6 +6,7 @@ mod features;
 mod guard;
 #[cfg(feature = "http")]
 pub mod http;
+mod names;
 mod object;
 pub mod raster;
 mod sidecars;
@@ -15,6 +16,7 @@ pub mod tiles;
 mod url;
 pub mod vector;
 
+pub(crate) use self::names::{extension, file_and_layer};
 pub(crate) use self::sidecars::sidecars;
 pub(crate) use self::url::SECRET_URLS;
 pub use features::{Features, Part, Shape};

@@ -32,11 +32,9 @@ mod tasks;
 mod write;
 mod zooms;
 
-use std::fmt;
 use std::sync::Arc;
 
 use glam::UVec2;
-use serde::{Deserialize, Serialize};
 
 pub use description::Description;
 pub use grid::Grid;
@@ -49,22 +47,11 @@ use self::footprint::Footprint;
 use self::grid::Area;
 use crate::job::Identity;
 use crate::render::{Coat, Color, Drawing};
+pub use crate::source::tiles::Tile;
 use crate::{Error, Map, Result, View};
 
 /// The whole world down to zoom 15 is within it.
 const MOST_TILES: f64 = 2e9;
-
-/// A tile's address, with rows counted from the top.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(from = "(u8, u32, u32)", into = "(u8, u32, u32)")]
-pub struct Tile {
-    /// The grid has 2^zoom columns and as many rows.
-    pub zoom: u8,
-    /// Its column.
-    pub x: u32,
-    /// Its row.
-    pub y: u32,
-}
 
 impl Tile {
     /// Its row in a scheme.
@@ -87,24 +74,6 @@ impl Tile {
     /// In reading order.
     fn children(self) -> [Self; 4] {
         std::array::from_fn(|quarter| self.descendant(1, sheet::offset(quarter)))
-    }
-}
-
-impl From<(u8, u32, u32)> for Tile {
-    fn from((zoom, x, y): (u8, u32, u32)) -> Self {
-        Self { zoom, x, y }
-    }
-}
-
-impl From<Tile> for (u8, u32, u32) {
-    fn from(Tile { zoom, x, y }: Tile) -> Self {
-        (zoom, x, y)
-    }
-}
-
-impl fmt::Display for Tile {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}/{}/{}", self.zoom, self.x, self.y)
     }
 }
 

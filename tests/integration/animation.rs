@@ -199,3 +199,13 @@ fn an_interrupted_animation_leaves_no_file() {
     );
     assert_eq!((process.wait().unwrap().code(), folder.names()), (None, Vec::new()));
 }
+
+#[test]
+fn numbered_frames_replace_no_input_and_never_run_on_into_older_ones() {
+    let folder = Folder::new();
+    folder.ok("animate --bare --frames 3 --size 64x32 -o %d.png");
+    let before = folder.read("1.png");
+    folder.fails("animate 1.png --frames 3 --size 64x32 -o %d.png", 2, &["1.png", "is an input"]);
+    folder.fails("animate --frames 2 --size 64x32 -o %d.png", 1, &["2.png", "older frames"]);
+    assert_eq!(folder.read("1.png"), before);
+}

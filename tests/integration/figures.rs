@@ -144,6 +144,15 @@ fn a_joined_table_colours_countries_and_shows_small_ones_as_dots() {
         [(17, -22), (14, 36), (2, 47)].map(|(lon, lat)| at(&image, lon, lat)),
         [[0, 0, 255, 255], [255, 0, 0, 255], [0, 255, 0, 255]]
     );
+    let beneath = |sides| {
+        folder.write("cover.geojson", features([(square(sides), json!({}))]));
+        let countries = "input = 'builtin:countries'\ncolor-by = 'population'\npalette = 'red,red'\nstroke = 'none'";
+        folder.write("two.toml", format!("[[layer]]\n{countries}\n[[layer]]\ninput = 'cover.geojson'\nfill = 'blue'"));
+        folder.ok(&format!("render two.toml {PLAIN}"));
+        at(&folder.image("map.png"), 14, 36)
+    };
+    assert_eq!(beneath([0.0, 20.0, 30.0, 50.0]), [0, 0, 255, 255]);
+    assert!(matches!(beneath([-30.0, 20.0, 0.0, 50.0]), [255, 0, 0, 200..=255]));
     folder.fails("render builtin:countries --join table.csv --save-scene table.csv -o map.png", 2, &["table.csv"]);
 }
 
@@ -309,4 +318,71 @@ fn labels_keep_their_digits_and_legends_their_breaks() {
     let close = words(&folder, "projection = 'laea'\ncenter = [13.4, 52.5]\nzoom = 3000\ngraticule-labels = true");
     assert!(["°N", "°E"].iter().all(|side| close.iter().filter(|word| word.ends_with(side)).count() >= 3), "{close:?}");
     folder.ok("render --color-by population --label name --size 300 --scale 0.01 -o map.png");
+}
+
+#[test]
+fn a_palette_has_a_legend_of_the_classes_that_occur_with_their_names() {
+    let folder = Folder::new();
+    folder.write("cover.tif", include_bytes!("../fixtures/raster/classes.tif"));
+    let legend = || words(&folder, "scale-bar = 'none'\n[[layer]]\ninput = 'cover.tif'");
+    assert_eq!(legend(), ["0", "1", "2"]);
+
+    let beside = |band: &str| {
+        folder.write(
+            "cover.tif.aux.xml",
+            format!("<PAMDataset><PAMRasterBand band='1'>{band}</PAMRasterBand></PAMDataset>"),
+        );
+    };
+    beside(
+        "<CategoryNames><Category>Sea</Category><Category/><Category>Oak &amp; ash</Category><Category>Ice</Category></CategoryNames>",
+    );
+    assert_eq!(legend(), ["Sea", "1", "Oak & ash"]);
+    beside(
+        "<NoDataValue>0</NoDataValue><GDALRasterAttributeTable>\
+         <FieldDefn index='0'><Name>Value</Name><Type>0</Type><Usage>5</Usage></FieldDefn>\
+         <FieldDefn index='1'><Name>Class</Name><Type>2</Type><Usage>2</Usage></FieldDefn>\
+         <Row index='0'><F>2</F><F>Town</F></Row></GDALRasterAttributeTable>",
+    );
+    assert_eq!(legend(), ["1", "Town"]);
+}
+
+#[test]
+fn areas_and_points_on_one_scale_have_one_colour_bar() {
+    let scene = "color-by = 'population'\n[[layer]]\ninput = 'builtin:countries'\n[[layer]]\ninput = 'builtin:cities'";
+    assert_eq!(words(&Folder::new(), scene).iter().filter(|word| *word == "population").count(), 1);
+}
+
+#[test]
+fn a_label_keeps_off_the_marker_of_a_lesser_place() {
+    let folder = Folder::new();
+    let left_of_name = |places: &str| {
+        folder.write("towns.csv", format!("lon,lat,name\n0,0,Greater\n{places}"));
+        folder.write("scene.toml", "bare = true\nlabel = 'name'\n[[layer]]\ninput = 'towns.csv'");
+        let map = Map::load(&Scene::open(folder.path("scene.toml")).unwrap()).unwrap();
+        let texts = texts(&map.drawing(), &whole("eqc", Center::default(), [360, 180]));
+        (texts[0].origin.x, texts.len())
+    };
+    assert!(left_of_name("").0 > 180.0);
+    let (left, labels) = left_of_name("30,6,Lesser\n");
+    assert!(left < 180.0 && labels == 2, "{left} {labels}");
+}
+
+#[test]
+fn markers_lie_over_the_graticule() {
+    let folder = Folder::new();
+    folder.write("place.csv", "lon,lat\n30,30\n");
+    folder.ok(&format!("render place.csv --graticule 30 --radius 9 --fill red {PLAIN}"));
+    assert_eq!(at(&folder.image("map.png"), 30, 30), [255, 0, 0, 255]);
+}
+
+#[test]
+fn symbols_by_size_suit_a_page() {
+    let radius = |print_size: Option<&str>| {
+        let mut scene = Scene::of(["builtin:cities"]).unwrap();
+        scene.style.size_by = Some("population".into());
+        scene.framing.print_size = print_size.map(|size| size.parse().unwrap());
+        Map::load(&scene).unwrap().style(0).unwrap().radius.unwrap()
+    };
+    assert!(radius(Some("89mm")) < radius(Some("180mm")) && radius(Some("180mm")) < 0.5 * radius(None));
+    assert_eq!(radius(Some("900mm")), radius(None));
 }

@@ -223,3 +223,20 @@ fn a_geotiff_that_was_written_is_read_back_in_its_place() {
         assert!(opaque.len() > 10_000 && changed <= most_changed, "{view}: {changed} of {} pixels", opaque.len());
     }
 }
+
+#[test]
+fn vector_tiles_that_are_drawn_from_a_shallower_zoom_say_so() {
+    let folder = Folder::new();
+    folder.write("shapes.mbtiles", include_bytes!("../fixtures/raster/shapes.mbtiles"));
+    let command = "render shapes.mbtiles --bare --size 64 -o map.png";
+    folder.ok(command);
+    let archive = rusqlite::Connection::open(folder.path("shapes.mbtiles")).unwrap();
+    let insert =
+        "INSERT INTO tiles (zoom_level, tile_column, tile_row, tile_data) VALUES (16, 0, 0, zeroblob(33 << 20))";
+    archive.execute(insert, []).unwrap();
+    let output = folder.run(command);
+    assert!(
+        output.status.success() && String::from_utf8_lossy(&output.stderr).contains("drawn from zoom"),
+        "{output:?}"
+    );
+}

@@ -125,6 +125,14 @@ impl Movie {
         Ok(format)
     }
 
+    /// The files that an animation of so many frames is written to.
+    pub(crate) fn files(target: &Path, frames: u32) -> impl Iterator<Item = PathBuf> {
+        let pattern =
+            numbered::Pattern::parse(target).filter(|_| MovieFormat::of(target).ok() == Some(MovieFormat::Numbered));
+        let count = if pattern.is_some() { frames } else { 1 };
+        (0..count).map(move |index| pattern.as_ref().map_or_else(|| target.to_owned(), |pattern| pattern.path(index)))
+    }
+
     /// Starts an animation whose frames are `size` pixels.
     pub fn create(target: &Path, size: UVec2, options: &MovieOptions) -> Result<Self> {
         let format = MovieFormat::of(target)?;

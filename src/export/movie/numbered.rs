@@ -27,7 +27,7 @@ impl Pattern {
         })
     }
 
-    fn path(&self, index: u32) -> PathBuf {
+    pub fn path(&self, index: u32) -> PathBuf {
         let Self { target, prefix, digits, suffix } = self;
         target.with_file_name(format!("{prefix}{index:0digits$}{suffix}"))
     }
@@ -44,6 +44,12 @@ impl Numbered {
         let pattern = Pattern::parse(target)
             .ok_or_else(|| Error::Usage(format!("{}: put %04d in the file name", target.display())))?;
         Still::check(target)?;
+        // Whatever reads the frames would take it for the next one, and it is not ours to remove.
+        let beyond = pattern.path(options.frames);
+        if beyond.exists() {
+            let cause = "it would follow the last frame of this animation; remove the older frames or write elsewhere";
+            return Err(Error::file(&beyond, cause));
+        }
         let folder = folder_of(target);
         std::fs::create_dir_all(folder)
             .map_err(|cause| Error::file(folder, format!("cannot create this folder ({cause}); choose another")))?;

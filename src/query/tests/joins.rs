@@ -1,7 +1,8 @@
 use std::path::Path;
 
 use super::{saved, table, texts};
-use crate::query::{Joined, join, join_over_time};
+use crate::query::join::Joined;
+use crate::query::{join, join_over_time};
 use crate::scene::{Builtin, Input};
 use crate::source::Table;
 

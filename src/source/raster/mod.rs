@@ -3,6 +3,7 @@
 mod bands;
 mod cache;
 mod chunked;
+mod classes;
 mod codecs;
 mod coding;
 mod contour;
@@ -16,6 +17,7 @@ mod labels;
 mod measurements;
 #[cfg(feature = "netcdf")]
 mod netcdf;
+mod opened;
 mod paint;
 mod placement;
 mod pyramid;
@@ -37,6 +39,7 @@ use glam::{DVec2, UVec2};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use self::classes::Classes;
 pub(crate) use self::coding::Coding;
 pub use self::contour::Levels;
 use self::dataset::{Dataset, Purpose, Store, check_size};
@@ -44,8 +47,8 @@ pub(crate) use self::geokeys::GeoKeys;
 pub(crate) use self::measurements::{Measurements, Take};
 pub(crate) use self::rectangle::Rectangle;
 pub use self::stretch::Ramp;
-use super::Features;
 use super::guard::guarded;
+use super::{Features, extension};
 use crate::scale::Classify;
 use crate::{Error, Result};
 
@@ -167,6 +170,11 @@ pub trait Raster: Send + Sync {
         None
     }
 
+    /// What the colours stand for, if they are a palette of a few classes.
+    fn classes(&self) -> Option<&Classes> {
+        None
+    }
+
     /// The contour lines of a raster that shows measurements, each a feature with its level as `value`.
     fn contours(&self, _levels: &Levels) -> Result<Features> {
         Err(Error::Usage("contours need a raster of measurements, and this is a picture".into()))
@@ -181,7 +189,7 @@ pub fn reads(path: &Path) -> bool {
 /// Opens rasters without decoding more than a range of values needs. Several form a mosaic with one such range.
 pub fn open(paths: &[&Path], options: &Options) -> Result<Vec<Arc<dyn Raster>>> {
     let datasets: Vec<_> = paths.par_iter().map(|path| Dataset::open(path, options, Purpose::Draw)).collect();
-    dataset::mosaic(datasets.into_iter().collect::<Result<_>>()?, options)
+    opened::mosaic(datasets.into_iter().collect::<Result<_>>()?, options)
 }
 
 /// Every band or time step of a file, with its caption and one scale for all. A step is decoded only when it is read.
@@ -192,7 +200,7 @@ pub fn open_stack(path: &Path, options: &Options) -> Result<Vec<(String, Arc<dyn
 /// An image of the whole world from the bytes of a PNG, JPEG or WebP file. Errors call it `name`.
 pub fn world_image(name: &Path, bytes: &[u8]) -> Result<Arc<dyn Raster>> {
     let dataset = guarded(name, || image::open(name, Some(bytes)))?;
-    Ok(dataset::mosaic(vec![dataset], &Options::default())?.remove(0))
+    Ok(opened::mosaic(vec![dataset], &Options::default())?.remove(0))
 }
 
 /// Says what a raster file holds.
@@ -203,10 +211,6 @@ pub fn describe(path: &Path, options: &Options) -> Result<Description> {
 /// Columns and rows of a level of a raster.
 pub fn level_size(size: UVec2, level: u32) -> UVec2 {
     size.map(|side| u64::from(side).div_ceil(1 << level.min(32)) as u32)
-}
-
-fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 #[cfg(not(feature = "netcdf"))]

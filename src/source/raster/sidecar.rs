@@ -1,9 +1,11 @@
 //! The files beside a raster that place it: a world file, a `.prj`, and GDAL's `.aux.xml`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use glam::{DAffine2, DVec2};
 
+use super::classes;
 use super::placement::Georeference;
 use crate::error::InFile;
 use crate::source::bytes::ByteSource;
@@ -11,8 +13,15 @@ use crate::source::crs::Crs;
 use crate::storage::{self, beside};
 use crate::{Error, Result};
 
-/// What `NAME.EXT.aux.xml` says: the position and the nodata value. As in GDAL, it overrides the raster's own.
-pub(super) fn auxiliary(path: &Path) -> Result<(Georeference, Option<f64>)> {
+/// What `NAME.EXT.aux.xml` says. As in GDAL, it overrides the raster's own.
+#[derive(Default)]
+pub(super) struct Auxiliary {
+    pub georeference: Georeference,
+    pub nodata: Option<f64>,
+    pub class_names: BTreeMap<usize, String>,
+}
+
+pub(super) fn auxiliary(path: &Path) -> Result<Auxiliary> {
     let Some(path) = appended(path, "aux.xml")? else { return Ok(Default::default()) };
     let text = read(&path)?;
     let document = roxmltree::Document::parse(&text).in_file(&path)?;
@@ -22,7 +31,8 @@ pub(super) fn auxiliary(path: &Path) -> Result<(Georeference, Option<f64>)> {
     let transform = transform.map(|[x, xx, xy, y, yx, yy]| DAffine2::from_cols_array(&[xx, yx, xy, yy, x, y]));
     let nodata = root.descendants().find(|node| node.has_tag_name("NoDataValue"));
     let nodata = nodata.and_then(|node| node.text()?.trim().parse().ok());
-    Ok((Georeference { transform, crs: element("SRS").map(Crs::parse), edges: None }, nodata))
+    let georeference = Georeference { transform, crs: element("SRS").map(Crs::parse), edges: None };
+    Ok(Auxiliary { georeference, nodata, class_names: classes::names(root) })
 }
 
 /// Fills the gaps in a raster's position from its world file and `.prj`.

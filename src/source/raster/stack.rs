@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use glam::{DAffine2, DVec2, UVec2};
 
-use super::dataset::{Dataset, Opened, Purpose};
+use super::dataset::{Dataset, Purpose};
+use super::opened::Opened;
 use super::paint::Style;
 use super::{Levels, Options, Ramp, Raster, Window, stretch};
 use crate::source::Features;

@@ -69,6 +69,14 @@ pub(super) fn shared_scale(members: &[(Dataset, usize)], options: &Options) -> R
     Survey::of(&members, options)?.scale(options)
 }
 
+/// The values in the first band of a mosaic, in order.
+pub(super) fn distinct_values(datasets: &[Dataset], options: &Options) -> Result<Vec<f64>> {
+    let members: Vec<_> = datasets.iter().map(|dataset| (dataset, Shown::One(0))).collect();
+    let mut values = Survey::of(&members, &Options { classify: Some(Classify::Categories), ..options.clone() })?.kept;
+    values.dedup();
+    Ok(values)
+}
+
 /// Whether a 16-bit alpha band counts only to 255, as in many orthophotos. At its word it would hide the whole image.
 pub(super) fn has_byte_alpha(dataset: &Dataset) -> Result<bool> {
     match dataset.bands.alpha.filter(|_| dataset.bands.sample == Sample::U16) {

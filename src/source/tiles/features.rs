@@ -30,6 +30,8 @@ const LAYER_COLUMN: &str = "layer";
 pub struct Borders {
     /// The zoom of the tiles.
     pub zoom: u8,
+    /// Whether deeper zooms were passed over for their size.
+    pub is_coarse: bool,
 }
 
 impl Borders {
@@ -49,16 +51,19 @@ pub fn read_features(path: &Path, layer: Option<&str>) -> Result<Vector> {
         return Err(Error::file(path, "it holds images, not vector tiles"));
     }
     let mut layers = Vec::new();
+    let (zooms, deepest) =
+        (affordable_zooms(&*archive).in_file(path)?, archive.zooms().in_file(path)?.into_iter().last());
+    let is_coarse = zooms.last().map(|(zoom, _)| *zoom) != deepest;
     // A layer may end before the deepest zoom.
-    for (zoom, tiles) in affordable_zooms(&*archive).in_file(path)?.into_iter().rev() {
-        let batch = guarded(path, || read_tiles(&*archive, &tiles, layer).in_file(path))?;
+    for &(zoom, ref tiles) in zooms.iter().rev() {
+        let batch = guarded(path, || read_tiles(&*archive, tiles, layer).in_file(path))?;
         layers.extend(batch.layers);
         layers.sort();
         layers.dedup();
         if layer.is_none_or(|wanted| layers.iter().any(|name| name == wanted)) {
             let Batch { coordinates, parts, table, rows, empty, .. } = batch;
             let table = table.finish(rows as usize);
-            let borders = Some(Borders { zoom });
+            let borders = Some(Borders { zoom, is_coarse });
             let features = Features { coordinates, parts, table, edges: Edges::Planar, winding: None, borders };
             let (format, crs) = (archive.format(), "EPSG:3857".to_owned());
             return Ok(Vector { features, format, crs, layers, empty, rejected: Vec::new() });

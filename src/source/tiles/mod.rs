@@ -16,6 +16,7 @@ use std::path::Path;
 
 use flate2::read::{GzDecoder, ZlibDecoder};
 use glam::DVec2;
+use serde::{Deserialize, Serialize};
 
 pub use self::features::{Borders, read_features};
 pub(crate) use self::pmtiles::id_of;
@@ -31,7 +32,8 @@ pub(crate) const MOST_UNPACKED_BYTES: u64 = 128 << 20;
 type Parsed<T> = std::result::Result<T, String>;
 
 /// A tile, with rows counted from the north.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(from = "(u8, u32, u32)", into = "(u8, u32, u32)")]
 #[expect(missing_docs, reason = "the names say it all")]
 pub struct Tile {
     pub zoom: u8,
@@ -40,7 +42,7 @@ pub struct Tile {
 }
 
 impl Tile {
-    /// West, south, east and north, in degrees.
+    /// West, south, east and north, in degrees, if its grid is Web Mercator.
     pub fn bounds(self) -> [f64; 4] {
         let ([west, north], [east, south]) = (self.place(DVec2::ZERO), self.place(DVec2::ONE));
         [west, south, east, north]
@@ -105,6 +107,18 @@ pub(crate) fn open(path: &Path) -> Result<Box<dyn Archive>> {
 
 fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
+
+impl From<(u8, u32, u32)> for Tile {
+    fn from((zoom, x, y): (u8, u32, u32)) -> Self {
+        Self { zoom, x, y }
+    }
+}
+
+impl From<Tile> for (u8, u32, u32) {
+    fn from(Tile { zoom, x, y }: Tile) -> Self {
+        (zoom, x, y)
+    }
 }
 
 impl fmt::Display for Tile {

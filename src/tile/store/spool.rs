@@ -83,6 +83,6 @@ impl Spool {
 }
 
 /// A tile's number in PMTiles, as SQLite holds it.
-fn id_of(Tile { zoom, x, y }: Tile) -> i64 {
-    tiles::id_of(tiles::Tile { zoom, x, y }) as i64
+fn id_of(tile: Tile) -> i64 {
+    tiles::id_of(tile) as i64
 }

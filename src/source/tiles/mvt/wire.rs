@@ -27,7 +27,7 @@ pub(super) fn field<'a>(bytes: &mut &'a [u8]) -> Option<(u64, Wire<'a>)> {
 }
 
 #[inline(always)]
-fn varint(bytes: &mut &[u8]) -> Option<u64> {
+pub(crate) fn varint(bytes: &mut &[u8]) -> Option<u64> {
     let mut value = 0;
     for shift in 0..10 {
         let byte = *bytes.split_off_first()?;

@@ -2,13 +2,23 @@
 
 use std::env;
 
-use terrella::AdapterChoice;
+use super::AdapterChoice;
 
-/// Call this before any thread is started. What the user has set is left alone.
-pub fn prepare() {
+/// Sets the environment variables that keep Mesa from complaining of `XDG_RUNTIME_DIR` where there is no desktop, and
+/// from loading drivers for a GPU that is not there. What the user has set is left alone.
+///
+/// ```
+/// // SAFETY: no other thread has been started.
+/// unsafe { terrella::gpu::prepare_drivers() };
+/// ```
+///
+/// # Safety
+///
+/// As for [`env::set_var`]: call it before any thread is started.
+pub unsafe fn prepare_drivers() {
     let set = |name: &str, value: &str| {
         if env::var_os(name).is_none() {
-            // SAFETY: there is no other thread to be reading the environment.
+            // SAFETY: the caller has no other thread to be reading the environment.
             unsafe { env::set_var(name, value) };
         }
     };
