@@ -21,7 +21,7 @@ pub(crate) use self::columns::numbers_in;
 pub use self::columns::{column, numbers};
 pub use self::filter::Filter;
 pub use self::flows::flows;
-pub use self::join::{Joined, JoinedOverTime, join, join_over_time};
+pub use self::join::{join, join_over_time};
 pub use self::periods::{Period, Periods, periods};
 pub(crate) use self::whole::{Answers, Whole};
 
