@@ -176,11 +176,13 @@ fn feature_tables(database: &Connection) -> rusqlite::Result<Vec<FeatureTable>> 
 }
 
 fn crs_names(database: &Connection, srs_id: i64) -> rusqlite::Result<Vec<String>> {
+    // The specification keeps 0 and -1 for undefined systems, and GDAL 99999.
+    if matches!(srs_id, -1 | 0) {
+        return Ok(Vec::new());
+    }
     let query = "SELECT organization, organization_coordsys_id, definition FROM gpkg_spatial_ref_sys WHERE srs_id = ?";
     let row = database.query_row(query, [srs_id], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?))).optional()?;
-    // The specification keeps 0 and -1 for undefined systems, and GDAL 99999.
     let (organization, code, definition): (String, i64, String) = match row {
-        _ if matches!(srs_id, -1 | 0) => return Ok(Vec::new()),
         Some(row) => row,
         None => return Ok(vec![format!("srs_id {srs_id}")]),
     };

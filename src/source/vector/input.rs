@@ -12,6 +12,7 @@ use zip::ZipArchive;
 
 use super::{Parsed, limits, text};
 use crate::source::bytes::{ByteSource, Span};
+pub(super) use crate::source::extension;
 use crate::source::object;
 use crate::storage;
 
@@ -19,11 +20,6 @@ pub type Bytes = Box<dyn Read + Send>;
 
 /// The bytes that show the format of a file with no extension.
 const HEAD_BYTES: u64 = 1024;
-
-/// The extension of `path` in lower case, or nothing.
-pub fn extension(path: &Path) -> String {
-    path.extension().map_or_else(String::new, |extension| extension.to_string_lossy().to_lowercase())
-}
 
 /// What errors call the file at `path`.
 pub fn name(path: &Path) -> &Path {
