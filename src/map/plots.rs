@@ -237,6 +237,7 @@ impl Map {
     }
 
     /// Whether a hurried drawing would show only a sample of some plot.
+    #[cfg(feature = "viewer")]
     pub(crate) fn would_sample(&self, view: &View, moment: &Moment) -> bool {
         self.shown_plots().any(|(index, plot)| {
             plot.feed().sample().is_ok_and(|sample| sample.is_some())

@@ -113,6 +113,7 @@ impl Layer {
         self.feed.notes().into_iter().chain(self.plotted().filter(|plotted| plotted.is_empty()).map(empty))
     }
 
+    #[cfg(feature = "viewer")]
     pub fn is_ready_for(&self, view: &View, occasion: Occasion) -> bool {
         self.ready.as_ref().is_some_and(|picture| picture.occasion == occasion && picture.level_of(view).is_some())
     }
