@@ -14,12 +14,14 @@ mod sqlite;
 mod table;
 pub mod tiles;
 mod url;
+mod value;
 pub mod vector;
 
 pub(crate) use self::names::{extension, file_and_layer};
 pub(crate) use self::sidecars::sidecars;
 pub(crate) use self::url::SECRET_URLS;
 pub use features::{Features, Part, Shape};
+pub use table::Table;
 pub(crate) use table::{Borrowed, Cells, TableBuilder};
-pub use table::{Field, FieldType, Table, Value};
 pub use url::Url;
+pub use value::{Field, FieldType, Value};

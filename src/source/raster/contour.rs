@@ -10,8 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Raster;
 use super::surface::Surface;
 use crate::scale::{multiples, number_list, round_values};
+use crate::source::TableBuilder;
 use crate::source::crs::nearest_turn;
-use crate::source::table::TableBuilder;
 use crate::source::{Features, FieldType, Part, Shape, Value};
 use crate::{Error, Result};
 

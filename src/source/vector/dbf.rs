@@ -12,7 +12,7 @@ use oem_cp::code_table_type::TableType;
 use super::Parsed;
 use super::text::encoding_of;
 use crate::source::bytes::ByteSource;
-use crate::source::table::{Cells, FieldType, Table, Value};
+use crate::source::{Cells, FieldType, Table, Value};
 
 const DESCRIPTOR_BYTES: usize = 32;
 const DESCRIPTORS_END: u8 = 0x0D;

@@ -10,7 +10,7 @@ use super::draft::{Draft, Layer};
 use super::flatgeobuf_feature::{Properties, add_geometry, field_type, walk};
 use super::input::{self, Input};
 use super::reader::{Chunk, Cutter, Reader, Scan, Schema, Take};
-use crate::source::table::{FieldType, Table};
+use crate::source::{FieldType, Table};
 
 const INDEX_NODE_BYTES: u64 = 40;
 /// The entries of the index that are looked at for each chunk, since features differ in size.

@@ -6,7 +6,7 @@ use super::draft::Draft;
 use super::geometry::Kind;
 use super::{Parsed, limits, text};
 use crate::source::Shape;
-use crate::source::table::{Cells, FieldType, Value};
+use crate::source::{Cells, FieldType, Value};
 
 pub fn field_type(kind: ColumnType) -> FieldType {
     match kind {

@@ -8,7 +8,7 @@ use super::input::{Bytes, Input};
 use super::lines::{Lines, Numbering};
 use super::reader::{Chunk, Reader, Scan, Schema, Take};
 use super::{Options, Parsed, geojson_feature, json, text, topojson};
-use crate::source::table::TableBuilder;
+use crate::source::TableBuilder;
 use crate::sphere::Winding;
 
 const BATCH_BYTES: usize = 1 << 17;

@@ -9,7 +9,7 @@ use super::draft::Draft;
 use super::json::{self, Properties, Text};
 use super::{Parsed, limits, text};
 use crate::source::Shape;
-use crate::source::table::{TableBuilder, Value};
+use crate::source::{TableBuilder, Value};
 
 /// Adds the geometry and properties of a record.
 pub fn add(draft: &mut Draft, table: &mut TableBuilder, bytes: &[u8]) -> Parsed<()> {

@@ -13,7 +13,7 @@ use super::input::Input;
 use super::reader::{Chunk, Reader, Scan, Schema, Take};
 use super::{Options, Parsed, choose_layer, limits, wkb};
 use crate::source::sqlite;
-use crate::source::table::{FieldType, TableBuilder, Value};
+use crate::source::{FieldType, TableBuilder, Value};
 
 const EMPTY_FLAG: u8 = 1 << 4;
 /// Turns a rowid into an unsigned number of the same order, and back.

@@ -10,7 +10,7 @@ use super::xml::{self, Document, Element};
 use super::xml_pieces::{Piece, Pieces};
 use super::{Options, Parsed, choose_layer, text};
 use crate::source::Shape;
-use crate::source::table::{TableBuilder, Value};
+use crate::source::{TableBuilder, Value};
 
 /// The layers, by GDAL's names, and the element of each one's records.
 const LAYERS: [(&str, &str); 5] =

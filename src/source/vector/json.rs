@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 
 use super::Parsed;
 use super::lines::Numbering;
-use crate::source::table::{TableBuilder, Value};
+use crate::source::{TableBuilder, Value};
 
 const WINDOW_BYTES: usize = 1 << 18;
 /// Begins each record of a GeoJSON text sequence (RFC 8142).

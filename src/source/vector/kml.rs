@@ -12,7 +12,7 @@ use super::xml::{self, Document, Element};
 use super::xml_pieces::{Piece, Pieces};
 use super::{Options, Parsed, choose_layer, text};
 use crate::source::Shape;
-use crate::source::table::{TableBuilder, Value};
+use crate::source::{TableBuilder, Value};
 use crate::sphere::Winding;
 
 pub struct Kml {

@@ -15,8 +15,8 @@ use super::parquet_geometry::Geometry;
 use super::reader::{Chunk, Cutter, Reader, Scan, Schema, Take};
 use super::{Options, Parsed, Refusal, limits, text, wkt};
 use crate::source::bytes::ByteSource;
-use crate::source::table::{Table, TableBuilder, Value};
 use crate::source::{FieldType, Shape};
+use crate::source::{Table, TableBuilder, Value};
 
 /// The rows that are looked through at a time for a column's first value.
 const PEEK_ROWS: u64 = 256;

@@ -11,7 +11,7 @@ use super::parquet_cursor::Cursor;
 use super::parquet_pages::CheckedPages;
 use super::{Parsed, limits, text};
 use crate::source::bytes::ByteSource;
-use crate::source::table::{Cells, FieldType, Value};
+use crate::source::{Cells, FieldType, Value};
 
 const MILLISECONDS_A_DAY: i64 = 86_400_000;
 

@@ -7,7 +7,7 @@ use super::columns::Location;
 use super::sheet::Header;
 use super::sheet_rows::{Row, Rows};
 use super::text;
-use crate::source::table::{Cells, FieldType, Table, Value};
+use crate::source::{Cells, FieldType, Table, Value};
 
 /// The cells that show how a file writes fractions.
 const SAMPLE_CELLS: usize = 5000;

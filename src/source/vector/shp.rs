@@ -12,8 +12,8 @@ use super::input::{self, Input};
 use super::reader::{Chunk, Cutter, Reader, Scan, Schema, Take};
 use super::shp_record::add_record;
 use super::{Parsed, limits};
+use crate::source::TableBuilder;
 use crate::source::bytes::{ByteSource, Span};
-use crate::source::table::TableBuilder;
 use crate::sphere::Winding;
 
 const HEADER_BYTES: u64 = 100;

@@ -6,7 +6,7 @@ use std::io::Read;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 
-use crate::source::table::Value;
+use crate::source::Value;
 
 /// The encoding of text that does not declare one.
 pub fn encoding_of(bytes: &[u8]) -> &'static Encoding {

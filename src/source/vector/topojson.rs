@@ -11,7 +11,7 @@ use super::draft::{Draft, Layer};
 use super::json::{self, Position, Properties};
 use super::{Options, Parsed, choose_layer, limits, text};
 use crate::source::Shape;
-use crate::source::table::TableBuilder;
+use crate::source::TableBuilder;
 
 #[derive(Deserialize)]
 struct Topology<'a> {
