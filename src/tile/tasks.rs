@@ -123,7 +123,8 @@ impl Job for Tiling<'_> {
             Task::Store(sheets) => (STORE, &sheets[..]),
         };
         let (verb, sheet) = (Self::STAGES[stage].name, sheets.first().copied().unwrap_or_default());
-        match [0, sheet.len() - 1].map(|index| sheet.tile(index)) {
+        let address = |Tile { zoom, x, y }| format!("{zoom}/{x}/{y}");
+        match [0, sheet.len() - 1].map(|index| address(sheet.tile(index))) {
             [first, last] if first == last => format!("{verb} {first}"),
             [first, last] => format!("{verb} {first} to {last}"),
         }

@@ -173,8 +173,9 @@ fn a_mean_is_that_of_its_pixel_and_gaps_are_filled_only_within_the_radius() {
         assert!((means[pixel] - values.iter().sum::<f64>() / values.len() as f64).abs() < 1e-6, "{pixel:?}");
         let steps =
             (0..25).map(|step| glam::ivec2(step % 5 - 2, step / 5 - 2)).filter(|step| step.length_squared() <= 6);
-        let near = steps.filter_map(|step| UVec2::from(*pixel).checked_add_signed(step));
-        reached.extend(near.filter(|at| at.cmplt(view.size()).all()).map(<[u32; 2]>::from));
+        // The sides of this map are one meridian.
+        let near = steps.map(|step| UVec2::from(*pixel).as_ivec2() + step).filter(|at| (0..720).contains(&at.y));
+        reached.extend(near.map(|at| [at.x.rem_euclid(1440) as u32, at.y as u32]));
     }
     assert!(means.keys().eq(&reached));
     assert!(means.values().all(|mean| (mean - 1e6).abs() <= 1000.0));
