@@ -327,7 +327,7 @@ fn wrong_calls_say_what_to_do_and_leave_nothing() {
         ("-o out -p auto", 2, "name a projection"),
         ("-o out --bbox 0,86,10,89", 2, "bbox"),
         ("-o out.png", 2, "--format"),
-        ("-o s3://bucket/tiles", 2, "this machine"),
+        ("-o gs://bucket/tiles", 2, "this machine"),
         ("-o out.mbtiles -p equal-earth", 2, "only Web Mercator"),
         ("-o out.pmtiles --scheme tms", 2, "from the top"),
         ("-o missing/out", 1, "create it first"),
