@@ -93,7 +93,7 @@ parser.add_argument("--runs", type=int, default=3)
 parser.add_argument("--processes", type=int, default=1, help="workers, which share the local run's threads")
 parser.add_argument("--s3", action="store_true")
 parser.add_argument("--inputs", type=Path, default=RACES)
-options = parser.parse_args()
+options = parser.parse_intermixed_args()
 terrella = options.terrella.resolve()
 with ExitStack() as stack:
     scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
