@@ -1,7 +1,10 @@
 //! The one error type.
 
 use std::fmt::Display;
+use std::io;
 use std::path::{Path, PathBuf};
+
+use rusqlite::ErrorCode;
 
 /// A result whose error is a Terrella [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -52,6 +55,46 @@ impl<T, E: Display> InFile<T> for Result<T, E> {
     fn in_file(self, path: impl AsRef<Path>) -> Result<T> {
         self.map_err(|cause| Error::file(path, cause))
     }
+}
+
+/// Blames a failure to write on a file, or on the disk if that would fail every other task too.
+pub(crate) trait OnDisk<T> {
+    fn on_disk(self, path: &Path) -> Result<T>;
+}
+
+impl<T> OnDisk<T> for io::Result<T> {
+    fn on_disk(self, path: &Path) -> Result<T> {
+        use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+        self.map_err(|cause| match cause.kind() {
+            StorageFull | QuotaExceeded | FileTooLarge => no_room(path, cause),
+            _ => Error::file(path, cause),
+        })
+    }
+}
+
+impl<T> OnDisk<T> for rusqlite::Result<T> {
+    fn on_disk(self, path: &Path) -> Result<T> {
+        self.map_err(|cause| match cause.sqlite_error_code() {
+            // SQLite reports a spent quota as any other failure of the disk.
+            Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => no_room(path, cause),
+            Some(ErrorCode::DatabaseBusy) => Error::file(path, "another run is using it; wait for that or stop it"),
+            Some(ErrorCode::CannotOpen) => {
+                Error::file(path, "it cannot be opened or made; check that its folder exists and can be written in")
+            }
+            Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => Error::file(
+                path,
+                format!("it is damaged, or is not Terrella's ({cause}); move it away and start again"),
+            ),
+            _ => Error::file(path, cause),
+        })
+    }
+}
+
+fn no_room(path: &Path, cause: impl Display) -> Error {
+    Error::System(format!(
+        "{}: there is no room to write it ({cause}); free some space, and the same command will resume",
+        path.display()
+    ))
 }
 
 /// `"; did you mean NAME?"` for the known name nearest to a mistyped one, or nothing.

@@ -9,12 +9,11 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::error::InFile;
-use crate::export::refuse_to_overwrite;
-use crate::job::database::OnDisk;
-use crate::job::{self, Identity, Job, Ledger, Progress, Recipe, Runner};
+use crate::error::{InFile, OnDisk};
+use crate::job::{Identity, Job, Ledger, Progress, Recipe, Runner};
 use crate::scene::Input;
-use crate::{Error, Result, storage};
+use crate::storage::{self, refuse_to_overwrite};
+use crate::{Error, Result};
 
 const LEDGER: &str = "ledger";
 /// Of every part, and of one that is being written.
@@ -166,7 +165,7 @@ fn folder_beside(output: &Path, inputs: &[PathBuf]) -> Result<PathBuf> {
     refuse_to_overwrite(output, inputs.iter().map(PathBuf::as_path))?;
     // `tiles/` and `.` have no last part to add to.
     let named = output.file_name().map_or_else(|| output.canonicalize(), |name| Ok(output.with_file_name(name)));
-    let folder = job::absolute(&named.in_file(output)?.with_added_extension("parts"));
+    let folder = crate::storage::absolute(&named.in_file(output)?.with_added_extension("parts"));
     match fs::create_dir(&folder) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
             Err(Error::file(output, "its folder does not exist; create it first"))

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use terrella::export::{Still, Tolerance, compare_files, refuse_to_overwrite};
+use terrella::export::{Still, Tolerance, compare_files};
+use terrella::storage::refuse_to_overwrite;
 use terrella::{Error, Result};
 
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::Resettable;
 use clap_mangen::Man;
-use terrella::export::write_whole;
+use terrella::storage::write_whole;
 use terrella::{Error, Result};
 
 #[derive(clap::Args)]

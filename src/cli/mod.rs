@@ -125,7 +125,7 @@ fn tidy_up_on_signals() {
     if let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) {
         std::thread::spawn(move || {
             for signal in signals.forever() {
-                terrella::export::remove_drafts();
+                terrella::storage::remove_drafts();
                 _ = signal_hook::low_level::emulate_default_handler(signal);
             }
         });

@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use super::job_arguments::JobArguments;
 use clap::ArgGroup;
 use terrella::analysis::reduce::{Analysis, Area, Destination, Measure, Measuring, Outputs, Program, Reduce, Source};
 use terrella::scene::Input;
-use terrella::source::Url;
 use terrella::sphere::Region;
-use terrella::{Error, Result, storage};
-
-use super::job_arguments::JobArguments;
+use terrella::storage::{self, Url};
+use terrella::{Error, Result};
 
 const EXAMPLES: &str = "Examples:
   terrella reduce --source osm=osm.mbtiles#roads --measure length --group-by type -o tiles.geojson
@@ -114,7 +113,7 @@ impl Arguments {
         let mut uploads = Vec::new();
         for destination in [&mut outputs.written, &mut outputs.results] {
             if let Destination::File(path) = destination {
-                terrella::export::refuse_to_overwrite(path, job.sources.iter().filter_map(Source::path))?;
+                terrella::storage::refuse_to_overwrite(path, job.sources.iter().filter_map(Source::path))?;
                 job.runner = job.runner.writing_to(path);
                 *path = uploads.push_mut(storage::Destination::new(path, true)?).path().into();
             }
@@ -168,7 +167,7 @@ impl Arguments {
             None => Ok(if has_program { Destination::Stdout } else { Destination::Nowhere }),
             Some((_, Some("-"))) => Ok(Destination::Stdout),
             Some((_, Some("none"))) => Ok(Destination::Nowhere),
-            Some((path, _)) => terrella::export::refuse_to_overwrite(path, inputs.into_iter().flatten())
+            Some((path, _)) => terrella::storage::refuse_to_overwrite(path, inputs.into_iter().flatten())
                 .map(|()| Destination::File(path.clone())),
         };
         let (written, results) = match (self.output.as_ref(), self.results.as_ref()) {

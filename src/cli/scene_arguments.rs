@@ -3,8 +3,8 @@
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
-use terrella::export::refuse_to_overwrite;
 use terrella::scene::{Animation, Framing, Reading, Setting, Style};
+use terrella::storage::refuse_to_overwrite;
 use terrella::{AdapterChoice, Gpu, Map, Renderer, Result, Scene};
 
 #[derive(clap::Args)]

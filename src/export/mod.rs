@@ -13,14 +13,12 @@ mod sheet;
 mod still;
 #[cfg(test)]
 mod testing;
-mod whole_file;
 
 use std::path::Path;
 
 use glam::UVec2;
 
 use crate::error::{Error, Result};
-pub(crate) use crate::source::extension;
 pub use compare::{Comparison, Tolerance, compare, compare_files};
 pub use movie::{Movie, MovieFormat, MovieOptions};
 pub use read_back::read_image;
@@ -28,8 +26,6 @@ pub use sheet::SCREEN_DPI;
 pub(crate) use still::in_memory;
 pub(crate) use still::tiff::floats::{FloatLayout, FloatTiff};
 pub use still::{Georeference, Still, StillOptions};
-pub(crate) use whole_file::{WholeFile, draft_in};
-pub use whole_file::{refuse_to_overwrite, remove_drafts, write_whole};
 
 /// Refuses an empty image, and one with a side longer than its format can hold.
 fn check_size(path: &Path, size: UVec2, longest_side: u32) -> Result<()> {

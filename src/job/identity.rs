@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::Result;
 use crate::error::InFile;
-use crate::source::sidecars;
-use crate::{Result, storage};
+use crate::storage::{self, sidecars};
 
 const MOST_NAMED: usize = 4;
 
@@ -31,7 +31,7 @@ impl Identity {
     /// Adds a file, by its real path, its size and the time that it was last written.
     pub fn add_file(&mut self, path: &Path) -> Result<()> {
         let real = if storage::is_object(path) { path.into() } else { path.canonicalize().in_file(path)? };
-        self.files.insert(real.display().to_string(), Self::stamp(path)?);
+        self.files.insert(real.display().to_string(), storage::stamp(path)?);
         Ok(())
     }
 
@@ -48,16 +48,7 @@ impl Identity {
     /// Adds an input that can be read only once, such as a pipe. No later run is then the same job.
     pub fn add_stream(&mut self, name: &str) {
         // It is not among the files, which can be checked again.
-        self.options.insert(format!("the time of reading {name}"), seconds(SystemTime::now()));
-    }
-
-    /// Text that changes when a file does.
-    pub fn stamp(path: &Path) -> Result<String> {
-        if storage::is_object(path) {
-            return storage::entry(path).map(|entry| format!("{} bytes as {}", entry.bytes, entry.version));
-        }
-        let metadata = path.metadata().in_file(path)?;
-        Ok(format!("{} bytes at {}", metadata.len(), seconds(metadata.modified().in_file(path)?)))
+        self.options.insert(format!("the time of reading {name}"), storage::seconds(SystemTime::now()));
     }
 
     /// The same as [`Identity::changes_since`], for files alone.
@@ -85,11 +76,6 @@ impl Identity {
         }
         (!changes.is_empty()).then(|| changes.join(", "))
     }
-}
-
-fn seconds(time: SystemTime) -> String {
-    let since = time.duration_since(UNIX_EPOCH).unwrap_or_else(|before| before.duration());
-    format!("{}.{:09}", since.as_secs(), since.subsec_nanos())
 }
 
 fn without_nulls(value: Value) -> Value {

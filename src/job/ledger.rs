@@ -7,9 +7,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tempfile::TempPath;
 
-use super::database::{self, OnDisk};
-use super::{Identity, Job, Plan, Planned, Stop, TaskId};
-use crate::error::InFile;
+use super::{Identity, Job, Plan, Planned, Stop, TaskId, database};
+use crate::error::{InFile, OnDisk};
 use crate::{Error, Result};
 
 const APPLICATION: i32 = i32::from_be_bytes(*b"Trlg");

@@ -18,7 +18,7 @@
 //! - A stage that writes to the submitter's own file, stream or memory says so with [`Job::is_local`]. It runs there,
 //!   on the submitter's own value of the job, and is brought its parcels.
 //! - Workers know a recipe once it is listed in [`job_kinds`](crate::job_kinds). A scene travels in it as a
-//!   [`Portable`](crate::scene::Portable), and any other path through [`absolute`].
+//!   [`Portable`](crate::scene::Portable), and any other path through [`absolute`](crate::storage::absolute).
 //!
 //! Commands get their runner and progress bars from `cli/job_arguments.rs`.
 //!
@@ -90,7 +90,7 @@ use serde::de::DeserializeOwned;
 pub use cluster::{Backlog, Cluster, Status, Worker};
 pub use identity::Identity;
 pub use ledger::{Ledger, Record};
-pub use recipe::{Kinds, Recipe, Workshop, absolute};
+pub use recipe::{Kinds, Recipe, Workshop};
 pub use report::{Ending, Failure, Progress};
 pub use runner::{Runner, Stop};
 

@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use rusqlite::{Connection, OptionalExtension};
 
-use super::database::OnDisk;
 use super::parcel::Parcel;
 use super::{Ledger, Runner, Stage};
 use crate::Result;
+use crate::error::OnDisk;
 
 /// Beyond this, fleeting parcels go to the ledger like any others.
 const MOST_HELD_BYTES: usize = 256 << 20;

@@ -11,7 +11,7 @@ use super::ledger::{decode, encode};
 use super::{Job, Output};
 use crate::{Error, Gpu, Result};
 
-/// Plain values from which a worker rebuilds a job: options, and [`absolute`] paths or URLs.
+/// Plain values from which a worker rebuilds a job: options, and [`absolute`](crate::storage::absolute) paths or URLs.
 ///
 /// It is serialised only for a cluster. A URL among its [`paths`](Recipe::paths) loses its secrets on the way, and
 /// each worker puts back its own.
@@ -80,14 +80,5 @@ impl Kinds {
             Ok(Opened { command: recipe.command(), rebuild: Box::new(|workshop| recipe.rebuild(workshop)) })
         });
         self
-    }
-}
-
-/// A path that means the same in any working folder. URLs, `builtin:` names and `-` stay as they are.
-pub fn absolute(path: &Path) -> PathBuf {
-    let text = path.to_string_lossy();
-    match text == "-" || text.contains("://") || text.starts_with("builtin:") {
-        true => path.to_owned(),
-        false => std::path::absolute(path).unwrap_or_else(|_| path.to_owned()),
     }
 }

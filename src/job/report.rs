@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::database::OnDisk;
 use super::ledger::decode;
 use super::queue::Count;
 use super::{Job, Ledger, Stage};
+use crate::error::OnDisk;
 use crate::{Error, Result};
 
 const MOST_KEPT: u32 = 1000;

@@ -5,10 +5,10 @@
 use rusqlite::OptionalExtension;
 
 use super::Ledger;
-use super::database::OnDisk;
 use super::parcel::Parcel;
 use super::queue::{Lease, Queue};
 use crate::Result;
+use crate::error::OnDisk;
 
 /// A task for a worker.
 pub(super) struct Sent {

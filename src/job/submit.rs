@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Cluster, Ending, Identity, Job, Ledger, Progress, Recipe, Runner, absolute};
-use crate::{Result, storage};
+use super::{Cluster, Ending, Identity, Job, Ledger, Progress, Recipe, Runner};
+use crate::Result;
+use crate::storage::{self, absolute};
 
 impl Runner {
     /// As [`Runner::run`], but on [`Runner::cluster`] if there is one, whose workers rebuild the job from the recipe.

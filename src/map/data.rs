@@ -1,10 +1,8 @@
-//! Reads inputs with the reader that suits them.
+//! The data of a map's layers.
 
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use super::packed::{self, Packed};
-use crate::error::InFile;
 use crate::figure::{self, Site};
 use crate::mesh::{Mesh, Outlines};
 use crate::pack::Pack;
@@ -12,14 +10,11 @@ use crate::plot::Feed;
 use crate::query::{self, Periods};
 use crate::scene::{Builtin, Input, Reading};
 use crate::source::raster::{self, Raster};
-use crate::source::vector::{self, Vector};
-use crate::source::{Features, Shape, Table, tiles};
+use crate::source::vector::Vector;
+use crate::source::{Features, Shape, Table};
 use crate::sphere::{Edges, Region, rings};
 use crate::{Error, Result};
 
-const EARTH: &[u8] = include_bytes!("../../assets/earth.jpg");
-const COUNTRIES: &[u8] = include_bytes!("../../assets/countries.topojson");
-const CITIES: &[u8] = include_bytes!("../../assets/cities.geojson");
 /// Damaged records that are named; the rest are counted.
 const MOST_NAMED: usize = 5;
 
@@ -187,88 +182,6 @@ fn styled(features: &Features, outlines: Outlines) -> Vec<Arc<Mesh>> {
     Mesh::styled_from(features, outlines).into_iter().map(Arc::new).collect()
 }
 
-impl Input {
-    /// Whether it is an image or a grid, rather than features.
-    pub fn is_raster(&self) -> Result<bool> {
-        let Self::File { path, .. } = self else { return Ok(*self == Self::Builtin(Builtin::Earth)) };
-        if Pack::is_meant(path) {
-            return Ok(false);
-        } else if self.url().is_some() {
-            return Err(Error::file(
-                self.to_string(),
-                "only a pack (.terrella) can be drawn from the web; download it",
-            ));
-        }
-        if path != Path::new("-") && !crate::storage::is_object(path) && path.metadata().in_file(path)?.is_dir() {
-            return Err(Error::file(path, "it is a folder; name the files in it"));
-        }
-        if tiles::reads(path) {
-            return tiles::holds_vectors(path).map(|holds_vectors| !holds_vectors);
-        }
-        if !raster::reads(path) && !vector::reads(path) {
-            let known = [vector::EXTENSIONS, raster::EXTENSIONS, &[crate::pack::EXTENSION]].concat().join(", ");
-            return Err(Error::file(path, format!("its extension is none of those that can be read: {known}")));
-        }
-        Ok(raster::reads(path))
-    }
-
-    /// Reads its features.
-    pub fn read_vector(&self, reading: &Reading) -> Result<Vector> {
-        let name = self.to_string();
-        let layer = |name: &str| vector::Options { layer: Some(name.into()), ..Default::default() };
-        match self {
-            Self::Builtin(Builtin::Land) => vector::read_topojson(name.as_ref(), COUNTRIES, &layer("land")),
-            Self::Builtin(Builtin::Countries) => vector::read_topojson(name.as_ref(), COUNTRIES, &layer("countries")),
-            Self::Builtin(Builtin::Cities) => vector::read_geojson(name.as_ref(), CITIES, &Default::default()),
-            Self::Builtin(Builtin::Earth) => Err(Error::file(name, "it is an image, and has no features")),
-            Self::File { .. } if self.pack().is_some() => {
-                Err(Error::file(name, "a pack can only be drawn; use the files that it was made from"))
-            }
-            Self::File { path, layer } if tiles::reads(path) => tiles::read_features(path, layer.as_deref()),
-            Self::File { path, .. } => vector::read(path, &self.vector_options(reading)),
-        }
-    }
-
-    pub(crate) fn vector_options(&self, reading: &Reading) -> vector::Options {
-        let Reading { crs, lon, lat, skip_bad, .. } = reading.clone();
-        let layer = if let Self::File { layer, .. } = self { layer.clone() } else { None };
-        vector::Options { layer, crs, lon, lat, skip_bad: skip_bad == Some(true) }
-    }
-
-    /// Says what raster it holds.
-    pub fn describe_raster(&self, reading: &Reading) -> Result<raster::Description> {
-        match self.path() {
-            Some(path) => raster::describe(path, &self.raster_options(reading)),
-            None => {
-                let earth = raster::world_image(self.to_string().as_ref(), EARTH)?;
-                let (width, height) = earth.size().into();
-                let (crs, bounds) = (Some("EPSG:4326".into()), Some(earth.bounds()));
-                let (nodata, variables, times) = Default::default();
-                Ok(raster::Description {
-                    format: "JPEG",
-                    width,
-                    height,
-                    bands: 3,
-                    data_type: "uint8",
-                    crs,
-                    bounds,
-                    nodata,
-                    overviews: 0,
-                    variables,
-                    times,
-                })
-            }
-        }
-    }
-
-    pub(crate) fn raster_options(&self, reading: &Reading) -> raster::Options {
-        let Reading { crs, band, bands, time, nodata, range, palette, classify, classes, resample, .. } =
-            reading.clone();
-        let layer = if let Self::File { layer, .. } = self { layer.clone() } else { None };
-        raster::Options { layer, crs, band, bands, time, nodata, range, palette, classify, classes, resample }
-    }
-}
-
 pub(super) fn are_one_mosaic(a: &Input, b: &Input) -> bool {
     let is_raster = |input: &Input| input.is_raster().unwrap_or(false);
     matches!((a, b), (Input::File { layer: first, .. }, Input::File { layer: second, .. }) if first == second)
@@ -286,7 +199,7 @@ pub(super) fn read(inputs: &[&Input], reading: &Reading) -> Result<Vec<Source>> 
         return Ok(vec![read_features(first, reading)?]);
     }
     let Some(paths) = inputs.iter().map(|input| input.path()).collect::<Option<Vec<_>>>() else {
-        return Ok(vec![Source::Raster(raster::world_image(first.to_string().as_ref(), EARTH)?, Vec::new())]);
+        return Ok(vec![Source::Raster(Builtin::earth()?, Vec::new())]);
     };
     let options = first.raster_options(reading);
     let rasters = raster::open(&paths, &options);

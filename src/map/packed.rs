@@ -35,13 +35,6 @@ pub(super) struct Selecting {
     pub filter: Option<(Filter, Vec<bool>)>,
 }
 
-impl Input {
-    /// Its path or address, if it is a pack.
-    pub fn pack(&self) -> Option<&Path> {
-        self.path().filter(|path| Pack::is_meant(path))
-    }
-}
-
 pub(super) fn open(input: &Input, path: &Path) -> Result<Source> {
     if let Input::File { layer: Some(layer), .. } = input {
         return Err(Error::Usage(format!("a pack has no layers to choose from; remove `#{layer}`")));

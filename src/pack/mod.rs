@@ -39,6 +39,3 @@ pub use format::header::{Facts, Field};
 pub(crate) use make::Recipe;
 pub use make::{Options, Packing, Repairs, SourceSummary, Summary, Tally};
 pub use reader::Pack;
-
-/// Of a pack's file.
-pub const EXTENSION: &str = "terrella";

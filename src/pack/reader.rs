@@ -13,7 +13,7 @@ use super::format::bytes::Reader;
 use super::format::cell;
 use super::format::header::{self, Contents, Facts};
 use super::format::index::{self, Node};
-use super::store::{self, Store};
+use super::store::Store;
 use crate::error::InFile;
 use crate::source::Features;
 use crate::sphere::{Region, fixed};
@@ -31,16 +31,6 @@ pub struct Pack {
 }
 
 impl Pack {
-    /// Whether a path or a URL names a pack.
-    pub fn is_meant(path: &Path) -> bool {
-        let has_extension =
-            |path: &Path| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(super::EXTENSION));
-        match store::url(path) {
-            Some(url) => url.is_ok_and(|url| has_extension(url.path().as_ref())),
-            None => has_extension(path),
-        }
-    }
-
     /// Reads the header and the top of the index of a file, or of an `http` or `https` address.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let store = Store::open(path.as_ref())?;

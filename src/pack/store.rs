@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::error::InFile;
-use crate::source::Url;
-use crate::source::bytes::ByteSource;
-#[cfg(feature = "http")]
-use crate::source::http::Client;
+use crate::storage::Url;
+use crate::storage::bytes::ByteSource;
+use crate::storage::http::Client;
 use crate::{Error, Result};
+#[cfg(feature = "http")]
 
 /// Requests that are sent at once.
 const CONNECTIONS: usize = 8;

@@ -135,7 +135,7 @@ impl Layer {
             let shuffle = runner.cluster.as_ref().and_then(|cluster| cluster.shuffle.as_ref());
             let own_name = format!(
                 "plot-{:016x}",
-                xxhash_rust::xxh3::xxh3_64(crate::job::absolute(folder).as_os_str().as_encoded_bytes())
+                xxhash_rust::xxh3::xxh3_64(crate::storage::absolute(folder).as_os_str().as_encoded_bytes())
             );
             let spills = shuffle.map_or_else(|| folder.clone(), |shuffle| shuffle.join(own_name));
             Recipe::of(&subject, self.look.scaled(occasion.scale), [spills, folder.clone()])

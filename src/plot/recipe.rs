@@ -49,7 +49,7 @@ impl Recipe {
             layers: feed.inputs.iter().cloned().map(Into::into).collect(),
             ..Scene::default()
         };
-        let (scene, folder, chunk_bytes) = (Portable(scene), job::absolute(&folder), feed.chunk_bytes);
+        let (scene, folder, chunk_bytes) = (Portable(scene), crate::storage::absolute(&folder), feed.chunk_bytes);
         Self { scene, is_customary, scope: (*scope).clone(), look, span: *span, chunk_bytes, folder, home }
     }
 

@@ -5,7 +5,7 @@
 
 use glam::{DMat3, DQuat, DVec2, DVec3};
 
-use crate::source::crs::Crs;
+use super::crs::Crs;
 use crate::sphere::{direction_of, place_of};
 
 /// The shift is measured this many radians to each side of the middle.

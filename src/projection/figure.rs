@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::crs::Crs;
 use super::entry::{Entry, OnEllipsoid};
 use super::parse::number;
-use crate::source::crs::Crs;
 
 const SHAPE_WORDS: [&str; 7] = ["R", "a", "b", "rf", "f", "ellps", "R_A"];
 const DATUM_WORDS: [&str; 3] = ["datum", "towgs84", "nadgrids"];

@@ -5,6 +5,7 @@
 
 mod adaptive;
 mod catalogue;
+pub mod crs;
 mod datum;
 pub(crate) mod domain;
 mod entry;
@@ -26,6 +27,7 @@ use std::sync::Arc;
 use glam::DVec2;
 
 pub use catalogue::CATALOGUE;
+use crs::{Crs, Registered};
 use entry::OnEllipsoid;
 pub use entry::{Entry, Family, Property};
 use figure::Figure;
@@ -34,7 +36,6 @@ pub use frame::{Extent, Frame};
 pub use mapping::Mapping;
 pub use view::{Margins, View};
 
-use crate::source::crs::{Crs, Registered};
 use crate::sphere::RADIUS;
 
 /// A map projection with its parameters, parsed from a name, a PROJ string or an EPSG code.

@@ -5,10 +5,10 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use super::crs::Registered;
 use super::entry::{WORDS, word};
 use super::{CATALOGUE, Entry, Family, Projection, figure};
 use crate::error::suggestion;
-use crate::source::crs::Registered;
 use crate::sphere::wrapped;
 use crate::{Error, Result};
 

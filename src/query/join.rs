@@ -107,7 +107,7 @@ pub(super) fn read_sheet(path: &Path) -> Result<(PathBuf, Sheet)> {
     if path.to_string_lossy().starts_with("builtin:") {
         return Err(Error::Usage(format!("{} is not a table; name a CSV, Excel or Parquet file", path.display())));
     }
-    let (path, layer) = crate::source::file_and_layer(Path::new(""), path);
+    let (path, layer) = crate::storage::file_and_layer(Path::new(""), path);
     vector::read_sheet(&path, layer).map(|sheet| (path, sheet))
 }
 

@@ -13,10 +13,8 @@ use super::options::Group;
 use super::values::typed;
 use super::{Animation, Framing, Input, Keyframe, Layer, Reading, Scene, Setting, Style};
 use crate::error::{InFile, suggestion};
-use crate::export::write_whole;
-use crate::source::Url;
-use crate::source::bytes::ByteSource;
-use crate::storage::{is_object, within};
+use crate::storage::bytes::ByteSource;
+use crate::storage::{Url, is_object, within, write_whole};
 use crate::{Error, Result};
 
 /// The format that is written. Every earlier one must go on being read.
@@ -67,7 +65,7 @@ impl Scene {
     /// An error if `output` is one of the inputs.
     pub fn refuse_to_overwrite(&self, output: &Path) -> Result<()> {
         let inputs: Vec<_> = self.clone().paths().filter_map(|path| Input::from_argument(path).ok()).collect();
-        crate::export::refuse_to_overwrite(output, inputs.iter().filter_map(Input::path))
+        crate::storage::refuse_to_overwrite(output, inputs.iter().filter_map(Input::path))
     }
 
     /// Every file that it names.

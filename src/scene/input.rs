@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use serde::{Serialize, Serializer};
 
 use crate::error::suggestion;
-use crate::source::{Url, file_and_layer};
+use crate::storage::{Url, file_and_layer};
 use crate::{Error, Result};
 
 const BUILTIN: &str = "builtin:";

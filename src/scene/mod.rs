@@ -3,6 +3,7 @@
 mod file;
 mod input;
 pub(crate) mod limits;
+mod opening;
 mod options;
 mod portable;
 mod values;
@@ -14,6 +15,7 @@ use serde::Serialize;
 
 pub use crate::query::Filter;
 pub use input::{Builtin, Input};
+pub(crate) use opening::{PACK_EXTENSION, is_pack};
 pub use options::{Animation, Base, Ease, Fit, Framing, Keyframe, Partition, Reading, ScaleBar, Setting, Style, Theme};
 pub use portable::Portable;
 pub use values::{Graticule, PrintSize, Size};

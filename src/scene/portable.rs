@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use super::{Input, Scene, file};
-use crate::job::absolute;
+use crate::storage::absolute;
 
 /// A scene that serialises with absolute paths and can be read back, for a [`Recipe`](crate::job::Recipe).
 #[derive(Clone, Debug, PartialEq)]

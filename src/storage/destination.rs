@@ -58,6 +58,11 @@ impl Destination {
 
     /// Uploads the finished output and the files that were written beside it, if it is for a bucket.
     pub fn publish(&self) -> Result<()> {
+        self.publish_over(&|_| false)
+    }
+
+    /// The same. Of what is already in the bucket beneath a folder's name, only what `is_replaced` goes.
+    pub(crate) fn publish_over(&self, is_replaced: &dyn Fn(&str) -> bool) -> Result<()> {
         let Some((object, folder)) = self.object.as_ref().zip(self.local.parent()) else { return Ok(()) };
         let (storage, mut small) = (super::of(object)?, Vec::new());
         let upload_small = |small: &mut Vec<(PathBuf, Vec<u8>)>| {
@@ -66,9 +71,8 @@ impl Destination {
             Ok(())
         };
         fs::write(folder.join(UPLOADING), "").in_file(folder)?;
-        // A folder of tiles replaces another's, but whatever else is there may be anyone's.
         if self.local.is_dir() {
-            storage.remove_if(object, &|name| crate::tile::store::tile_named(name).is_some())?;
+            storage.remove_if(object, is_replaced)?;
         }
         Folders.list(folder, &mut |name, bytes| {
             let (file, path) = (folder.join(name), object.with_file_name(name));

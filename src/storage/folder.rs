@@ -5,17 +5,15 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::{Entry, Storage, unless_absent};
+use super::{Entry, Storage, stamp, unless_absent, write_whole};
 use crate::Result;
 use crate::error::InFile;
-use crate::export::write_whole;
-use crate::job::Identity;
 
 pub(super) struct Folders;
 
 impl Storage for Folders {
     fn find(&self, path: &Path) -> Result<Option<Entry>> {
-        let entry = |file: fs::Metadata| Ok(Entry { bytes: file.len(), version: Identity::stamp(path)? });
+        let entry = |file: fs::Metadata| Ok(Entry { bytes: file.len(), version: stamp(path)? });
         unless_absent(path.metadata()).in_file(path)?.map(entry).transpose()
     }
 

@@ -1,23 +1,36 @@
-//! Files that are in a folder or at `s3://BUCKET/KEY`, and outputs on their way to a bucket.
+//! Where bytes are kept: in a folder, at `s3://BUCKET/KEY` or on the web. Knows nothing of formats.
 
+pub(crate) mod bytes;
 mod destination;
 mod folder;
+#[cfg(feature = "http")]
+pub mod http;
+mod names;
 #[cfg(feature = "cluster")]
 pub(crate) mod network;
+pub(crate) mod object;
 #[cfg(feature = "cluster")]
 mod s3;
+mod sidecars;
+mod url;
+mod whole_file;
 
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
 
-pub use destination::Destination;
-
-use crate::error::InFile;
-use crate::export::{WholeFile, draft_in, extension};
-use crate::job::database::OnDisk;
-use crate::source::bytes::ByteSource;
+use self::bytes::ByteSource;
+pub use self::destination::Destination;
+pub use self::names::{absolute, is_object};
+pub(crate) use self::names::{extension, file_and_layer, folder_of, within};
+pub(crate) use self::sidecars::sidecars;
+pub(crate) use self::url::SECRET_URLS;
+pub use self::url::Url;
+pub(crate) use self::whole_file::{Output, WholeFile, draft_in};
+pub use self::whole_file::{refuse_to_overwrite, remove_drafts, write_whole};
+use crate::error::{InFile, OnDisk};
 use crate::{Error, Result};
 
 const SCHEME: &str = "s3://";
@@ -89,16 +102,6 @@ pub(crate) struct Entry {
     pub version: String,
 }
 
-/// Whether a path is `s3://BUCKET/KEY`.
-pub fn is_object(path: &Path) -> bool {
-    path.as_os_str().as_encoded_bytes().starts_with(SCHEME.as_bytes())
-}
-
-/// A path as it is meant in a file of a folder. An address is absolute.
-pub(crate) fn within(folder: &Path, path: &Path) -> PathBuf {
-    if is_object(path) { path.into() } else { folder.join(path) }
-}
-
 /// Where a path leads.
 pub(crate) fn of(path: &Path) -> Result<&'static dyn Storage> {
     match is_object(path) {
@@ -113,6 +116,20 @@ pub(crate) fn of(path: &Path) -> Result<&'static dyn Storage> {
 /// A file that must exist.
 pub(crate) fn entry(path: &Path) -> Result<Entry> {
     of(path)?.find(path)?.ok_or_else(|| Error::file(path, "there is no such file; check its name"))
+}
+
+/// Text that changes when a file does.
+pub(crate) fn stamp(path: &Path) -> Result<String> {
+    if is_object(path) {
+        return entry(path).map(|entry| format!("{} bytes as {}", entry.bytes, entry.version));
+    }
+    let metadata = path.metadata().in_file(path)?;
+    Ok(format!("{} bytes at {}", metadata.len(), seconds(metadata.modified().in_file(path)?)))
+}
+
+pub(crate) fn seconds(time: SystemTime) -> String {
+    let since = time.duration_since(UNIX_EPOCH).unwrap_or_else(|before| before.duration());
+    format!("{}.{:09}", since.as_secs(), since.subsec_nanos())
 }
 
 /// The first of some files that exists.

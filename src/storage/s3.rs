@@ -190,7 +190,7 @@ fn connect(bucket: &str, patience: Duration) -> Result<AmazonS3> {
         }
     }
     let endpoint = builder.get_config_value(&Setting::S3Endpoint).or(builder.get_config_value(&Setting::Endpoint));
-    match endpoint.as_deref().map(str::parse::<crate::source::Url>) {
+    match endpoint.as_deref().map(str::parse::<crate::storage::Url>) {
         Some(Ok(url)) if !url.has_user_or_query() && url.reveal().starts_with("http:") => {
             let certificates = Setting::Client(object_store::ClientConfigKey::NoSystemCertificates);
             builder = builder.with_allow_http(true).with_config(certificates, "true");

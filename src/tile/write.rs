@@ -7,10 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::store::{self, Contents, Store, Tally};
 use super::tasks::Tiling;
 use super::{Pyramid, Recipe, identity};
-use crate::export::refuse_to_overwrite;
 use crate::job::{Ending, Ledger, Progress, Record, Runner};
 use crate::plot::Plotting;
-use crate::storage::Destination;
+use crate::storage::{Destination, refuse_to_overwrite};
 use crate::{Error, Renderer, Result};
 
 /// How a pyramid is written. None of it changes the tiles.

@@ -12,9 +12,9 @@ use super::share;
 use super::sources::{self, Opened, Sources, file_name};
 use super::task::Task;
 use super::watch::Watch;
-use crate::export::refuse_to_overwrite;
 use crate::map::{Fade, LabelMemory, MARGIN, Moment, Picked};
 use crate::scene::{Framing, Input};
+use crate::storage::refuse_to_overwrite;
 use crate::{AdapterChoice, Center, Color, Drawing, Error, Gpu, Map, Renderer, Result, Scene};
 
 /// How near a click must be to a line or a point, in points.

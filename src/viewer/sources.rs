@@ -125,7 +125,7 @@ pub fn with_input(map: &Map, input: &Path) -> Result<Map> {
 
 pub fn file_name(path: &Path) -> String {
     // What follows the path of an address may be secret.
-    let url = path.to_str().and_then(|text| text.parse::<crate::source::Url>().ok());
+    let url = path.to_str().and_then(|text| text.parse::<crate::storage::Url>().ok());
     let path = url.as_ref().map_or(path, |url| url.path().as_ref());
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }

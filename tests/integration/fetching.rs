@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use terrella::source::http::{Client, Patience, Url};
-
 use crate::http::{Fault, Server};
 use crate::support::Folder;
+use terrella::storage::Url;
+use terrella::storage::http::{Client, Patience};
 
 fn served() -> (Folder, Server, Url, Vec<u8>) {
     let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(1));

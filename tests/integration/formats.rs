@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
+use crate::support::Folder;
 use glam::{DAffine2, DVec2, DVec3, dvec2};
 use image::{ImageBuffer, Rgba, RgbaImage};
 use serde_json::{Value, json};
-use terrella::source::crs::Crs;
-
-use crate::support::Folder;
+use terrella::projection::crs::Crs;
 
 const PARCELS: [&str; 8] = [
     "parcels.geojson",

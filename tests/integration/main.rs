@@ -11,6 +11,7 @@ mod figures;
 mod formats;
 #[cfg(feature = "http")]
 mod http;
+mod imports;
 mod jobs;
 mod large_images;
 mod library;

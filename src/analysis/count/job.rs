@@ -8,7 +8,7 @@ use super::groups::Groups;
 use super::runs::{self, Key, OUTSIDE, Tally, Total};
 use super::{Count, Inputs, Options};
 use crate::analysis::workspace::Parts;
-use crate::job::database::OnDisk;
+use crate::error::OnDisk;
 use crate::job::{self, Job, Output, Plan, Planned, Stage, Workshop};
 use crate::scene::Input;
 use crate::source::vector::{Chunk, Rejected};

@@ -41,11 +41,10 @@ use self::points::Points;
 pub use super::stack::Dating;
 use super::workspace::Workspace;
 use crate::error::InFile;
-use crate::export::{self, WholeFile};
-use crate::job::{Progress, Runner, absolute};
+use crate::job::{Progress, Runner};
 pub use crate::query::Period;
 use crate::scene::Input;
-use crate::storage::Destination;
+use crate::storage::{self, Destination, WholeFile, absolute};
 use crate::tile::Zooms;
 use crate::{Error, Result};
 
@@ -108,7 +107,7 @@ impl Count {
         let (path, options) = (path.as_ref(), &self.options);
         let (format, mut detail) = (Format::of(path, options.zoom)?, 0);
         let (files, runner) = (options.files(), &runner.writing_to(path));
-        export::refuse_to_overwrite(path, files.iter().map(PathBuf::as_path))?;
+        storage::refuse_to_overwrite(path, files.iter().map(PathBuf::as_path))?;
         let destination = Destination::new(path, options.force || !matches!(format, Format::VectorTiles(_)))?;
         let path = destination.path();
         if let Format::VectorTiles(zooms) = format {
@@ -132,7 +131,7 @@ impl Count {
             Format::VectorTiles(zooms) => vector_tiles::write(&counts, path, zooms, detail),
         }?;
         counts.workspace.finish();
-        destination.publish().map(|()| counts.notes)
+        destination.publish_over(&|name| crate::tile::store::tile_named(name).is_some()).map(|()| counts.notes)
     }
 
     fn count(
@@ -165,7 +164,7 @@ impl Count {
 
 impl Format {
     fn of(path: &Path, zooms: Option<Zooms>) -> Result<Self> {
-        let cause = match (export::extension(path).as_str(), zooms) {
+        let cause = match (storage::extension(path).as_str(), zooms) {
             (_, Some(zooms)) if path.is_dir() => return Ok(Self::VectorTiles(zooms)),
             (_, None) if path.is_dir() => "this is a folder; give the name of a file",
             ("csv", _) => return Ok(Self::Csv),

@@ -6,8 +6,7 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use super::analysis::Form;
-use crate::error::InFile;
-use crate::job::database::OnDisk;
+use crate::error::{InFile, OnDisk};
 use crate::{Error, Result};
 
 /// Where a stream goes.
@@ -59,7 +58,7 @@ impl Outputs {
     /// Refuses a name that promises another format, and what would destroy an input, another output, or something that is not a file.
     pub(super) fn check(&self, inputs: &[PathBuf]) -> Result<()> {
         let is_json = |path: &&Path| {
-            ["geojson", "json", "ndjson", "jsonl", "txt", ""].contains(&&*crate::export::extension(path))
+            ["geojson", "json", "ndjson", "jsonl", "txt", ""].contains(&&*crate::storage::extension(path))
         };
         if let Some(path) = self.results.path().filter(|path| !is_json(path)) {
             let cause = "results are JSON; end the name in .geojson for a map, or .ndjson for lines";
@@ -67,7 +66,7 @@ impl Outputs {
         }
         let (ledger, mut seen) = (self.ledger_path(), Vec::new());
         for path in [self.written.path(), self.results.path(), ledger.as_deref()].into_iter().flatten() {
-            crate::export::refuse_to_overwrite(path, inputs.iter().map(PathBuf::as_path))?;
+            crate::storage::refuse_to_overwrite(path, inputs.iter().map(PathBuf::as_path))?;
             if path.exists() && !path.is_file() {
                 return Err(Error::Usage(format!(
                     "{} is not a plain file; give a file's name, `-` or `none`",

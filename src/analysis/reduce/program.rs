@@ -19,8 +19,7 @@ use super::reading::{Pool, Setback};
 use super::reads::{Reads, with_imports};
 use super::{Damaged, Layer, Tile, TileData};
 use crate::error::InFile;
-use crate::job::absolute;
-use crate::source::SECRET_URLS;
+use crate::storage::{SECRET_URLS, absolute};
 use crate::{Error, Result};
 
 const NODE_WORKER: &str =

@@ -104,7 +104,7 @@ pub(super) struct Reading<'a> {
     readers: Pool<Reader>,
     /// One for each source, as each server has its own `Retry-After`.
     #[cfg(feature = "http")]
-    clients: Vec<std::sync::OnceLock<crate::source::http::Client>>,
+    clients: Vec<std::sync::OnceLock<crate::storage::http::Client>>,
 }
 
 /// Opens a source's archive, if it is one.

@@ -7,8 +7,6 @@ use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use crate::job::Identity;
-
 /// Past this many, a job is not resumed.
 const MOST_FILES: usize = 100_000;
 const NODE_MODULES: [&str; 5] = ["js", "cjs", "mjs", "ts", "node"];
@@ -37,11 +35,11 @@ pub(super) struct Read {
 
 /// A file that is absent matters too.
 fn stamp(path: &Path) -> String {
-    Identity::stamp(path).unwrap_or_default()
+    crate::storage::stamp(path).unwrap_or_default()
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    extensions.contains(&crate::export::extension(path).as_str())
+    extensions.contains(&crate::storage::extension(path).as_str())
 }
 
 impl Reads {

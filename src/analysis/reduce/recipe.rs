@@ -8,8 +8,8 @@ use super::analysis::{Form, Mapper};
 use super::reading::Reading;
 use super::tasks::{Division, Portion, Reducing};
 use super::{Analysis, Place, Program, Reduce, Source};
-use crate::job::{self, Stop, Workshop, absolute};
-use crate::source::Url;
+use crate::job::{self, Stop, Workshop};
+use crate::storage::{Url, absolute};
 use crate::{Error, Result};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -76,7 +76,7 @@ impl Recipe {
             *path = absolute(path);
         }
         let files = if let Analysis::Program { program, .. } = &analysis { program.files() } else { Vec::new() };
-        let stamps = String::from_iter(files.iter().filter_map(|path| job::Identity::stamp(path).ok()));
+        let stamps = String::from_iter(files.iter().filter_map(|path| crate::storage::stamp(path).ok()));
         let code = xxhash_rust::xxh3::xxh3_64(stamps.as_bytes());
         let (sources, options) = (job.sources.iter().map(source).collect(), job.options.clone());
         Self { sources, analysis, options, results, skip_bad: job.skip_bad, code }

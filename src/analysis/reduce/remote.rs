@@ -7,9 +7,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::Tile;
 use crate::Result;
-use crate::source::Url;
-use crate::source::http::Client;
 use crate::source::tiles::MOST_UNPACKED_BYTES;
+use crate::storage::Url;
+use crate::storage::http::Client;
 
 /// The turns of one lane at one source.
 #[derive(Clone, Copy)]

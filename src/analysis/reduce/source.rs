@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::suggestion;
-use crate::source::{Url, tiles};
+use crate::source::tiles;
+use crate::storage::Url;
 use crate::{Error, Result};
 
 /// Requests a second.

@@ -9,8 +9,8 @@ use super::line::Line;
 use super::{Options, Trend};
 use crate::Result;
 use crate::analysis::workspace::Parts;
+use crate::error::OnDisk;
 use crate::export::{FloatLayout, FloatTiff};
-use crate::job::database::OnDisk;
 use crate::job::{self, Job, Output, Plan, Planned, Stage, Stop, Workshop};
 use crate::source::raster::Rectangle;
 

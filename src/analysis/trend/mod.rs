@@ -36,12 +36,12 @@ use super::regions::{Areas, Regions};
 use super::stack::Stack;
 pub use super::stack::{Dating, Step};
 use super::workspace::{Workspace, files_of};
-use crate::job::{Progress, Runner, absolute};
+use crate::job::{Progress, Runner};
 use crate::query::Filter;
 use crate::scene::{Input, Reading};
 use crate::sphere::{Edges, Region};
-use crate::storage::Destination;
-use crate::{Error, Gpu, Result, export};
+use crate::storage::{self, Destination, absolute};
+use crate::{Error, Gpu, Result};
 
 const MOST_BANDS: usize = 256;
 
@@ -166,7 +166,7 @@ impl Trend {
 
     /// An error if a path is not that of a GeoTIFF.
     pub fn check(path: &Path) -> Result<()> {
-        match export::extension(path).as_str() {
+        match storage::extension(path).as_str() {
             _ if path.is_dir() => Err(Error::file(path, "this is a folder; give the name of a file")),
             "tif" | "tiff" => Ok(()),
             _ => Err(Error::Usage(format!("{}: trends are written as GeoTIFF; end the name in .tif", path.display()))),
@@ -213,7 +213,7 @@ impl Trend {
     ) -> Result<()> {
         Self::check(path)?;
         let (files, runner) = (self.options.files(), &runner.writing_to(path));
-        export::refuse_to_overwrite(path, files.iter().map(PathBuf::as_path))?;
+        storage::refuse_to_overwrite(path, files.iter().map(PathBuf::as_path))?;
         let destination = Destination::new(path, true)?;
         let path = destination.path();
         let mut workspace = Workspace::open(Some(path), &self.options, files, runner)?;

@@ -8,7 +8,7 @@ use super::Step;
 use super::job::Kernel;
 use crate::Result;
 use crate::analysis::stack::Stack;
-use crate::job::database::OnDisk;
+use crate::error::OnDisk;
 use crate::source::raster::Rectangle;
 
 /// Beyond this a piece's steps wait in a temporary file, so that a long stack is still decoded only once.

@@ -11,7 +11,7 @@ use crate::error::{InFile, Result};
 use crate::export::deflate::ZlibStream;
 use crate::export::pixels::{Pixel, pixels};
 use crate::export::png::{Layout, write_chunk};
-use crate::export::whole_file::WholeFile;
+use crate::storage::WholeFile;
 
 pub(super) struct Apng {
     output: WholeFile,

@@ -14,8 +14,9 @@ use std::path::{Path, PathBuf};
 
 use glam::UVec2;
 
-use super::{check_size, extension};
+use super::check_size;
 use crate::error::{Error, Result, suggestion};
+use crate::storage::extension;
 use video::Codec;
 
 /// Frames a second that every format can keep time at.

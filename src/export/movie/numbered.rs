@@ -6,8 +6,8 @@ use glam::UVec2;
 
 use super::{Encoder, MovieOptions};
 use crate::error::{Error, Result};
-use crate::export::whole_file::folder_of;
 use crate::export::{Still, StillOptions};
+use crate::storage::folder_of;
 
 /// A file name with `%d` or `%0Nd` in it.
 pub(super) struct Pattern {

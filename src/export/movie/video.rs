@@ -12,7 +12,7 @@ use glam::UVec2;
 use super::{Encoder, MovieOptions};
 use crate::error::{Error, InFile, Result};
 use crate::export::pixels::{flatten, pixels};
-use crate::export::whole_file::{WholeFile, folder_of};
+use crate::storage::{WholeFile, folder_of};
 
 const INSTALL: &str = "`apt install ffmpeg` or `brew install ffmpeg`";
 

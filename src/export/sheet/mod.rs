@@ -6,10 +6,10 @@ mod svg;
 
 use std::path::Path;
 
-use super::{extension, write_whole};
 use crate::Result;
 use crate::error::InFile;
 use crate::graphic::Sheet;
+use crate::storage::{extension, write_whole};
 
 /// Pixels to the inch in CSS, and so for a map that gives none.
 pub const SCREEN_DPI: f64 = 96.0;

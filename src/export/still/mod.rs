@@ -13,9 +13,9 @@ use std::path::Path;
 
 use glam::UVec2;
 
-use super::whole_file::{Output, WholeFile};
-use super::{check_size, extension};
+use super::check_size;
 use crate::error::{Error, InFile, Result, suggestion};
+use crate::storage::{Output, WholeFile, extension};
 
 /// How to encode a [`Still`].
 #[derive(Clone, Debug, Default)]

@@ -10,8 +10,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::message::{self, Instructions};
 use crate::error::InFile;
 use crate::job::Recipe;
-use crate::source::{Url, sidecars};
-use crate::{Error, Result, storage};
+use crate::storage::{self, Url, sidecars};
+use crate::{Error, Result};
 
 /// From each end of a file.
 const SAMPLE_BYTES: u64 = 4096;
@@ -92,7 +92,7 @@ impl Instructions {
     /// Changes whenever an input does.
     pub fn stamps(&self) -> Vec<String> {
         let files = self.inputs.iter().filter(|(_, sighting)| matches!(sighting, Sighting::File { .. }));
-        files.filter_map(|(path, _): &(PathBuf, _)| crate::job::Identity::stamp(path).ok()).collect()
+        files.filter_map(|(path, _): &(PathBuf, _)| crate::storage::stamp(path).ok()).collect()
     }
 }
 

@@ -10,11 +10,12 @@ use super::dispatch::{self, Link};
 use super::message::{self, Instructions, Offer, Order, VERSION};
 use super::shuffle::Shuffle;
 use super::{Cluster, Courier, courier, fresh_name};
-use crate::job::database::OnDisk;
+use crate::Result;
+use crate::error::OnDisk;
 use crate::job::ledger::Life;
 use crate::job::queue::Queue;
-use crate::job::{Ending, Identity, Job, Ledger, Progress, Recipe, Runner, absolute};
-use crate::{Result, storage};
+use crate::job::{Ending, Identity, Job, Ledger, Progress, Recipe, Runner};
+use crate::storage::{self, absolute};
 
 /// In place of the ledger's extension.
 const SHUFFLE: &str = "shuffle";

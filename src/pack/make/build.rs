@@ -8,7 +8,7 @@ use super::sample::{Extremities, Sample, Span};
 use super::tree::{self, Grown};
 use super::work::{Name, Work, Written};
 use crate::Result;
-use crate::job::database::OnDisk;
+use crate::error::OnDisk;
 use crate::pack::content::{Content, FINEST, Kind, Piece, Tag};
 use crate::pack::format::block::{Block, BlockWriter};
 use crate::pack::format::{cell, index, rows};

@@ -27,11 +27,10 @@ pub use summary::{Repairs, SourceSummary, Summary, Tally};
 
 use self::job::Receipt;
 use self::work::{Name, Work};
-use super::Pack;
-use crate::job::{Identity, Ledger, Progress, Record, Runner, Workshop, absolute};
-use crate::scene::{Input, Layer, Portable, Reading};
+use crate::job::{Identity, Ledger, Progress, Record, Runner, Workshop};
+use crate::scene::{Input, Layer, PACK_EXTENSION, Portable, Reading, is_pack};
 use crate::source::vector::{self, Stream};
-use crate::storage::{self, Destination};
+use crate::storage::{self, Destination, absolute};
 use crate::{Error, Result, Scene};
 
 /// What a pack is made with.
@@ -90,8 +89,8 @@ impl Packing {
     pub fn new(scene: &Scene, options: &Options, output: impl AsRef<Path>) -> Result<Self> {
         let output = output.as_ref().to_owned();
         let is_on_web = output.to_string_lossy().contains("://") && !storage::is_object(&output);
-        if !Pack::is_meant(&output) || is_on_web || output.is_dir() {
-            return Err(Error::Usage(format!("the output must be a file whose name ends in .{}", super::EXTENSION)));
+        if !is_pack(&output) || is_on_web || output.is_dir() {
+            return Err(Error::Usage(format!("the output must be a file whose name ends in .{PACK_EXTENSION}")));
         }
         let rejects = options.rejects.clone().unwrap_or_else(|| output.with_added_extension("rejects.csv"));
         if scene.layers.is_empty() || absolute(&rejects) == absolute(&output) {
@@ -212,7 +211,7 @@ fn check(input: &Input) -> Result<()> {
         Some(path) if path == Path::new("-") => {
             "packing reads its inputs more than once; save standard input as a file"
         }
-        Some(path) if Pack::is_meant(path) => "it is a pack already; pack its sources together with the rest",
+        Some(path) if is_pack(path) => "it is a pack already; pack its sources together with the rest",
         _ if input.is_raster()? => "it is a raster, and a pack holds features; `terrella tiles` makes a pyramid of it",
         Some(path) if !vector::reads(path) => {
             "its features are cut into tiles; pack the files that they were made from"

@@ -14,7 +14,7 @@ use super::{Recipe, Source};
 use crate::Result;
 use crate::pack::content::{Piece, Tag};
 use crate::pack::format::rows;
-use crate::source::crs::Crs;
+use crate::projection::crs::Crs;
 use crate::source::vector::{Batch, Chunk, Records};
 use crate::source::{FieldType, Table};
 use crate::sphere::Edges;

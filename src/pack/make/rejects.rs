@@ -6,10 +6,10 @@ use glam::DVec2;
 
 use super::work::{Draft, Name};
 use crate::Result;
-use crate::job::database::OnDisk;
+use crate::error::OnDisk;
+use crate::projection::crs::Crs;
 use crate::source::Features;
-use crate::source::bytes::ByteSource;
-use crate::source::crs::Crs;
+use crate::storage::bytes::ByteSource;
 
 pub const HEADING: [&str; 3] = ["source", "record", "reason"];
 /// Data this near to a projection's origin, in degrees, shows that the origin is among real features.

@@ -8,12 +8,11 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::error::InFile;
-use crate::export::WholeFile;
-use crate::job::database::OnDisk;
+use crate::error::{InFile, OnDisk};
 use crate::pack::format::block::Block;
-use crate::source::bytes::ByteSource;
-use crate::{Error, Result, storage};
+use crate::storage::bytes::ByteSource;
+use crate::storage::{self, WholeFile};
+use crate::{Error, Result};
 
 const LEDGER: &str = "ledger";
 

@@ -9,10 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Raster;
 use super::surface::Surface;
+use crate::projection::crs::nearest_turn;
 use crate::scale::{multiples, number_list, round_values};
-use crate::source::TableBuilder;
-use crate::source::crs::nearest_turn;
-use crate::source::{Features, FieldType, Part, Shape, Value};
+use crate::source::{Features, FieldType, Part, Shape, TableBuilder, Value};
 use crate::{Error, Result};
 
 const MOST_LEVELS: usize = 2000;

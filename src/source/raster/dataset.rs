@@ -12,8 +12,8 @@ use super::labels::{Label, Labels};
 use super::placement::{Georeference, Placement};
 use super::{Description, GeoKeys, Options, geotiff, guarded, netcdf, pyramid, sidecar};
 use crate::error::InFile;
-use crate::source::crs::Crs;
-use crate::source::extension;
+use crate::projection::crs::Crs;
+use crate::storage::extension;
 use crate::{Error, Result};
 
 /// The most columns or rows of a file: the equator in pixels of 10 m.

@@ -4,7 +4,7 @@ use glam::{DAffine2, DVec2};
 use tiff_reader::Ifd;
 
 use super::placement::Georeference;
-use crate::source::crs::Crs;
+use crate::projection::crs::Crs;
 
 const PIXEL_SCALE_TAG: u16 = 33550;
 const TIEPOINTS_TAG: u16 = 33922;

@@ -14,7 +14,7 @@ use super::chunked::{Apart, Chunks, Grid, TakeLayer};
 use super::tiff_blocks::{Blocks, Codec};
 use super::{Dataset, Failure, Store, check_size, geokeys, labels, sidecar};
 use crate::error::InFile;
-use crate::source::bytes::ByteSource;
+use crate::storage::bytes::ByteSource;
 use crate::{Error, Result};
 
 const SUBFILE_TYPE_TAG: u16 = 254;

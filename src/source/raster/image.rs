@@ -13,7 +13,7 @@ use super::paint::Painter;
 use super::reduce::{Reducer, span};
 use super::{Dataset, Store, Window, level_size};
 use crate::error::InFile;
-use crate::source::bytes::ByteSource;
+use crate::storage::bytes::ByteSource;
 use crate::{Error, Result};
 
 /// The side of the blocks in which parts of a level are kept.

@@ -11,7 +11,7 @@ use super::labels::Packing;
 use super::placement::Placement;
 use super::run::Run;
 use super::{Coding, GeoKeys, Options, Rectangle, guarded};
-use crate::source::crs::Crs;
+use crate::projection::crs::Crs;
 use crate::{Error, Result};
 
 /// Values that are passed on at once, few enough for all the bands of their pixels to stay in the cache.

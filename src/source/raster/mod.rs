@@ -47,9 +47,10 @@ pub(crate) use self::geokeys::GeoKeys;
 pub(crate) use self::measurements::{Measurements, Take};
 pub(crate) use self::rectangle::Rectangle;
 pub use self::stretch::Ramp;
+use super::Features;
 use super::guard::guarded;
-use super::{Features, extension};
 use crate::scale::Classify;
+use crate::storage::extension;
 use crate::{Error, Result};
 
 /// The file extensions of rasters, in lower case. MBTiles and PMTiles may hold vectors instead.

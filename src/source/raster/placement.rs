@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use glam::{DAffine2, DVec2, UVec2};
 
-use crate::source::crs::{Crs, nearest_turn};
+use crate::projection::crs::{Crs, nearest_turn};
 
 /// Points along each side, and across the inside, from which bounds are found.
 const OUTLINE_STEPS: u32 = 256;

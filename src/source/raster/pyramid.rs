@@ -12,7 +12,7 @@ use super::paint::{Painter, Style};
 use super::placement::Georeference;
 use super::{Dataset, Store, codecs};
 use crate::error::InFile;
-use crate::source::crs::Crs;
+use crate::projection::crs::Crs;
 use crate::source::tiles::{self, Archive, Tile};
 use crate::{Error, Result};
 

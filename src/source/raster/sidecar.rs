@@ -8,8 +8,8 @@ use glam::{DAffine2, DVec2};
 use super::classes;
 use super::placement::Georeference;
 use crate::error::InFile;
-use crate::source::bytes::ByteSource;
-use crate::source::crs::Crs;
+use crate::projection::crs::Crs;
+use crate::storage::bytes::ByteSource;
 use crate::storage::{self, beside};
 use crate::{Error, Result};
 

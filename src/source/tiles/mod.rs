@@ -20,9 +20,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::features::{Borders, read_features};
 pub(crate) use self::pmtiles::id_of;
-use super::bytes::ByteSource;
 use crate::Result;
 use crate::error::InFile;
+use crate::storage::bytes::ByteSource;
 
 pub(crate) const DEEPEST_ZOOM: u8 = 30;
 /// The most that a tile or a directory may hold once it is unpacked.
@@ -101,7 +101,7 @@ pub(crate) fn open(path: &Path) -> Result<Box<dyn Archive>> {
     Ok(if has_extension(path, "pmtiles") {
         Box::new(pmtiles::PmTiles::open(file).in_file(path)?)
     } else {
-        Box::new(mbtiles::MbTiles::open(&super::object::local_file(path)?).in_file(path)?)
+        Box::new(mbtiles::MbTiles::open(&crate::storage::object::local_file(path)?).in_file(path)?)
     })
 }
 

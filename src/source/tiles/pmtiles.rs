@@ -10,7 +10,7 @@ use lru::LruCache;
 
 use super::mvt::varint;
 use super::{Archive, DEEPEST_ZOOM, MOST_UNPACKED_BYTES, Parsed, Tile, extent_of, gunzipped};
-use crate::source::bytes::ByteSource;
+use crate::storage::bytes::ByteSource;
 
 const HEADER_BYTES: usize = 127;
 const MOST_DIRECTORY_DEPTH: usize = 4;

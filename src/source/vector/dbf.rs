@@ -11,8 +11,8 @@ use oem_cp::code_table_type::TableType;
 
 use super::Parsed;
 use super::text::encoding_of;
-use crate::source::bytes::ByteSource;
 use crate::source::{Cells, FieldType, Table, Value};
+use crate::storage::bytes::ByteSource;
 
 const DESCRIPTOR_BYTES: usize = 32;
 const DESCRIPTORS_END: u8 = 0x0D;

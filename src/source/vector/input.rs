@@ -11,10 +11,9 @@ use tempfile::TempPath;
 use zip::ZipArchive;
 
 use super::{Parsed, limits, text};
-use crate::source::bytes::{ByteSource, Span};
-pub(super) use crate::source::extension;
-use crate::source::object;
-use crate::storage;
+use crate::storage::bytes::{ByteSource, Span};
+pub(super) use crate::storage::extension;
+use crate::storage::{self, object};
 
 pub type Bytes = Box<dyn Read + Send>;
 

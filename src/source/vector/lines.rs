@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::io::{self, BufRead};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use crate::source::bytes::ByteSource;
+use crate::storage::bytes::ByteSource;
 
 /// The lines of one file.
 #[derive(Clone)]

@@ -2,7 +2,7 @@
 
 use super::draft::{Draft, Layer, Threads};
 use super::{Batch, Options, Parsed, Records, Rejected, Vector, limits, reproject};
-use crate::source::crs::Crs;
+use crate::projection::crs::Crs;
 use crate::source::{Features, Shape};
 
 /// Latitudes up to this are a rounding error beyond the pole.

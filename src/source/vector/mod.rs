@@ -64,9 +64,9 @@ pub(crate) use self::sheet_table::is_placeholder;
 pub use self::stream::{Batch, Records, Rejected, Stream};
 pub(crate) use self::unplaced::{Sheet, read_sheet};
 use super::Features;
-use super::bytes::ByteSource;
 use super::guard::guarded;
 use crate::error::{Error, InFile, Result, suggestion};
+use crate::storage::bytes::ByteSource;
 
 /// The extensions of vector files, in lower case.
 pub const EXTENSIONS: &[&str] = &[

@@ -14,9 +14,8 @@ use super::parquet_cursor::Cursor;
 use super::parquet_geometry::Geometry;
 use super::reader::{Chunk, Cutter, Reader, Scan, Schema, Take};
 use super::{Options, Parsed, Refusal, limits, text, wkt};
-use crate::source::bytes::ByteSource;
-use crate::source::{FieldType, Shape};
-use crate::source::{Table, TableBuilder, Value};
+use crate::source::{FieldType, Shape, Table, TableBuilder, Value};
+use crate::storage::bytes::ByteSource;
 
 /// The rows that are looked through at a time for a column's first value.
 const PEEK_ROWS: u64 = 256;

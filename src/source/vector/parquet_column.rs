@@ -10,8 +10,8 @@ use parquet::schema::types::ColumnDescriptor;
 use super::parquet_cursor::Cursor;
 use super::parquet_pages::CheckedPages;
 use super::{Parsed, limits, text};
-use crate::source::bytes::ByteSource;
 use crate::source::{Cells, FieldType, Value};
+use crate::storage::bytes::ByteSource;
 
 const MILLISECONDS_A_DAY: i64 = 86_400_000;
 

@@ -9,7 +9,7 @@ use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::{ChunkReader, Length};
 
 use super::limits;
-use crate::source::bytes::{ByteSource, Span};
+use crate::storage::bytes::{ByteSource, Span};
 
 /// Enough of a page's header to hold its sizes.
 const CLAIM_BYTES: usize = 64;

@@ -5,7 +5,7 @@ use glam::DVec2;
 
 use super::draft::{Draft, Threads, parse_in_order};
 use super::{Parsed, limits};
-use crate::source::crs::Crs;
+use crate::projection::crs::Crs;
 use crate::source::{Part, Shape};
 use crate::sphere::Edges;
 

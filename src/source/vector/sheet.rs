@@ -5,8 +5,8 @@ use super::columns::{self, Location};
 use super::draft::Draft;
 use super::sheet_rows::{Row, Rows};
 use super::{Options, Parsed, Refusal, text, wkt};
+use crate::projection::crs::Crs;
 use crate::source::Shape;
-use crate::source::crs::Crs;
 
 /// The rows in which the header is sought: a title and notes may come first.
 pub const HEAD_ROWS: usize = 200;

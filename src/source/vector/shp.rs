@@ -13,8 +13,8 @@ use super::reader::{Chunk, Cutter, Reader, Scan, Schema, Take};
 use super::shp_record::add_record;
 use super::{Parsed, limits};
 use crate::source::TableBuilder;
-use crate::source::bytes::{ByteSource, Span};
 use crate::sphere::Winding;
+use crate::storage::bytes::{ByteSource, Span};
 
 const HEADER_BYTES: u64 = 100;
 const RECORD_HEADER_BYTES: u64 = 8;

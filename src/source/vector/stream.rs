@@ -13,7 +13,7 @@ use super::reader::{Chunk, Reader, Scan, Schema};
 use super::{Options, Parsed, columns, open_reader};
 use crate::Result;
 use crate::error::InFile;
-use crate::source::crs::Crs;
+use crate::projection::crs::Crs;
 use crate::source::guard::{guarded_alone, unguarded};
 use crate::source::{Features, Field, FieldType, Part, Shape, Table};
 

@@ -11,7 +11,7 @@ use super::sheet::{FindHeader, HEAD_ROWS};
 use super::sheet_records::Gathered;
 use super::sheet_rows::{BATCH_BYTES, Rows};
 use super::{Options, Parsed, Refusal, choose_layer, limits};
-use crate::source::bytes::{ByteSource, Span};
+use crate::storage::bytes::{ByteSource, Span};
 
 /// The most that Excel allows.
 const COLUMNS: usize = 16_384;

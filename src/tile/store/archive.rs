@@ -7,9 +7,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::spool::Spool;
 use super::{Contents, Store, Tally, check_parent, mbtiles, pmtiles, remove_file};
-use crate::error::InFile;
-use crate::job::database::OnDisk;
-use crate::job::{Identity, Stop};
+use crate::error::{InFile, OnDisk};
+use crate::job::Stop;
 use crate::tile::preview::{self, Source};
 use crate::tile::{Description, Tile};
 use crate::{Error, Result};
@@ -77,7 +76,7 @@ impl<'a> Archive<'a> {
 }
 
 fn whole(path: &Path) -> Result<Contents> {
-    Identity::stamp(path).map(Contents::Whole)
+    crate::storage::stamp(path).map(Contents::Whole)
 }
 
 impl Store for Archive<'_> {

@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{Contents, Store, Tally, check_parent, remove_file, unless_absent};
-use crate::error::InFile;
+use crate::error::{InFile, OnDisk};
 use crate::job::Stop;
-use crate::job::database::OnDisk;
 use crate::tile::{Description, Tile, preview};
 use crate::{Error, Result};
 

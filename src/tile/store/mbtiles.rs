@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::spool::{Spool, Spooled};
 use crate::Result;
-use crate::job::Stop;
-use crate::job::database::{self, OnDisk};
+use crate::error::OnDisk;
+use crate::job::{Stop, database};
 use crate::tile::{Description, Scheme};
 
 /// The rows of `map` have their tiles' ids as in PMTiles, so the preview page finds them with no index.

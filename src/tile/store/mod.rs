@@ -17,9 +17,9 @@ use self::folder::Folder;
 pub(crate) use self::folder::tile_named;
 use super::{Description, Scheme, Tile};
 use crate::error::InFile;
-use crate::export::{Still, refuse_to_overwrite};
+use crate::export::Still;
 use crate::job::Stop;
-use crate::storage::{is_object, unless_absent};
+use crate::storage::{is_object, refuse_to_overwrite, unless_absent};
 use crate::{Error, Result};
 
 /// A destination for tiles. Every step may be cut short by a kill, and must then be safe to repeat.

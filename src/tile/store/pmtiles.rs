@@ -12,8 +12,8 @@ use flate2::write::GzEncoder;
 
 use super::spool::{Spool, Spooled};
 use crate::Result;
+use crate::error::OnDisk;
 use crate::job::Stop;
-use crate::job::database::OnDisk;
 use crate::tile::{Description, Format};
 
 const HEADER_BYTES: u64 = 127;

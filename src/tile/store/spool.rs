@@ -7,8 +7,8 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::Tally;
 use crate::Result;
-use crate::job::Stop;
-use crate::job::database::{self, OnDisk};
+use crate::error::OnDisk;
+use crate::job::{Stop, database};
 use crate::source::tiles;
 use crate::tile::Tile;
 

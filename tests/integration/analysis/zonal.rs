@@ -1,10 +1,9 @@
 //! The count, sum and mean of a raster's values by region.
 
-use glam::DVec2;
-use terrella::source::crs::Crs;
-
 use super::{NODATA, Tiff, named, points, printed};
 use crate::support::*;
+use glam::DVec2;
+use terrella::projection::crs::Crs;
 
 #[test]
 fn pixels_go_by_their_centres_and_nodata_is_left_out() {

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::region::Region;
 use super::{Encoder, MovieOptions};
 use crate::error::{InFile, Result};
-use crate::export::whole_file::WholeFile;
+use crate::storage::WholeFile;
 use palette::{Histogram, Palette, TRANSPARENT};
 use schedule::Schedule;
 

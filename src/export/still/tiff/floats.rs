@@ -11,9 +11,9 @@ use super::geokeys;
 use crate::Result;
 use crate::error::InFile;
 use crate::export::deflate::{Content, Piece, ZlibStream};
-use crate::export::whole_file::WholeFile;
-use crate::source::crs::Crs;
+use crate::projection::crs::Crs;
 use crate::source::raster::GeoKeys;
+use crate::storage::WholeFile;
 
 /// The shape, meaning and place of a file's pixels.
 pub(crate) struct FloatLayout<'a> {

@@ -7,7 +7,7 @@ use glam::{DAffine2, UVec2};
 
 use super::directory::Field;
 use crate::export::Georeference;
-use crate::source::crs::Crs;
+use crate::projection::crs::Crs;
 use crate::source::raster::GeoKeys;
 
 const MODEL_PIXEL_SCALE: u16 = 33550;

@@ -18,7 +18,7 @@ use super::dataset::Choices;
 use super::placement::Georeference;
 use super::{Dataset, Options, Purpose, Store, check_size};
 use crate::error::{InFile, suggestion};
-use crate::source::crs::{Crs, nearest_turn};
+use crate::projection::crs::{Crs, nearest_turn};
 use crate::{Error, Result};
 
 /// Unchunked variables, and small chunks, are read in pieces of about this many values.

@@ -11,10 +11,10 @@ use super::damaged;
 use super::packing::Packing;
 use crate::Result;
 use crate::error::InFile;
-use crate::source::bytes::ByteSource;
 use crate::source::raster::bands::{Sample, Samples};
 use crate::source::raster::cache::Cache;
 use crate::source::raster::chunked::{Apart, Chunks, Grid, TakeLayer};
+use crate::storage::bytes::ByteSource;
 
 const MOST_READ_BYTES: usize = 512 << 20;
 

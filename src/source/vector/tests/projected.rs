@@ -3,7 +3,7 @@
 use glam::DVec2;
 
 use super::*;
-use crate::source::crs::Crs;
+use crate::projection::crs::Crs;
 
 #[test]
 fn vertices_return_to_where_gdal_took_them_from() {

@@ -9,7 +9,7 @@ use ureq::http::{Response, header};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
-pub use super::Url;
+use super::Url;
 use crate::{Error, Result};
 
 const IDLE_CONNECTIONS: usize = 64;

@@ -83,7 +83,7 @@ pub(super) fn open(path: &Path) -> io::Result<ByteSource> {
 }
 
 /// A file for SQLite, which opens only paths. An object is fetched once into the user's cache folder.
-pub(super) fn local_file(path: &Path) -> Result<PathBuf> {
+pub(crate) fn local_file(path: &Path) -> Result<PathBuf> {
     if !storage::is_object(path) {
         return Ok(path.into());
     }

@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use tempfile::TempPath;
 
 use crate::error::{Error, InFile, Result};
-use crate::storage;
+use crate::storage::{self, folder_of};
 
 /// Writes `bytes` to `path`, replacing what is there only once all of them are written.
 pub fn write_whole(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
@@ -41,7 +41,7 @@ impl Drop for Listed {
 }
 
 /// Where encoders write.
-pub(super) type Output = BufWriter<File>;
+pub(crate) type Output = BufWriter<File>;
 
 /// A hidden file beside its destination, which is deleted on drop unless committed. An object's is temporary.
 pub(crate) struct WholeFile {
@@ -101,11 +101,6 @@ pub(crate) fn draft_in(folder: &Path, suffix: &str) -> std::io::Result<tempfile:
     builder.prefix(".terrella-").suffix(suffix).tempfile_in(folder)
 }
 
-/// The folder that holds `path`, which is `.` for a bare name.
-pub(super) fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
 /// An error if `output` is one of `inputs`, by whatever path.
 pub fn refuse_to_overwrite<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
     let real = |path: &Path| if storage::is_object(path) { Some(path.to_owned()) } else { path.canonicalize().ok() };
@@ -119,7 +114,6 @@ pub fn refuse_to_overwrite<'a>(output: &Path, inputs: impl IntoIterator<Item = &
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::export::testing::names_in;
 
     #[test]
     fn a_dropped_draft_leaves_the_old_file_alone() {
@@ -128,7 +122,7 @@ mod tests {
         write_whole(&path, "old").unwrap();
         WholeFile::create(&path).unwrap().file().write_all(b"new").unwrap();
         assert_eq!(std::fs::read(&path).unwrap(), b"old");
-        assert_eq!(names_in(folder.path()), ["map.txt"]);
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
     }
 
     #[test]

@@ -20,7 +20,7 @@ const ENDINGS: [&str; 5] = [".pbf", ".mvt", ".vector.pbf", ".pbf.gz", ".mvt.gz"]
 /// its path but a file's name or a tile's numbers. It cannot be serialised.
 ///
 /// ```
-/// let url: terrella::source::Url = "https://me:pw@example.com/abc/{z}/{x}/{y}.pbf?access_token=abc".parse()?;
+/// let url: terrella::storage::Url = "https://me:pw@example.com/abc/{z}/{x}/{y}.pbf?access_token=abc".parse()?;
 /// assert_eq!(url.to_string(), "https://***@example.com/***/{z}/{x}/{y}.pbf?access_token=***");
 /// # Ok::<(), terrella::Error>(())
 /// ```
