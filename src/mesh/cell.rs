@@ -7,8 +7,9 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, DVec3};
 use rayon::prelude::*;
 
-use super::runs::Run;
+use super::runs::{Run, Sides};
 use super::simplify;
+use super::skeleton::{LooseEnds, Skeleton};
 use crate::sphere::fixed::{self, Position, TURN};
 use crate::sphere::{Cap, direction};
 
@@ -37,8 +38,8 @@ pub(crate) struct Cell {
     pub octant: DVec3,
     /// From the finest: how far each level strays, in radians, and where its vertices are.
     levels: Vec<(f64, Range<usize>)>,
-    /// Only the ends of its runs: all that a cell out of sight needs, to keep the fill closed.
-    pub skeleton: Range<usize>,
+    /// For ever fewer cells from this one on. The last is for this alone.
+    pub skeletons: Vec<Skeleton>,
     /// The corners of each run's box, in degrees.
     pub run_boxes: Vec<[DVec2; 2]>,
 }
@@ -61,34 +62,57 @@ struct Piece {
     high: Position,
 }
 
-/// Vertices, and in a styled mesh how far along its line each is, in the units of positions.
+/// Vertices, and in a styled mesh how far along its line each is, in the units of positions, and what each run parts.
 #[derive(Default)]
 pub(super) struct Stored {
     pub vertices: Vec<Vertex>,
     pub distances: Vec<u32>,
+    pub sides: Vec<Sides>,
 }
 
-/// The runs of a styled mesh are numbered in order, from 1.
+impl Stored {
+    /// Fills the last group, and gives all that follows `start`.
+    pub fn padded_from(&mut self, start: usize) -> Range<usize> {
+        let last = self.vertices.last().copied().unwrap_or_default();
+        self.vertices.resize(self.vertices.len().next_multiple_of(GROUP), last);
+        start..self.vertices.len()
+    }
+}
+
+/// The runs of a styled mesh are numbered in order, from 1. After them, each owner has a number for its skeletons.
 pub(super) fn build(octants: Vec<Vec<Run>>, is_styled: bool) -> (Vec<Cell>, Stored) {
     let counts: Vec<_> = octants.iter().map(Vec::len).collect();
+    let mut sides = Vec::new();
+    if is_styled {
+        sides.extend([Sides::default()].into_iter().chain(octants.iter().flatten().map(|run| run.sides)));
+    }
+    let mut owners = Vec::from_iter(sides.iter().filter(|sides| sides.weight != 0).flat_map(|sides| sides.owners));
+    owners.par_sort_unstable();
+    owners.dedup();
+    let link_of =
+        |owner| 2 * if is_styled { sides.len() + owners.partition_point(|own| *own < owner) } else { 1 } as i32;
+
     let cells = octants.into_par_iter().enumerate().flat_map_iter(|(octant, runs)| {
         let middle = DVec2::new((octant % 4) as f64 + 0.5, if octant < 4 { -0.4 } else { 0.4 }) * FRAC_PI_2;
         let first = 1 + counts[..octant].iter().sum::<usize>();
         let runs = runs.into_par_iter().enumerate();
         let mut pieces: Vec<_> =
             runs.flat_map_iter(|(index, run)| pieces(run, is_styled.then_some(first + index))).collect();
-        cells(&mut pieces, direction(middle))
+        cells(&mut pieces, direction(middle), &link_of).0
     });
     let mut cells: Vec<_> = cells.collect();
+    sides.extend(owners.into_iter().map(|owner| Sides { owners: [owner, 0], weight: 1 }));
     let vertices = Vec::with_capacity(cells.iter().map(|(_, own)| own.vertices.len()).sum());
-    let mut all = Stored { vertices, distances: Vec::new() };
+    let mut all = Stored { vertices, distances: Vec::new(), sides };
     for (cell, own) in &mut cells {
-        for range in cell.levels.iter_mut().map(|(_, range)| range).chain([&mut cell.skeleton]) {
+        let skeletons = cell.skeletons.iter_mut().map(|skeleton| &mut skeleton.vertices);
+        for range in cell.levels.iter_mut().map(|(_, range)| range).chain(skeletons) {
             *range = range.start + all.vertices.len()..range.end + all.vertices.len();
         }
-        let Stored { vertices, distances } = std::mem::take(own);
+        let Stored { vertices, distances, .. } = std::mem::take(own);
         all.vertices.extend(vertices);
         all.distances.extend(distances);
+        all.distances.resize(if is_styled { all.vertices.len() } else { 0 }, 0);
     }
     (cells.into_iter().map(|(cell, _)| cell).collect(), all)
 }
@@ -139,24 +163,33 @@ fn pieces(run: Run, number: Option<usize>) -> Vec<Piece> {
 }
 
 /// Halves a set of pieces across its longer side until each half is small.
-fn cells(pieces: &mut [Piece], octant: DVec3) -> Vec<(Cell, Stored)> {
+fn cells(
+    pieces: &mut [Piece],
+    octant: DVec3,
+    link_of: &(impl Fn(u32) -> i32 + Sync),
+) -> (Vec<(Cell, Stored)>, LooseEnds) {
     let corners = pieces.iter().map(|piece| [piece.low, piece.high].map(fixed::to_radians));
-    let Some([low, high]) = corners.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]) else { return Vec::new() };
-    if pieces.iter().map(|piece| piece.importance.len()).sum::<usize>() <= MOST_CELL_VERTICES {
-        return vec![cell(pieces, Cap::around_box(low, high), octant)];
-    }
-    let axis = usize::from((high.x - low.x) * low.midpoint(high).y.cos() < high.y - low.y);
-    let half = pieces.len() / 2;
-    pieces.select_nth_unstable_by_key(half, |piece| piece.low[axis] + piece.high[axis]);
-    let (first, second) = pieces.split_at_mut(half);
-    let (mut all, more) = rayon::join(|| cells(first, octant), || cells(second, octant));
-    all.extend(more);
-    all
+    let Some([low, high]) = corners.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]) else { return Default::default() };
+    let cap = Cap::around_box(low, high);
+    let (mut all, ends) = if pieces.iter().map(|piece| piece.importance.len()).sum::<usize>() <= MOST_CELL_VERTICES {
+        (vec![cell(pieces, cap, octant)], LooseEnds::of(pieces.iter().map(|piece| &piece.run)))
+    } else {
+        let axis = usize::from((high.x - low.x) * low.midpoint(high).y.cos() < high.y - low.y);
+        let half = pieces.len() / 2;
+        pieces.select_nth_unstable_by_key(half, |piece| piece.low[axis] + piece.high[axis]);
+        let (first, second) = pieces.split_at_mut(half);
+        let ((mut all, ends), more) = rayon::join(|| cells(first, octant, link_of), || cells(second, octant, link_of));
+        all.extend(more.0);
+        (all, ends.joined(more.1))
+    };
+    let skeleton = Skeleton { cap, cells: all.len(), vertices: ends.store(&mut all[0].1, link_of) };
+    all[0].0.skeletons.insert(0, skeleton);
+    (all, ends)
 }
 
 fn cell(pieces: &[Piece], cap: Cap, octant: DVec3) -> (Cell, Stored) {
     let mut ranked: Vec<f32> = pieces.iter().flat_map(|piece| &piece.importance).copied().collect();
-    let mut stored = Stored { vertices: Vec::with_capacity(3 * ranked.len()), distances: Vec::new() };
+    let mut stored = Stored { vertices: Vec::with_capacity(3 * ranked.len()), ..Stored::default() };
     let mut levels = vec![(0.0, store(pieces, &mut stored, |piece, index| piece.importance[index] > 0.0))];
     let pinned = ranked.iter().filter(|importance| importance.is_infinite()).count();
     while ranked.len() > pinned + GROUP {
@@ -165,20 +198,14 @@ fn cell(pieces: &[Piece], cap: Cap, octant: DVec3) -> (Cell, Stored) {
         ranked.truncate(kept);
         levels.push((error.into(), store(pieces, &mut stored, |piece, index| piece.importance[index] > error)));
     }
-    let skeleton = store(pieces, &mut stored, |piece, index| {
-        let positions = &piece.run.positions;
-        piece.run.sides.weight != 0
-            && positions.first() != positions.last()
-            && (index == 0 || index + 1 == positions.len())
-    });
     let in_degrees = |position| fixed::to_radians(position).map(f64::to_degrees);
     let run_boxes = pieces.iter().map(|piece| [piece.low, piece.high].map(in_degrees)).collect();
-    (Cell { cap, octant, levels, skeleton, run_boxes }, stored)
+    (Cell { cap, octant, levels, skeletons: Vec::new(), run_boxes }, stored)
 }
 
 /// Appends the vertices that `keeps` picks, padded to whole groups.
 fn store(pieces: &[Piece], stored: &mut Stored, keeps: impl Fn(&Piece, usize) -> bool) -> Range<usize> {
-    let Stored { vertices, distances } = stored;
+    let Stored { vertices, distances, .. } = stored;
     let start = vertices.len();
     for piece in pieces {
         for (index, &position) in piece.run.positions.iter().enumerate().filter(|&(index, _)| keeps(piece, index)) {
@@ -189,7 +216,6 @@ fn store(pieces: &[Piece], stored: &mut Stored, keeps: impl Fn(&Piece, usize) ->
             last.link = 0;
         }
     }
-    vertices.resize(vertices.len().next_multiple_of(GROUP), vertices.last().copied().unwrap_or_default());
     distances.resize(distances.len().next_multiple_of(GROUP), 0);
-    start..vertices.len()
+    stored.padded_from(start)
 }

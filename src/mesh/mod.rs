@@ -13,6 +13,7 @@ mod outlines;
 mod repair;
 mod runs;
 mod simplify;
+mod skeleton;
 mod tiers;
 
 use glam::DVec2;
@@ -30,8 +31,8 @@ use crate::sphere::fixed::{self, Position};
 use crate::sphere::{Edges, Region, rings};
 use runs::Run;
 
-/// Positions in one styled mesh. Each may begin a run, whose look takes 32 bytes of one binding.
-const MOST_STYLED_POSITIONS: usize = 3_000_000;
+/// Positions in one styled mesh. Each may begin a run, and every third an area, whose look takes 32 bytes of one binding.
+const MOST_STYLED_POSITIONS: usize = 2_500_000;
 
 /// Vector data in the form that is uploaded: it holds for every projection, rotation and zoom.
 #[derive(Debug, Default)]
@@ -102,10 +103,7 @@ impl Mesh {
         let mut runs = runs::dissolve(&rings, &owners, features.borders);
         let (has_areas, has_lines) = (!runs.is_empty(), !lines.is_empty());
         runs.extend(lines);
-        let octants = octants::split(runs);
-        let sides = [Sides::default()].into_iter().chain(octants.iter().flatten().map(|run| run.sides));
-        let sides = if is_styled { sides.collect() } else { Vec::new() };
-        let (cells, cell::Stored { vertices, distances }) = cell::build(octants, is_styled);
+        let (cells, cell::Stored { vertices, distances, sides }) = cell::build(octants::split(runs), is_styled);
         Self { cells, vertices, distances, sides, has_areas, has_lines, ..Self::default() }
     }
 

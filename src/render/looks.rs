@@ -17,13 +17,16 @@ pub(super) struct Look {
     padding: u32,
 }
 
-/// Looks whose channels are the fills' colours.
-pub(super) fn painting(mesh: &Mesh, brushes: &Brushes) -> Vec<Look> {
-    with_channels(mesh, brushes, |fill| (255.0 * fill.premultiplied()).round().as_ivec4())
+impl Look {
+    /// Of an edge that is not stroked.
+    pub fn filling(weight: IVec4) -> Self {
+        Self { weight: weight.into(), ..Self::zeroed() }
+    }
 }
 
-/// Looks whose channels are any four numbers that a fill stands for.
-pub(super) fn with_channels(mesh: &Mesh, brushes: &Brushes, channels: impl Fn(Color) -> IVec4) -> Vec<Look> {
+/// Looks whose channels are the fills' colours.
+pub(super) fn painting(mesh: &Mesh, brushes: &Brushes) -> Vec<Look> {
+    let channels = |fill: Color| (255.0 * fill.premultiplied()).round().as_ivec4();
     let brush_of = |owner: u32| brushes.of_feature.get((owner as usize).wrapping_sub(1)).copied().unwrap_or_default();
     let look = |&Sides { owners, weight }: &Sides| {
         let [left, right]: [Brush; 2] = owners.map(brush_of);

@@ -3,6 +3,7 @@
 //! An image is drawn in blocks. In each, edges are *traced* into segments and those *cover* planes, rasters and markers
 //! are drawn into pictures, and one pass *composes* them all. Labels and legends are then *stamped* on.
 
+mod batches;
 mod compose;
 mod cover;
 mod drawing;
@@ -14,10 +15,10 @@ mod present;
 mod raster;
 mod shaders;
 mod sheet;
+mod sight;
 mod stage;
 mod stamp;
 mod streamed;
-mod stretches;
 #[cfg(test)]
 mod tests;
 mod trace;

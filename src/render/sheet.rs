@@ -1,13 +1,15 @@
 //! A drawing as shapes. Edges are traced by the very shaders that draw them, then read back and joined.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{IVec2, IVec4, UVec2, Vec2};
+use glam::{IVec2, UVec2, Vec2};
+use rayon::prelude::*;
 
+use super::batches::{self, Batch};
 use super::cover::Target;
 use super::drawing::visible_width;
-use super::plan::{CHANNELS, Shape};
+use super::plan::Shape;
 use super::stage::{Block, Stage};
 use super::trace::{SEGMENT_BYTES, Sink, Tracer};
 use super::{Brush, Coat, Color, Drawing, Renderer, looks};
@@ -36,7 +38,8 @@ pub(super) struct Segment {
 /// The edges of one coat, by how they are drawn.
 #[derive(Default)]
 struct Traced {
-    fills: BTreeMap<[u8; 4], Vec<Edge>>,
+    /// With their weights.
+    fills: BTreeMap<[u8; 4], Vec<(Edge, i32)>>,
     /// By paint and the bits of the width, so in the order in which they lie on the screen.
     strokes: BTreeMap<(u32, u32), (Brush, Vec<Edge>)>,
 }
@@ -110,7 +113,7 @@ impl Renderer {
             self.read_back(|tracer, sink| tracer.trace(stage, block, shape, target, sink))?;
         let segments = segments.iter().map(|&[x0, y0, x1, y1, paint]| ([[x0, y0], [x1, y1]], paint));
         let mut traced = Traced::default();
-        traced.fills.insert(brush.fill.0, chains::net(segments.clone().map(|(edge, paint)| (edge, paint >> 8))));
+        traced.fills.insert(brush.fill.0, segments.clone().map(|(edge, paint)| (edge, paint >> 8)).collect());
         for (edge, paint) in segments {
             traced.stroke(
                 paint as u32 & 255,
@@ -122,23 +125,21 @@ impl Renderer {
         Ok(traced)
     }
 
-    /// Colours that are summed cannot be told apart again, so each has a channel to itself, four at a time.
     fn styled(&mut self, stage: &Stage, block: &Block, coat: &Coat) -> Result<Traced> {
         let mut traced = Traced::default();
         let Coat::Styled(mesh, brushes, strokes) = coat else { return Ok(traced) };
-        let owners = mesh.sides.iter().filter(|sides| sides.weight != 0).flat_map(|sides| sides.owners);
-        let fills = owners.filter_map(|owner| Some(brushes.of_feature.get(owner.checked_sub(1)? as usize)?.fill));
-        let fills = Vec::from_iter(BTreeSet::from_iter(fills.filter(|fill| fill.shows()).map(|fill| fill.0)));
         let alone = Target { stroke_width: coat.widest(), styled: Some(*strokes), ..Target::default() };
-        for four in fills.chunks(CHANNELS as usize) {
-            let channels =
-                |fill: Color| IVec4::from_array([0, 1, 2, 3].map(|at| (four.get(at) == Some(&fill.0)).into()));
-            let (looks, target) =
-                (looks::with_channels(mesh, brushes, channels), Target { fill_plane: Some(0), ..alone });
+        let filling = Target { fill_plane: Some(0), ..alone };
+        let in_sight = self.tracer.sight.vertices(stage, block, mesh, filling);
+        for Batch { fills, vertices, looks } in batches::by_fill(mesh, brushes, &in_sight) {
             let segments: Vec<Segment> =
-                self.read_back(|tracer, sink| tracer.trace_looks(stage, block, (mesh, &looks), target, sink))?;
-            for (channel, &fill) in four.iter().enumerate() {
-                traced.fills.insert(fill, chains::net(segments.iter().map(|own| (own.ends, own.weight[channel]))));
+                self.read_back(|tracer, sink| tracer.trace_loose(stage, block, (&vertices, &looks), filling, sink))?;
+            for (channel, &fill) in fills.iter().enumerate() {
+                traced
+                    .fills
+                    .entry(fill)
+                    .or_default()
+                    .extend(segments.iter().map(|own| (own.ends, own.weight[channel])).filter(|own| own.1 != 0));
             }
         }
         let (shape, target) = (Shape::Styled(mesh, brushes), Target { stroke_plane: Some(0), ..alone });
@@ -173,11 +174,13 @@ impl Traced {
     }
 
     fn marks(self, view: &View, ends: Ends) -> Vec<Mark> {
-        let all = self.fills.values().chain(self.strokes.values().map(|(_, edges)| edges)).flatten();
+        let fills: Vec<_> =
+            self.fills.into_par_iter().map(|(fill, edges)| (fill, chains::net(edges.into_iter()))).collect();
+        let all = fills.iter().map(|(_, edges)| edges).chain(self.strokes.values().map(|(_, edges)| edges)).flatten();
         let corners = chains::corners(all.copied(), (TOLERANCE * SUBPIXELS).into());
         let simplified = |ring| chains::ring_through(ring, &corners);
         let page = [-Vec2::ONE, view.size().as_vec2() + 1.0].map(|corner| (corner * SUBPIXELS).as_ivec2().into());
-        let fills = self.fills.into_iter().filter_map(|(fill, edges)| {
+        let fills = fills.into_par_iter().filter_map(|(fill, edges)| {
             let outline = chains::outline(chains::rings(edges).into_iter().map(simplified), page);
             shape(outline, true, Brush { fill: Color(fill), ..Brush::default() }, ends)
         });
@@ -192,7 +195,7 @@ impl Traced {
             u8::MAX => marks,
             _ => vec![Mark::Group(marks, f32::from(alpha) / 255.0)],
         });
-        fills.chain(strokes).collect()
+        fills.collect::<Vec<_>>().into_iter().chain(strokes).collect()
     }
 }
 

@@ -12,16 +12,14 @@ use super::cover::Target;
 use super::looks::{self, Look};
 use super::plan::{CHANNELS, Shape};
 use super::shaders::{self, Traced};
+use super::sight::Sight;
 use super::stage::{Block, Stage};
-use super::stretches::{self, Stretches};
 use super::uploads::Uploads;
 use crate::Result;
 use crate::gpu::{Gpu, Scratch};
-use crate::mesh::{GROUP, Mesh};
+use crate::mesh::{GROUP, Mesh, Vertex};
 use crate::sphere::fixed::RADIANS_PER_UNIT;
 
-/// How far a level of detail may stray, in pixels.
-const DETAIL_TOLERANCE: f64 = 0.4;
 /// Vertices in one buffer: 96 MiB, within every adapter's limit on a binding.
 const SHEET_VERTICES: usize = 1 << 23;
 /// Groups traced at once.
@@ -63,7 +61,7 @@ pub(super) struct Tracer {
     /// Vertices and distances.
     sheets: Uploads<Mesh, Vec<(Buffer, Option<Buffer>)>>,
     looks: Uploads<Brushes, Uploads<Mesh, Buffer>>,
-    stretches: Stretches,
+    pub sight: Sight,
     nothing: Buffer,
     tally: Scratch,
     tally_staging: Scratch,
@@ -80,7 +78,7 @@ impl Tracer {
             pipelines: HashMap::new(),
             sheets: Uploads::default(),
             looks: Uploads::default(),
-            stretches: Stretches::default(),
+            sight: Sight::default(),
             nothing: gpu.buffer(64, BufferUsages::STORAGE),
             tally: Scratch::new(gpu, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST),
             tally_staging: Scratch::new(gpu, BufferUsages::MAP_READ | BufferUsages::COPY_DST),
@@ -105,16 +103,28 @@ impl Tracer {
         }
     }
 
-    /// A styled mesh with looks that are not kept.
-    pub fn trace_looks(
+    /// Styled edges that are not kept, for a fill: those whose octants leave out the south pole, and the north.
+    pub fn trace_loose(
         &mut self,
         stage: &Stage,
         block: &Block,
-        (mesh, looks): (&Arc<Mesh>, &[Look]),
+        (vertices, looks): (&[Vec<Vertex>; 2], &[Look]),
         target: Target,
         sink: Sink,
     ) -> Result<()> {
-        self.mesh(stage, block, (mesh, Some(&self.gpu.upload(looks, BufferUsages::STORAGE))), target, sink)
+        let (mut all, mut groups) = (Vec::new(), Vec::new());
+        for (own, is_north_outside) in vertices.iter().zip([false, true]) {
+            let end = all.len() + own.len();
+            groups.extend((all.len()..end).step_by(GROUP).map(|first| group(first, is_north_outside)));
+            all.extend(own);
+            all.resize(end.next_multiple_of(GROUP), Vertex::default());
+        }
+        all.push(Vertex::default());
+        let (vertices, looks) =
+            (self.gpu.upload(&all, BufferUsages::STORAGE), self.gpu.upload(looks, BufferUsages::STORAGE));
+        // Distances serve only dashes, so any numbers will do.
+        let source = Source { vertices: &vertices, styling: Some([&looks, &vertices]) };
+        groups.chunks(BATCH_GROUPS).try_for_each(|batch| self.batch(stage, block, target, (source, batch), sink))
     }
 
     fn mesh(
@@ -133,7 +143,12 @@ impl Tracer {
         };
         let sheets =
             self.sheets.get(mesh, || (0..mesh.vertices.len()).step_by(SHEET_VERTICES).map(sheet).collect()).clone();
-        let in_sight = groups_in_sight(stage, block, mesh, target, &mut self.stretches);
+        let mut in_sight = vec![Vec::new(); sheets.len()];
+        for (vertices, is_north_outside) in self.sight.vertices(stage, block, mesh, target) {
+            for first in vertices.step_by(GROUP) {
+                in_sight[first / SHEET_VERTICES].push(group(first % SHEET_VERTICES, is_north_outside));
+            }
+        }
         for ((vertices, distances), groups) in sheets.iter().zip(in_sight) {
             let source = Source { vertices, styling: looks.zip(distances.as_ref()).map(Into::into) };
             for batch in groups.chunks(BATCH_GROUPS) {
@@ -153,6 +168,7 @@ impl Tracer {
         sink: Sink,
     ) -> Result<()> {
         let most = UVec2::new(MOST_SEGMENTS, MOST_CROSSINGS);
+        self.capacities.x = self.capacities.x.max((edges.1.len() * GROUP).next_power_of_two() as u32);
         loop {
             let counts = self.dispatch(stage, block, target, edges)?;
             if counts.cmple(self.capacities).all() {
@@ -214,23 +230,7 @@ impl Tracer {
     }
 }
 
-/// For each sheet, the groups to trace: each cell's at the level that suits it. The level does not depend on the block.
-fn groups_in_sight(stage: &Stage, block: &Block, mesh: &Mesh, target: Target, known: &mut Stretches) -> Vec<Vec<u32>> {
-    let near: Vec<_> = stage.patches.iter().filter(|patch| block.is_near(patch, target.reach().into())).collect();
-    let rotation = &stage.mapping.chart_from_earth;
-    let mut sheets = vec![Vec::new(); mesh.vertices.len().div_ceil(SHEET_VERTICES)];
-    for cell in &mesh.cells {
-        let cap = cell.cap.turned(rotation);
-        let vertices = match stretches::greatest(near.iter().copied(), &cap) {
-            Some(stretch) if near.len() == stage.patches.len() => cell.within(DETAIL_TOLERANCE / stretch),
-            Some(_) => cell.within(DETAIL_TOLERANCE / known.of(&stage.patches, &cap)),
-            None if target.fill_plane.is_some() => cell.skeleton.clone(),
-            None => continue,
-        };
-        let is_north_outside = (*rotation * cell.octant).z < 0.0;
-        for first in vertices.step_by(GROUP) {
-            sheets[first / SHEET_VERTICES].push((first % SHEET_VERTICES) as u32 * 2 + u32::from(is_north_outside));
-        }
-    }
-    sheets
+/// As the shader takes it.
+fn group(first_vertex: usize, is_north_outside: bool) -> u32 {
+    first_vertex as u32 * 2 + u32::from(is_north_outside)
 }

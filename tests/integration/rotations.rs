@@ -1,13 +1,16 @@
 //! Fills, lines, rasters and markers at awkward and at random rotations, against the oracle.
 
 use std::f64::consts::FRAC_PI_4;
+use std::sync::Arc;
 
 use glam::DVec2;
 use serde_json::json;
 use terrella::map::Data;
+use terrella::mesh::Mesh;
 use terrella::projection::CATALOGUE;
-use terrella::render::{Brush, Coat};
+use terrella::render::{Brush, Coat, Strokes};
 use terrella::source::raster::world_image;
+use terrella::source::vector::read_geojson;
 use terrella::{Center, Color, Map, Scene};
 
 use crate::oracle::{Boxes, Oracle, is_filled_once, is_in, is_stroked};
@@ -73,7 +76,7 @@ fn the_rest_of_the_catalogue_is_exact() {
     sweep(rest, |seed| centers(seed, 1).split_off(AWKWARD.len() - 1));
 }
 
-fn builtin(name: &str) -> std::sync::Arc<terrella::mesh::Mesh> {
+fn builtin(name: &str) -> Arc<Mesh> {
     let map = Map::load(&Scene::of([name]).unwrap()).unwrap();
     let Some((_, Data::Vector(data))) = map.layers().next() else { panic!("{name} is not vector data") };
     data.mesh.clone()
@@ -111,6 +114,40 @@ fn neighbours_leave_no_seam_at_any_level_of_detail() {
             oracle.check(&image, center, &[[140.0, -30.0, 220.0, 50.0]], is_filled_once);
         }
     }
+}
+
+#[test]
+fn a_close_up_of_many_coloured_areas_is_right_though_most_are_out_of_sight() {
+    let fill_at = |place: DVec2| [[255, 0, 0, 255], [0, 160, 0, 255], [0, 0, 255, 255]][cell_of(place) % 7 % 3];
+    fn cell_of(place: DVec2) -> usize {
+        ((place.y + 90.0) / 3.0) as usize * 120 + ((place.x + 180.0) / 3.0) as usize
+    }
+    let places = Vec::from_iter(
+        (0..7200).map(|cell| DVec2::new((cell % 120).into(), (cell / 120).into()) * 3.0 - DVec2::new(180.0, 90.0)),
+    );
+    let cells = places.iter().map(|at| polygon(&[&corners([at.x, at.y, at.x + 3.0, at.y + 3.0])]));
+    let cells = Vec::from_iter(cells.map(|cell| json!({ "type": "Feature", "geometry": cell })));
+    let cells = json!({ "type": "FeatureCollection", "features": cells });
+    let features = read_geojson("test".as_ref(), cells.to_string().as_bytes(), &Default::default()).unwrap().features;
+    let brushes = Vec::from_iter(places.iter().map(|&at| Brush { fill: Color(fill_at(at + 1.0)), ..Brush::default() }));
+    let [mesh] = Mesh::styled(&features, features.edges).try_into().unwrap();
+    let coat = Coat::Styled(mesh.into(), Arc::new(brushes.into()), Strokes { scale: 1.0, dash: None });
+
+    let mut random = fastrand::Rng::with_seed(8);
+    let mut checked = 0;
+    for (projection, center) in ["eqearth", "ortho", "aeqd"].into_iter().cycle().zip(centers(8, 12)) {
+        let whole = Arc::new(whole(projection, center, [3000, 3000]));
+        let view = whole.window([random.u32(0..2850), random.u32(900..1950)].into(), [150, 150].into());
+        for (x, y, pixel) in draw(coat.clone(), &view).enumerate_pixels().step_by(37) {
+            let corner = |step: [f64; 2]| view.mapping().unproject(DVec2::new(x.into(), y.into()) + DVec2::from(step));
+            let cells = [[-1.0, -1.0], [2.0, -1.0], [-1.0, 2.0], [2.0, 2.0]].map(|step| corner(step).map(cell_of));
+            if cells.iter().all(|cell| *cell == cells[0]) {
+                assert_eq!(pixel.0, corner([0.5; 2]).map_or([0; 4], fill_at), "{projection} {center:?} at {x}, {y}");
+                checked += usize::from(cells[0].is_some());
+            }
+        }
+    }
+    assert!(checked > 4000, "{checked}");
 }
 
 #[test]
