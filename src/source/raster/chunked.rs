@@ -43,6 +43,11 @@ pub(super) trait Chunks: Send + Sync {
     fn apart(&self) -> Option<&dyn Apart> {
         None
     }
+
+    /// Makes chunks hold only some bands, in that order, if the rest can then be left undecoded. Says whether it did.
+    fn keep_only(&mut self, _bands: &[usize]) -> bool {
+        false
+    }
 }
 
 /// A file that can decode some of its bands or time steps without the rest.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use glam::UVec2;
 
-use super::bands::{Bands, Sample};
+use super::bands::{Bands, Colour, Sample};
 use super::chunked::Chunks;
 use super::image::{self, Image};
 use super::labels::{Label, Labels};
@@ -92,6 +92,20 @@ impl Dataset {
         dataset.geokeys.take_if(|_| auxiliary.crs.is_some() || dataset.georeference.crs.is_none());
         dataset.georeference = sidecar::complete(path, auxiliary.or(dataset.georeference))?;
         Ok(dataset)
+    }
+
+    /// Forgets all bands but some and the alpha, if that saves decoding them. Gives their indices from now on.
+    pub fn narrow<const N: usize>(&mut self, shown: [usize; N]) -> [usize; N] {
+        let kept = Vec::from_iter(shown.into_iter().chain(self.bands.alpha));
+        let is_plain = matches!(self.bands.colour, Colour::Unstated | Colour::Rgb);
+        let Store::Chunked(chunks) = &mut self.store else { return shown };
+        if !(is_plain && chunks.keep_only(&kept)) {
+            return shown;
+        }
+        self.labels = kept.iter().map(|band| self.label(*band)).enumerate().collect();
+        let (count, alpha) = (kept.len(), self.bands.alpha.map(|_| N));
+        self.bands = Bands { count, stride: count, alpha, ..self.bands.clone() };
+        std::array::from_fn(|index| index)
     }
 
     pub fn is_stored_as_bytes(&self) -> bool {

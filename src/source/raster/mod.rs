@@ -31,6 +31,7 @@ mod surface;
 #[cfg(test)]
 mod tests;
 mod tiff_blocks;
+mod tiff_page;
 
 use std::path::Path;
 use std::sync::Arc;

@@ -33,7 +33,7 @@ pub(super) fn mosaic(mut datasets: Vec<Dataset>, options: &Options) -> Result<Ve
             dataset.bands.opaque = Some(255.0);
         }
     }
-    let styles = stretch::styles(&datasets, options)?;
+    let styles = stretch::styles(&mut datasets, options)?;
     let classes = classes::of_mosaic(&datasets, &styles, options).map(Arc::new);
     let rasters = datasets.into_iter().zip(placements).zip(styles).map(|((dataset, placement), style)| {
         Arc::new(Opened { classes: classes.clone(), ..Opened::new(dataset, placement, style, options) })

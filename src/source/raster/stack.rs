@@ -15,6 +15,7 @@ use crate::{Error, Result};
 /// The scale of a longer stack comes from this many steps, spread over it.
 const MOST_SURVEYED_STEPS: usize = 61;
 const MOST_STEPS: usize = 1 << 20;
+const CHANGED: &str = "it changed while it was being drawn";
 
 struct Stack {
     path: PathBuf,
@@ -102,8 +103,12 @@ impl Choice {
     /// The dataset that holds the step, and the index of its band.
     fn open(&self, path: &Path, options: &Options) -> Result<(Dataset, usize)> {
         let options = Options { band: self.band, time: self.time.clone(), ..options.clone() };
-        let dataset = Dataset::open(path, &options, Purpose::Draw)?;
+        let mut dataset = Dataset::open(path, &options, Purpose::Draw)?;
         let band = self.band.filter(|_| dataset.choices.is_none()).map_or(0, |band| band - 1);
+        if band >= dataset.bands.count {
+            return Err(Error::file(path, CHANGED));
+        }
+        let [band] = dataset.narrow([band]);
         Ok((dataset, band))
     }
 }
@@ -117,8 +122,8 @@ impl Step {
         }
         // The lock is not held meanwhile, as a decoder may run other readers' tasks on this thread.
         let (dataset, band) = self.choice.open(path, options)?;
-        if dataset.size != self.size() || band >= dataset.bands.count {
-            return Err(Error::file(path, "it changed while it was being drawn"));
+        if dataset.size != self.size() {
+            return Err(Error::file(path, CHANGED));
         }
         let opened = Arc::new(opened(dataset, band, ramp, options)?);
         if let Some((_, last)) = current().replace((self.choice.clone(), opened.clone())) {

@@ -32,10 +32,16 @@ enum Shown {
     One(usize),
 }
 
-/// The style of each dataset.
-pub(super) fn styles(datasets: &[Dataset], options: &Options) -> Result<Vec<Style>> {
+/// The style of each dataset, which is narrowed to the bands that it shows.
+pub(super) fn styles(datasets: &mut [Dataset], options: &Options) -> Result<Vec<Style>> {
     scale_options(options).check()?;
-    let shown = datasets.iter().map(|dataset| shown(dataset, options)).collect::<Result<Vec<_>>>()?;
+    let shown = datasets.iter_mut().map(|dataset| {
+        Ok(match shown(dataset, options)? {
+            Shown::Three(bands) => Shown::Three(dataset.narrow(bands)),
+            Shown::One(band) => Shown::One(dataset.narrow([band])[0]),
+        })
+    });
+    let (shown, datasets) = (shown.collect::<Result<Vec<_>>>()?, &*datasets);
     let stated: Vec<_> = datasets.iter().zip(&shown).map(|(dataset, shown)| stated(dataset, *shown, options)).collect();
     let survey = |three: bool| {
         let members = datasets.iter().zip(&shown).zip(&stated).filter(|((_, shown), stated)| {

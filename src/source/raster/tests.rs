@@ -56,9 +56,25 @@ fn png(size: UVec2, pixel: impl Fn(u32, u32) -> [u8; 4]) -> Vec<u8> {
 }
 
 #[test]
+fn bands_that_are_stored_apart_are_chosen_as_others_are() {
+    let picture = Options { bands: Some([5, 3, 1]), range: Some([0.0, 255.0]), ..Options::default() };
+    assert_eq!(whole(&*opened(&fixture("five-by-band.tif"), &picture), 0), pattern(rgb));
+    let files = ["five-by-band.tif", "five-by-pixel.tif"].map(fixture);
+    for band in [None, Some(2), Some(4)] {
+        let [apart, together] = files.each_ref().map(|file| opened(file, &Options { band, ..Options::default() }));
+        assert_eq!((whole(&*apart, 0), apart.ramp()), (whole(&*together, 0), together.ramp()));
+    }
+    let [apart, together] = files.map(|file| {
+        let steps = super::open_stack(&file, &Options::default()).unwrap();
+        Vec::from_iter(steps.iter().map(|(caption, step)| (caption.clone(), whole(&**step, 0))))
+    });
+    assert!(apart == together && apart.len() == 5 && apart[0].1 != apart[1].1);
+}
+
+#[test]
 fn every_layout_gives_the_same_pixels_in_the_same_place() {
     let full = ["rgb-lzw.tif", "rgb-bigtiff.tif", "rgb-planes.tif", "rgb-16.tif", "rgb-point.tif", "rgb.png"];
-    let with_holes = ["holed-alpha.tif", "holed-nodata.tif", "holed-mask.tif", "holed.webp"];
+    let with_holes = ["holed-alpha.tif", "holed-nodata.tif", "holed-mask.tif", "holed-planes.tif", "holed.webp"];
     for (names, expected) in [(&full[..], pattern(rgb)), (&with_holes, pattern(holed))] {
         for name in names {
             assert_eq!(whole(&*plain(name), 0), expected, "{name}");

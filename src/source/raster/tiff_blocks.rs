@@ -81,8 +81,31 @@ impl Blocks {
         self.spans[plane * (self.spans.len() / self.planes) + row * self.columns as usize + column]
     }
 
-    /// The samples of one plane of a rectangle that begins at the left of a block and is no wider.
+    /// The samples of some planes, interleaved, of a rectangle that begins at the left of a block and is no wider.
     pub fn read(
+        &self,
+        tiff: &TiffFile,
+        image: &Ifd,
+        planes: &[usize],
+        origin: UVec2,
+        size: UVec2,
+    ) -> Result<Vec<u8>, Failure> {
+        if let [plane] = *planes {
+            return self.plane(tiff, image, plane, origin, size);
+        }
+        let stride = planes.len() * self.pixel_size;
+        let mut all = vec![0; size.x as usize * size.y as usize * stride];
+        for (index, &plane) in planes.iter().enumerate() {
+            let own = self.plane(tiff, image, plane, origin, size)?;
+            for byte in 0..self.pixel_size {
+                let places = all[index * self.pixel_size + byte..].iter_mut().step_by(stride);
+                places.zip(own[byte..].iter().step_by(self.pixel_size)).for_each(|(place, value)| *place = *value);
+            }
+        }
+        Ok(all)
+    }
+
+    fn plane(
         &self,
         tiff: &TiffFile,
         image: &Ifd,
@@ -102,9 +125,13 @@ impl Blocks {
         }
         let predictor =
             if [Codec::Lzw, Codec::Deflate, Codec::Zstandard].contains(&self.codec) { layout.predictor } else { 1 };
+        let (bits, samples) = (layout.bits_per_sample, (layout.samples_per_pixel / self.planes) as u16);
+        let mut scratch = Vec::new();
         for row in bytes.chunks_mut(row_size) {
-            let (bits, samples) = (layout.bits_per_sample, (layout.samples_per_pixel / self.planes) as u16);
-            filters::fix_endianness_and_predict(row, bits, samples, tiff.byte_order(), predictor)?;
+            match (predictor, bits, samples) {
+                (3, 32, 1) => restore_floats(row, &mut scratch),
+                _ => filters::fix_endianness_and_predict(row, bits, samples, tiff.byte_order(), predictor)?,
+            }
         }
         if size.x < self.size.x {
             bytes =
@@ -170,6 +197,20 @@ impl Blocks {
             }
         })?;
         Ok(header.size.element_product() as usize * self.pixel_size)
+    }
+}
+
+/// Undoes Adobe's predictor for a row of 32-bit floats: differences of bytes, the most significant of all coming first.
+fn restore_floats(row: &mut [u8], sums: &mut Vec<u8>) {
+    let (mut sum, count) = (0_u8, row.len() / 4);
+    sums.clear();
+    sums.extend(row.iter().map(|step| {
+        sum = sum.wrapping_add(*step);
+        sum
+    }));
+    let [a, b, c, d] = [0, 1, 2, 3].map(|rank| &sums[rank * count..][..count]);
+    for (index, float) in row.as_chunks_mut().0[..count].iter_mut().enumerate() {
+        *float = u32::from_be_bytes([a[index], b[index], c[index], d[index]]).to_ne_bytes();
     }
 }
 
