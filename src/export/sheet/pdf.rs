@@ -1,6 +1,6 @@
 //! PDF 1.7, one page.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 
 use glam::Vec2;
@@ -26,8 +26,10 @@ struct Page {
     objects: Objects,
     content: Content,
     fonts: Fonts,
-    /// Images and groups.
+    /// Images, groups and discs.
     parts: Vec<Ref>,
+    /// A disc is written once, by the bits of its radius and of its stroke's width, and whether it is filled.
+    discs: BTreeMap<(u32, u32, bool), Ref>,
     /// The one dictionary of resources that the page and its groups share.
     resources: Ref,
     size: Vec2,
@@ -38,12 +40,13 @@ struct Page {
 
 pub(super) fn encode(sheet: &Sheet, dpi: f64) -> Encoded<Vec<u8>> {
     let objects = Objects { pdf: Pdf::new(), next: Ref::new(2) };
-    let (fonts, parts, alphas, current) = Default::default();
+    let (fonts, parts, discs, alphas, current) = Default::default();
     let mut page = Page {
         objects,
         content: Content::new(),
         fonts,
         parts,
+        discs,
         resources: Ref::new(1),
         size: sheet.size,
         alphas,
@@ -76,14 +79,15 @@ fn alpha_name([fill, stroke]: [u8; 2]) -> String {
     format!("A{fill}-{stroke}")
 }
 
+fn part_name(id: Ref) -> String {
+    format!("X{}", id.get())
+}
+
 impl Page {
     fn mark(&mut self, mark: &Mark) -> Encoded<()> {
         match mark {
             Mark::Shape(path, brush, ends) => self.shape(path, brush, *ends),
-            Mark::Disc(centre, radius, brush) => {
-                PathBuilder::from_circle(centre.x, centre.y, *radius)
-                    .inspect(|disc| self.shape(disc, brush, Ends::Round));
-            }
+            Mark::Disc(centre, radius, brush) => self.disc(centre.map(rounded), rounded(*radius), brush),
             Mark::Text(text) => self.text(text),
             Mark::Group(marks, opacity) => self.group(marks, *opacity)?,
             Mark::Image(image, corner) => self.image(image, *corner)?,
@@ -110,6 +114,28 @@ impl Page {
 
     fn shape(&mut self, path: &Path, brush: &Brush, ends: Ends) {
         self.take_up(brush, ends);
+        self.paint(path, brush);
+    }
+
+    /// A form takes its colours from whatever shows it.
+    fn disc(&mut self, centre: Vec2, radius: f32, brush: &Brush) {
+        let Some(path) = PathBuilder::from_circle(0.0, 0.0, radius) else { return };
+        self.take_up(brush, Ends::Round);
+        let stroke_width = if brush.strokes() { brush.stroke_width } else { 0.0 };
+        let key = (radius.to_bits(), stroke_width.to_bits(), brush.fill.shows());
+        if !self.discs.contains_key(&key) {
+            let page = std::mem::replace(&mut self.content, Content::new());
+            self.paint(&path, brush);
+            let (content, id) = (std::mem::replace(&mut self.content, page).finish(), self.objects.next.bump());
+            let reach = radius + stroke_width + 1.0;
+            self.objects.pdf.form_xobject(id, &content).bbox(Rect::new(-reach, -reach, reach, reach)).resources();
+            self.discs.insert(key, *self.parts.push_mut(id));
+        }
+        self.content.save_state().transform([1.0, 0.0, 0.0, 1.0, centre.x, centre.y]);
+        self.content.x_object(Name(part_name(self.discs[&key]).as_bytes())).restore_state();
+    }
+
+    fn paint(&mut self, path: &Path, brush: &Brush) {
         // Filling and stroking in one operation would knock a translucent fill out from under the stroke.
         if brush.fill.shows() {
             self.trace(path).fill_nonzero();
@@ -208,7 +234,7 @@ impl Page {
     }
 
     fn show_part(&mut self, id: Ref) {
-        self.content.x_object(Name(format!("X{}", id.get()).as_bytes()));
+        self.content.x_object(Name(part_name(id).as_bytes()));
         self.parts.push(id);
     }
 
@@ -236,7 +262,7 @@ impl Page {
             entries.into_iter().for_each(|(name, id)| _ = dictionary.pair(Name(name.as_bytes()), id));
         };
         list(resources.fonts(), fonts);
-        list(resources.x_objects(), self.parts.iter().map(|&id| (format!("X{}", id.get()), id)).collect());
+        list(resources.x_objects(), self.parts.iter().map(|&id| (part_name(id), id)).collect());
         list(resources.ext_g_states(), states.into_iter().map(|(alphas, id)| (alpha_name(alphas), id)).collect());
         resources.finish();
         Ok(pdf.finish())
