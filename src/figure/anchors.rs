@@ -92,7 +92,7 @@ impl Site {
     }
 
     fn line(&self) -> Vec<DVec3> {
-        let line = rings::line(&self.vector.features.coordinates[self.own_parts()[0].range.clone()], self.edges);
+        let line = rings::loose_line(&self.vector.features.coordinates[self.own_parts()[0].range.clone()], self.edges);
         line.into_iter().map(|position| direction(fixed::to_radians(position))).collect()
     }
 

@@ -45,7 +45,7 @@ fn feature_at(data: &VectorData, step: Option<usize>, place: DVec2, is_near: imp
     let position = fixed::from_degrees(place);
     let is_hit = |parts: &&[Part]| match parts[0].shape {
         Shape::Points => coordinates(&parts[0]).iter().any(|&point| is_near(point.into())),
-        Shape::Line => rings::line(coordinates(&parts[0]), data.edges)
+        Shape::Line => rings::loose_line(coordinates(&parts[0]), data.edges)
             .windows(2)
             .any(|edge| is_near(nearest(edge[0], edge[1], position))),
         _ => holds(&rings::polygon(parts.iter().map(coordinates), data.edges, features.winding).rings, position),

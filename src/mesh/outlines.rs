@@ -6,7 +6,10 @@ use super::Owned;
 use super::runs::Run;
 use crate::source::{Features, Part, Shape};
 use crate::sphere::fixed::{self, Position};
-use crate::sphere::{Edges, rings};
+use crate::sphere::{Edges, arc, direction_of, rings};
+
+/// Great circles that are longer in all, 30 times round the globe, are followed loosely.
+const MOST_CLOSE_DEGREES: u64 = 30 * 360;
 
 /// How coordinates are to be taken.
 #[derive(Clone, Copy, Debug)]
@@ -30,11 +33,17 @@ impl Outlines {
     }
 
     pub(super) fn lines(self, features: &Features) -> Vec<Run> {
+        let lines = features.parts.par_iter().filter(|part| part.shape == Shape::Line);
+        let steps = lines.clone().flat_map_iter(|part| features.coordinates[part.range.clone()].windows(2));
+        let degrees =
+            |step: &[[f64; 2]]| arc(direction_of(step[0].into()), direction_of(step[1].into())).to_degrees() as u64;
+        let are_many =
+            matches!(self, Self::Written(Edges::Geodesic)) && steps.map(degrees).sum::<u64>() > MOST_CLOSE_DEGREES;
         let positions = |part: &Part| match self {
+            Self::Written(edges) if are_many => rings::loose_line(&features.coordinates[part.range.clone()], edges),
             Self::Written(edges) => rings::line(&features.coordinates[part.range.clone()], edges),
             Self::Ready => ready(features, part),
         };
-        let lines = features.parts.par_iter().filter(|part| part.shape == Shape::Line);
         lines.filter_map(|part| Run::line(positions(part), part.feature + 1)).collect()
     }
 }

@@ -23,6 +23,16 @@ pub fn line(coordinates: &[[f64; 2]], edges: Edges) -> Vec<Position> {
     unwrapped(&distinct(coordinates, false, edges), false, edges)
 }
 
+/// The same, but great circles are followed less closely far from their ends.
+pub fn loose_line(coordinates: &[[f64; 2]], edges: Edges) -> Vec<Position> {
+    let places = distinct(coordinates, false, Edges::Straight);
+    unwrapped(
+        &if edges == Edges::Geodesic { geodesic::densified(&places, geodesic::LOOSELY) } else { places },
+        false,
+        edges,
+    )
+}
+
 /// Reads an outer ring and its holes. `winding` is what the format prescribes for outer rings.
 pub fn polygon<'a>(rings: impl Iterator<Item = &'a [[f64; 2]]>, edges: Edges, winding: Option<Winding>) -> Polygon {
     let mut polygon = Polygon::default();
@@ -83,7 +93,7 @@ fn distinct(coordinates: &[[f64; 2]], is_ring: bool, edges: Edges) -> Vec<DVec2>
     let reduced = |&[lon, lat]: &[f64; 2]| DVec2::new(if lon.abs() > 720.0 { wrapped(lon % 360.0) } else { lon }, lat);
     let mut places: Vec<_> = coordinates.iter().chain(closing).map(reduced).collect();
     places.dedup();
-    if edges == Edges::Geodesic { geodesic::densified(&places) } else { places }
+    if edges == Edges::Geodesic { geodesic::densified(&places, 0.0) } else { places }
 }
 
 fn unwrapped(places: &[DVec2], is_ring: bool, edges: Edges) -> Vec<Position> {
