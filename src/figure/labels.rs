@@ -60,11 +60,21 @@ impl Labels {
             }
             let whole = Line::new(&text, self.weight);
             let space = text.match_indices(' ').map(|(at, _)| at).min_by_key(|at| at.abs_diff(text.len() / 2));
-            match space.filter(|_| whole.width() > WIDEST_LINE * if label.is_area() { 1.0 } else { 2.0 }) {
+            match space.filter(|_| whole.width() > label.widest_line()) {
                 Some(at) => [&text[..at], &text[at + 1..]].map(|half| Line::new(half, self.weight)).into(),
                 None => vec![whole],
             }
         })
+    }
+
+    /// The least and the most that [`Labels::extent`] can be. Most labels of a crowd are never shaped.
+    pub(super) fn extent_bounds(&self, label: &Label) -> [DVec2; 2] {
+        let unshaped = label.lines.get().is_none().then(|| (self.text_of)(label.site.feature));
+        let widths = unshaped.and_then(|text| Line::width_bounds(text.trim(), self.weight));
+        match widths.filter(|&[least, most]| least >= 1.0 && most <= label.widest_line()) {
+            Some(widths) => widths.map(|width| DVec2::new(width.into(), 1.0)),
+            None => [self.extent(label); 2],
+        }
     }
 
     /// The width and height of a label, in ems.
@@ -82,6 +92,10 @@ impl Label {
 
     pub(super) fn is_area(&self) -> bool {
         self.site.shape == Shape::Outer
+    }
+
+    fn widest_line(&self) -> f32 {
+        WIDEST_LINE * if self.is_area() { 1.0 } else { 2.0 }
     }
 
     /// Whether it stands beside a marker, rather than on its feature.

@@ -93,14 +93,18 @@ struct Layer<'a> {
 }
 
 impl Layer<'_> {
-    fn corners(&self, label: &Label, choice: usize, pixel: DVec2) -> [DVec2; 2] {
-        label.corners(choice, pixel, self.size * self.labels.extent(label), self.scale * f64::from(label.radius))
+    fn corners(&self, label: &Label, choice: usize, pixel: DVec2, extent: DVec2) -> [DVec2; 2] {
+        label.corners(choice, pixel, self.size * extent, self.scale * f64::from(label.radius))
     }
 
     /// Judged at its edge, which spares finding its middle. Over a small feature the scale changes little.
     fn is_far_too_small(&self, label: &Label) -> bool {
         let span = label.span(self.view.mapping(), label.site.corner());
-        span > 0.0 && label.span_at(1.0) < 0.3 && 1.5 * span < self.size * self.labels.extent(label).x
+        span > 0.0 && label.span_at(1.0) < 0.3 && self.is_wider(label, 1.5 * span)
+    }
+
+    fn is_wider(&self, label: &Label, pixels: f64) -> bool {
+        pixels < self.size * self.labels.extent_bounds(label)[0].x || pixels < self.size * self.labels.extent(label).x
     }
 
     fn pixel_of(&self, anchor: DVec3) -> Option<DVec2> {
@@ -139,18 +143,26 @@ impl Layer<'_> {
         if is_hopeless {
             return None;
         }
-        let if_free = |choice: usize, gap: f64| {
+        let if_free = |choice: usize, gap: f64, extent: DVec2| {
             let anchor = label.anchor(choice);
             let pixel = marker.map(|marker| marker.pixel).or_else(|| self.pixel_of(anchor))?;
-            let corners @ [start, end] = self.corners(label, choice, pixel);
+            let corners @ [start, end] = self.corners(label, choice, pixel, extent);
             let gap = gap * self.size;
             let is_inside = (start.cmpge(low + gap) & end.cmple(high - gap)).all();
             let fits = || marker.is_some() || label.span(mapping, anchor) >= (end - start).max_element() + 4.0 * gap;
             (is_inside && crowd.has_room([start - DVec2::X * gap, end + DVec2::X * gap], gap) && fits())
                 .then_some((choice, corners))
         };
-        let mut free = (0..label.choices()).filter_map(|choice| if_free(choice, GAPS[0]));
-        let (choice, corners) = held.and_then(|held| if_free(held, GAPS[1])).or_else(|| match marker {
+        if held.is_none()
+            && marker.is_some()
+            && let [least, most] = self.labels.extent_bounds(label)
+            && least != most
+        {
+            (0..label.choices()).find_map(|choice| if_free(choice, GAPS[0], least))?;
+        }
+        let extent = self.labels.extent(label);
+        let mut free = (0..label.choices()).filter_map(|choice| if_free(choice, GAPS[0], extent));
+        let (choice, corners) = held.and_then(|held| if_free(held, GAPS[1], extent)).or_else(|| match marker {
             Some(own) => free.min_by_key(|&(_, corners)| {
                 markers.met_by(corners).filter(|&&core| core != own.core).take(MANY_MARKERS).count()
             }),
@@ -171,6 +183,7 @@ impl Figure {
             let size = labels.size.map_or(default_size, |size| size * self.scale);
             Layer { labels, view: fade.goal.as_ref().unwrap_or(view), size: size.into(), scale: self.scale.into() }
         };
+        let markers = Vec::from_iter((0..self.labels.len()).map(|index| layer(index).markers()));
         let mut memory = fade.memory.0.lock().unwrap_or_else(PoisonError::into_inner);
         let step = if memory.is_some() && fade.step < 1.0 { fade.step } else { Fade::LONGEST + 1.0 };
         let opacities = memory.get_or_insert_default();
@@ -179,7 +192,6 @@ impl Figure {
         let held: FxHashMap<_, _> =
             held.map(|(&((index, _), choice), state)| ((index, state.feature), choice)).collect();
 
-        let markers = Vec::from_iter((0..self.labels.len()).map(|index| layer(index).markers()));
         let mut cores = Crowd::new(default_size);
         markers.iter().flatten().flatten().for_each(|marker| cores.take(marker.core));
 
@@ -207,7 +219,7 @@ impl Figure {
             let (layer, pixel) = (layer(index), view.mapping().project_direction(anchor)?);
             let inks = label.inks.map(|ink| ink.faded(opacity));
             Some(Placed {
-                corners: layer.corners(label, choice, pixel),
+                corners: layer.corners(label, choice, pixel, labels.extent(label)),
                 lines: labels.lines(label).into(),
                 size: layer.size as f32,
                 inks,

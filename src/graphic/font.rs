@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use glam::Vec2;
 use harfrust::{Direction, Script, ShapePlan};
+use skrifa::charmap::Charmap;
 use skrifa::instance::{LocationRef, Size};
 use skrifa::outline::OutlinePen;
 use skrifa::raw::TableProvider;
@@ -22,6 +23,7 @@ pub(crate) struct Font {
     pub data: &'static [u8],
     pub index: u32,
     pub face: FontRef<'static>,
+    charmap: Charmap<'static>,
     pub(super) shaper: harfrust::Font,
     pub units_per_em: f32,
     plans: Mutex<Plans>,
@@ -47,7 +49,16 @@ impl Font {
     fn new(name: &str, data: &'static [u8], index: u32) -> Option<Self> {
         let face = FontRef::from_index(data, index).ok()?;
         let (units_per_em, shaper) = (face.head().ok()?.units_per_em().into(), harfrust::Font::new(data, index)?);
-        Some(Self { name: name.into(), data, index, face, shaper, units_per_em, plans: Mutex::default() })
+        Some(Self {
+            name: name.into(),
+            data,
+            index,
+            charmap: face.charmap(),
+            face,
+            shaper,
+            units_per_em,
+            plans: Mutex::default(),
+        })
     }
 
     pub(super) fn main(weight: Weight) -> &'static Self {
@@ -61,7 +72,12 @@ impl Font {
     }
 
     pub(super) fn has(&self, character: char) -> bool {
-        self.face.charmap().map(character).is_some()
+        self.charmap.map(character).is_some()
+    }
+
+    /// The advance of a character's own glyph, in ems.
+    pub(super) fn advance_of(&self, character: char) -> Option<f32> {
+        Some(self.advance(self.charmap.map(character)?.to_u32() as u16))
     }
 
     /// Making a plan takes longer than shaping a name with it.

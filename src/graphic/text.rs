@@ -1,7 +1,7 @@
 //! Shapes a line of text: orders right-to-left runs, finds a font for each script, and joins and places the glyphs.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use glam::Vec2;
 use harfrust::{Buffer, Direction, ShapeOptions, ShaperFont};
@@ -62,6 +62,20 @@ impl Line {
             }
         }
         Arc::new(Self { text, ..line })
+    }
+
+    /// The least and most that a line's width can be, if it is in Latin letters. It takes a hundredth of shaping's time.
+    pub(crate) fn width_bounds(text: &str, weight: Weight) -> Option<[f32; 2]> {
+        static ADVANCES: LazyLock<[Vec<Option<f32>>; 2]> = LazyLock::new(|| {
+            let is_plain = |character: char| character.is_alphanumeric() || " .,:;'-_/()&#%+".contains(character);
+            let advances =
+                |font: &Font| Vec::from_iter(('\0'..='ž').map(|own| font.advance_of(own).filter(|_| is_plain(own))));
+            [Weight::Regular, Weight::Bold].map(Font::main).map(advances)
+        });
+        let advances = &ADVANCES[usize::from(weight == Weight::Bold)];
+        let sum = text.chars().map(|character| *advances.get(character as usize)?).sum::<Option<f32>>()?;
+        // Kerning moves letters closer, and seldom apart.
+        Some([0.8 * sum - 0.1, 1.1 * sum + 0.1])
     }
 
     /// Lines no wider than `width` ems, broken at new lines, at spaces, and else between characters.
@@ -151,6 +165,21 @@ mod tests {
     #[test]
     fn an_accent_typed_apart_joins_its_letter() {
         assert_eq!(ids("Co\u{302}te"), ids("Côte"));
+    }
+
+    #[test]
+    fn a_width_is_within_its_bounds() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let letters = Vec::from_iter(('A'..='Z').chain('a'..='z').chain('Ø'..='ö').chain("019 .,:;'-_/()&#%+".chars()));
+        let words =
+            (0..2000).map(|_| (0..random.usize(1..12)).filter_map(|_| random.choice(&letters)).collect::<String>());
+        for word in words.chain(["AVAVAVAV", "T.Y.P.", "Łódź", "office"].map(String::from)) {
+            for weight in [Weight::Regular, Weight::Bold] {
+                let [least, most] = Line::width_bounds(&word, weight).unwrap();
+                assert!((least..=most).contains(&Line::new(&word, weight).width()), "{word}");
+            }
+        }
+        assert_eq!(Line::width_bounds("مصر", Weight::Regular), None);
     }
 
     #[test]
