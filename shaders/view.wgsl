@@ -78,11 +78,14 @@ fn chart_direction(position: vec2i) -> vec3f {
 fn locate(position: vec2i) -> Spot {
     let direction = chart_direction(position);
     let from_axis = length(direction.xy);
-    let lat = atan2(direction.z, from_axis);
+    return spot_at(vec2f(atan2(direction.y, direction.x), atan2(direction.z, from_axis)), from_axis);
+}
+
+fn spot_at(chart: vec2f, from_axis: f32) -> Spot {
+    let lat = chart.y;
     // Rounding must not toss a line that runs along a cut from bank to bank, so a near miss counts as west of it.
     let leeway = 0.3 * view.finest_arc / max(from_axis, 1e-3);
-    var lon = atan2(direction.y, direction.x);
-    lon = select(lon, PI, lon < leeway - PI);
+    var lon = select(chart.x, PI, chart.x < leeway - PI);
     let is_north = lat > waist();
     var lobe = select(0u, SOUTHERN_LOBES, is_north);
     if LOBES > 2u {

@@ -6,6 +6,8 @@ struct Marker {
     // In pixels; for symbols, what their own radii are multiplied by.
     radius: f32,
     stroke_width: f32,
+    // Of four bytes, for each point.
+    words: u32,
 }
 
 @group(0) @binding(1) var<uniform> marker: Marker;
@@ -17,11 +19,15 @@ struct Corner {
     @location(2) @interpolate(flat, either) fill: vec4f,
 }
 
+fn reach_of(radius: f32) -> f32 {
+    return max(radius + 0.5 * marker.stroke_width, 0.5) + 0.5;
+}
+
 // One of the files in markers/ calls this.
 fn corner_of(index: u32, position: vec2i, fill: vec4f, radius: f32) -> Corner {
     let spot = locate(position);
     let placed = place(spot);
-    let reach = select(max(radius + 0.5 * marker.stroke_width, 0.5) + 0.5, 0.0, depth_hidden(spot) > 0.0);
+    let reach = select(reach_of(radius), 0.0, depth_hidden(spot) > 0.0);
     let offset = (vec2f(vec2u(index & 1u, index >> 1u)) * 2.0 - 1.0) * reach;
     return Corner(clip_position(placed.pixel + offset), offset, vec2f(placed.ink, radius), fill);
 }

@@ -61,6 +61,11 @@ impl Gpu {
         &self.queue
     }
 
+    /// Whether it is a clone of another. wgpu takes the first devices of any two instances to be equal.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.failure, &other.failure)
+    }
+
     /// Whether the adapter is a driver that runs on the CPU.
     pub fn is_software(&self) -> bool {
         self.device.adapter_info().device_type == wgpu::DeviceType::Cpu

@@ -1,6 +1,7 @@
 //! Flat artwork in pixels: shapes, shaped text and images. Knows nothing of maps, files or the GPU.
 
 pub(crate) mod chains;
+mod clip;
 mod color;
 mod font;
 mod text;
@@ -11,6 +12,7 @@ use glam::Vec2;
 use image::RgbaImage;
 pub use tiny_skia::{Path, PathBuilder};
 
+pub(crate) use clip::{clipped, wound_area};
 pub(crate) use color::share_of;
 pub use color::{Brush, Color};
 pub(crate) use font::{Font, lacks};

@@ -8,15 +8,12 @@ use crate::mesh::{Mesh, Outlines};
 use crate::pack::Pack;
 use crate::plot::Feed;
 use crate::query::{self, Periods};
-use crate::scene::{Builtin, Input, Reading};
+use crate::scene::{Builtin, Damage, Input, Reading};
 use crate::source::raster::{self, Raster};
 use crate::source::vector::Vector;
 use crate::source::{Features, Shape, Table};
 use crate::sphere::{Edges, Region, rings};
 use crate::{Error, Result};
-
-/// Damaged records that are named; the rest are counted.
-const MOST_NAMED: usize = 5;
 
 /// What an input holds.
 #[derive(Clone)]
@@ -142,11 +139,9 @@ impl VectorData {
     }
 
     pub(super) fn notes(&self) -> Vec<String> {
-        let rejected = &self.vector.rejected;
-        let mut notes: Vec<_> = rejected.iter().take(MOST_NAMED).map(|record| format!("set aside {record}")).collect();
-        if rejected.len() > MOST_NAMED {
-            notes.push(format!("set aside {} damaged records in all", rejected.len()));
-        }
+        let mut damage = Damage::default();
+        damage.add(&self.vector.rejected, |note| note);
+        let mut notes = Damage::notes([&damage].into_iter());
         if let Some(tiles) = self.vector.features.borders.filter(|tiles| tiles.is_coarse) {
             notes.push(format!("drawn from zoom {}, as its deeper tiles are too many to hold", tiles.zoom));
         }

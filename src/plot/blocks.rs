@@ -9,8 +9,9 @@ use glam::{DVec2, IVec2, UVec2};
 use serde::{Deserialize, Serialize};
 
 use super::Records;
-use super::records::clipped;
+use super::plates;
 use crate::Result;
+use crate::graphic::clipped;
 use crate::render::Locator;
 
 /// A block is 1024 pixels wide at the finest level of its tier.
@@ -121,6 +122,17 @@ impl Layout {
     /// How far outside level 0 a record can be and show on some level.
     pub fn margin(&self) -> u32 {
         (self.reach as u32).saturating_mul(1 << (self.scope.levels - 1)).min(1 << 30)
+    }
+
+    /// Level 0 in panes of whole rows, which share no plate.
+    pub fn bands(&self) -> Vec<Pane> {
+        let (size, reach) = (self.size.as_ivec2(), self.reach);
+        let height = (4 * reach as u32 + 1).next_multiple_of(plates::SIDE) as i32;
+        let band = |top| {
+            let inner @ [low, high] = [IVec2::new(0, top), size.with_y(size.y.min(top + height))];
+            Pane { level: 0, canvas: [low - reach, high + reach], inner, origin: low - reach, halvings: 0 }
+        };
+        (0..size.y).step_by(height as usize).map(band).collect()
     }
 
     pub fn panes(&self, block: Block) -> impl Iterator<Item = Pane> + use<> {

@@ -2,6 +2,7 @@
 
 use glam::DVec2;
 
+use crate::projection::domain::Lobe;
 use crate::sphere::direction;
 use crate::sphere::fixed::{self, Position};
 use crate::{Mapping, View};
@@ -13,42 +14,79 @@ const SHORT: f64 = 3.0;
 /// The ends and the middle of a longer arc, in radians, say too little about the rest.
 const LONGEST_ARC: f64 = 0.05;
 
+#[derive(Clone, Copy)]
 pub(super) struct Follower<'a> {
     mapping: &'a Mapping,
     /// Of the pixels that matter.
     corners: [DVec2; 2],
+    /// If positions are in the chart, rather than on the Earth.
+    lobe: Option<&'a Lobe>,
 }
 
 /// What shows of a line.
 #[derive(Default)]
 pub(super) struct Followed {
-    pub lines: Vec<Vec<DVec2>>,
+    pub lines: Vec<Line>,
     /// It leaves the map somewhere.
     pub is_broken: bool,
+}
+
+pub(super) struct Line {
+    pub pixels: Vec<DVec2>,
+    /// Those of its first and its last pixel.
+    pub ends: [Position; 2],
 }
 
 /// A position, and its pixel unless it is hidden.
 type End = (Position, Option<DVec2>);
 
+/// Takes the next end, and whether a straight piece leads to it.
+type Take<'a> = &'a mut dyn FnMut(End, bool);
+
 impl<'a> Follower<'a> {
     pub fn new(view: &'a View, margin: u32) -> Self {
         let margin = DVec2::splat(margin.into());
-        Self { mapping: view.mapping(), corners: [-margin, view.size().as_dvec2() + margin] }
+        Self { mapping: view.mapping(), corners: [-margin, view.size().as_dvec2() + margin], lobe: None }
+    }
+
+    /// The same for positions in the chart. They are kept within a lobe.
+    pub fn in_chart(self, lobe: &'a Lobe) -> Self {
+        Self { lobe: Some(lobe), ..self }
     }
 
     pub fn follow(&self, positions: &[Position]) -> Followed {
+        let (mut lines, mut starts, mut is_broken) = (Vec::<Line>::new(), 0, false);
+        self.walk(positions, &mut |(position, pixel), is_joined| {
+            starts += usize::from(!is_joined);
+            is_broken |= starts > 1 || pixel.is_none();
+            match (pixel, lines.last_mut().filter(|_| is_joined)) {
+                (Some(pixel), Some(line)) => {
+                    line.pixels.push(pixel);
+                    line.ends[1] = position;
+                }
+                (Some(pixel), None) => {
+                    let mut pixels = Vec::with_capacity(if is_broken { 1 } else { positions.len() });
+                    pixels.push(pixel);
+                    lines.push(Line { pixels, ends: [position; 2] });
+                }
+                (None, _) => {}
+            }
+        });
+        // What only touches the map, as from the other bank of a cut, would be left as a dot.
+        let is_speck = |pixels: &[DVec2]| pixels.iter().all(|pixel| pixel.distance(pixels[0]) < 0.01 * TOLERANCE);
+        lines.retain(|line| !(is_broken && is_speck(&line.pixels)));
+        Followed { lines, is_broken }
+    }
+
+    /// Passes on the first position, and then the end of each piece.
+    pub fn walk(&self, positions: &[Position], take: Take) {
         let mut ends = positions.iter().map(|&position| self.end(position));
-        let Some(mut from) = ends.next() else { return Followed::default() };
-        let mut followed =
-            Followed { lines: Vec::from_iter(from.1.map(|pixel| vec![pixel])), is_broken: from.1.is_none() };
+        let Some(mut from) = ends.next() else { return };
+        take(from, false);
         for to in ends {
-            self.add_edge(from, to, &mut followed);
+            self.add_edge(from, to, take);
             from = to;
         }
-        // What only touches the map, as from the other bank of a cut, would be left as a dot.
-        let is_speck = |line: &Vec<DVec2>| line.iter().all(|pixel| pixel.distance(line[0]) < 0.01 * TOLERANCE);
-        followed.lines.retain(|line| !(followed.is_broken && is_speck(line)));
-        followed
     }
 
     /// Whether all is hidden that is as near to a ring's first position as its others are.
@@ -62,21 +100,20 @@ impl<'a> Follower<'a> {
     }
 
     fn end(&self, position: Position) -> End {
-        (position, self.mapping.project_direction(direction(fixed::to_radians(position))))
+        let radians = fixed::to_radians(position);
+        let Some(lobe) = self.lobe else { return (position, self.mapping.project_direction(direction(radians))) };
+        let [low, high] = self.mapping.flattening.domain.corners(lobe);
+        (position, Some(self.mapping.flatten(radians.clamp(low, high), lobe)))
     }
 
-    /// Adds what comes after the start of an edge, halving it until its pieces are straight or have no length.
-    fn add_edge(&self, from: End, to: End, followed: &mut Followed) {
+    /// Passes on what comes after the start of an edge, halving it until its pieces are straight or have no length.
+    fn add_edge(&self, from: End, to: End, take: Take) {
         let arc = arc(from.0, to.0);
-        let mut extend = |pixel| followed.lines.last_mut().into_iter().for_each(|line| line.push(pixel));
         match (from.1, to.1) {
-            (Some(start), Some(end)) if arc < LONGEST_ARC && start.distance(end) < SHORT => return extend(end),
+            (Some(start), Some(end)) if arc < LONGEST_ARC && start.distance(end) < SHORT => return take(to, true),
             (None, None) if self.depth_hidden(from.0) + self.depth_hidden(to.0) > arc => return,
             (None, None) if arc * self.mapping.flattening.pixels_per_radian < SHORT => return,
-            _ if (0..2).all(|axis| from.0[axis].abs_diff(to.0[axis]) <= 1) => {
-                followed.is_broken = true;
-                return followed.lines.extend(to.1.map(|pixel| vec![pixel]));
-            }
+            _ if (0..2).all(|axis| from.0[axis].abs_diff(to.0[axis]) <= 1) => return take(to, false),
             _ => {}
         }
         let middle = self.end([0, 1].map(|axis| (from.0[axis] + to.0[axis]) >> 1));
@@ -86,11 +123,11 @@ impl<'a> Follower<'a> {
             let outside = (low - start.max(end)).max(start.min(end) - high).max_element();
             // At a cut, the middle is beside one end.
             if stray < TOLERANCE || (outside > length && stray < 0.1 * length) {
-                return extend(end);
+                return take(to, true);
             }
         }
-        self.add_edge(from, middle, followed);
-        self.add_edge(middle, to, followed);
+        self.add_edge(from, middle, take);
+        self.add_edge(middle, to, take);
     }
 }
 

@@ -117,7 +117,7 @@ impl Easel<'_> {
             }
             Share::Canvases(encoded) => {
                 for (index, bytes) in encoded.into_iter().enumerate() {
-                    match (self.plot.decode(&bytes)?, self.canvases.get_mut(index)) {
+                    match (self.plot.decode(&bytes.0)?, self.canvases.get_mut(index)) {
                         (other, Some(canvas)) => self.plot.merge(canvas, other)?,
                         (first, None) => self.canvases.push(first),
                     }

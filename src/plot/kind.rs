@@ -13,7 +13,7 @@ use crate::source::{Features, Shape};
 use crate::{Error, Result};
 
 /// The greatest [`Kind::reach`].
-pub const WIDEST_REACH: f32 = 256.0;
+pub(super) const WIDEST_REACH: f32 = 256.0;
 
 /// Makes a plot to suit a layer's style.
 pub(crate) type Maker = fn(&Look) -> Kind;
@@ -87,7 +87,7 @@ pub struct Kind {
     pub plot: AnyPlot,
     /// By default, points.
     pub takes: Takes,
-    /// How far from a record it draws, in pixels. Canvases overlap by this much, so that there is no seam.
+    /// How far from a record it draws, in pixels: up to 256. Canvases overlap by this much, so that there is no seam.
     pub reach: f32,
     /// The title of its legend, if it writes [`Image::Values`]. The name of any `value` field follows it.
     pub legend: Option<&'static str>,
@@ -112,10 +112,17 @@ impl Kind {
 /// A [`Plot`] of any type.
 pub struct AnyPlot(pub(super) Arc<dyn Erased>);
 
+impl AnyPlot {
+    /// Itself, if all that it needs of the points is how many each pixel has.
+    pub(super) fn counting(&self) -> Option<&kinds::Counting> {
+        (&*self.0 as &dyn Any).downcast_ref()
+    }
+}
+
 /// Some plot's own canvas.
 pub(super) type Canvas = Box<dyn Any + Send>;
 
-pub(super) trait Erased: Send + Sync {
+pub(super) trait Erased: Any + Send + Sync {
     fn smooth(&self, records: &Records) -> Option<Records>;
     fn create_canvas(&self, size: UVec2) -> Result<Canvas>;
     fn plot(&self, canvas: &mut Canvas, records: &Records) -> Result<()>;

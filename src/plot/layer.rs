@@ -6,19 +6,19 @@ use std::sync::{Arc, Mutex};
 use glam::{DVec2, UVec2};
 use serde::{Deserialize, Serialize};
 
-use super::feed::{KEPT_FOR_MANY_VIEWS, lock};
+use super::feed::lock;
 use super::kind::Maker;
 use super::recipe::Recipe;
 use super::shelf::{Shelf, Stored};
+use super::subject::Subject;
 use super::tally::Tally;
-use super::tasks::Subject;
 use super::{Feed, Kind, Look, Plotted, Plotting, Scope};
 use crate::graphic::{Color, Mark};
 use crate::job::{Progress, Runner};
 use crate::render::{Painting, Reach};
 use crate::scale::{self, ColorScale};
 use crate::scene::Reading;
-use crate::{Gpu, Renderer, Result, View};
+use crate::{Gpu, Result, View};
 
 /// Amounts go from what a light or a dark map would hide to what it sets off.
 const AMOUNTS: [&str; 2] = ["#fcc17a,#f4764b,#c7336a,#711c84,#1a1040", "#48288a,#a82d7c,#f0603f,#fdbe52,#fdfbc8"];
@@ -39,8 +39,6 @@ pub(crate) struct Layer {
     ready: Option<Arc<Picture>>,
     /// What was last plotted as it was drawn, which the next frame may show too.
     last: Arc<Mutex<Option<Arc<Picture>>>>,
-    /// It keeps the shaders from one view to the next.
-    renderer: Arc<Mutex<Option<Arc<Mutex<Renderer>>>>>,
 }
 
 /// Which of a layer's pictures is meant.
@@ -77,16 +75,7 @@ impl Layer {
             shading.classify.get_or_insert(usual);
             shading.palette.get_or_insert(AMOUNTS[usize::from(is_on_dark)].into());
         }
-        let layer = Self {
-            feed,
-            make,
-            look,
-            shading,
-            steady: None,
-            ready: None,
-            last: Arc::default(),
-            renderer: Arc::default(),
-        };
+        let layer = Self { feed, make, look, shading, steady: None, ready: None, last: Arc::default() };
         layer.scale(&Tally::default()).map(|_| layer)
     }
 
@@ -140,7 +129,7 @@ impl Layer {
             let spills = shuffle.map_or_else(|| folder.clone(), |shuffle| shuffle.join(own_name));
             Recipe::of(&subject, self.look.scaled(occasion.scale), [spills, folder.clone()])
         });
-        let plotted = subject.plot(&Mutex::new(Renderer::new(gpu)), (runner, 0), recipe.as_ref(), watch)?;
+        let plotted = subject.plot(gpu, (runner, false), recipe.as_ref(), watch)?;
         Ok(Self { ready: Some(self.picture(view, occasion, plotted, false)?), ..self.clone() })
     }
 
@@ -182,16 +171,8 @@ impl Layer {
     }
 
     fn plot_now(&self, gpu: &Gpu, feed: &Feed, view: &View, occasion: Occasion) -> Result<Plotted> {
-        let mut kept = lock(&self.renderer);
-        kept.take_if(|renderer| lock(renderer).gpu().device() != gpu.device());
-        let renderer = kept.get_or_insert_with(|| Arc::new(Mutex::new(Renderer::new(gpu)))).clone();
-        drop(kept);
-        self.subject(feed, view, &Scope::default(), occasion).plot(
-            &renderer,
-            (&Runner::default(), KEPT_FOR_MANY_VIEWS),
-            None,
-            &mut |_| {},
-        )
+        let scope = Scope::default();
+        self.subject(feed, view, &scope, occasion).plot(gpu, (&Runner::default(), true), None, &mut |_| {})
     }
 
     fn scale(&self, tally: &Tally) -> Result<ColorScale> {

@@ -9,7 +9,7 @@ use super::blocks::{Block, Layout, Tier};
 use super::kind::{Canvas, Erased};
 use super::places::Places;
 use super::project::Projector;
-use super::shelf::{Bundle, Shelf, Stored};
+use super::shelf::{Bundle, Encoded, Shelf, Stored};
 use crate::Result;
 use crate::scene::Partition;
 
@@ -30,7 +30,7 @@ const FEWEST_PAGES: usize = 256;
 pub(super) enum Share {
     Records(Records),
     /// One for each pane.
-    Canvases(Vec<Vec<u8>>),
+    Canvases(Vec<Encoded>),
 }
 
 /// Some of a spill: the shares of rising blocks.
@@ -175,8 +175,11 @@ impl<'a> Partitioner<'a> {
                 held.plot(self.plot, self.layout, block)?;
             }
             bytes += held.bytes();
-            let canvases =
-                held.canvases.into_iter().map(|canvas| self.plot.encode(canvas)).collect::<Result<Vec<_>>>()?;
+            let canvases = held
+                .canvases
+                .into_iter()
+                .map(|canvas| self.plot.encode(canvas).map(Encoded))
+                .collect::<Result<Vec<_>>>()?;
             page.push((
                 block,
                 if canvases.is_empty() { Share::Records(held.records) } else { Share::Canvases(canvases) },

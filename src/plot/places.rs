@@ -35,9 +35,7 @@ pub(super) struct Places {
 impl Selection {
     /// The fields that must be read, besides those of the filter.
     pub fn fields(&self) -> Vec<String> {
-        let mut fields: Vec<_> = self.value.iter().chain(&self.time).cloned().collect();
-        fields.dedup();
-        fields
+        self.value.iter().chain(&self.time).cloned().collect()
     }
 
     pub fn places(&self, records: Records, whole: Option<Whole>) -> Result<Places> {
@@ -56,24 +54,28 @@ impl Selection {
         };
 
         let mut places = Places { clock, ..Places::default() };
-        let add_point = |places: &mut Places, position: &[f64; 2], row: usize| {
-            places.points.push(mesh::point(position));
-            places.values.extend(values.as_ref().map(|values| values[row]));
-            places.times.extend(times.as_ref().map(|times| times[row]));
-        };
         match records {
-            Records::Points { positions, .. } if self.takes.are_points() => match (&passing, &values, &times) {
-                (None, None, None) => places.points = positions.iter().map(mesh::point).collect(),
-                _ => (positions.iter().enumerate().filter(|(row, _)| is_kept(*row)))
-                    .for_each(|(row, position)| add_point(&mut places, position, row)),
-            },
+            Records::Points { positions, .. } if self.takes.are_points() => {
+                let is_all_kept =
+                    (passing.is_none() && values.is_none() && times.is_none()) || (0..positions.len()).all(is_kept);
+                let kept = (!is_all_kept).then(|| Vec::from_iter((0..positions.len()).map(is_kept)));
+                places.points = positions.iter().map(mesh::point).collect();
+                (places.values, places.times) = (values.unwrap_or_default(), times.unwrap_or_default());
+                if let Some(kept) = kept {
+                    places = places.retained(|row| kept[row]);
+                }
+            }
             records => {
                 let features = records.into_features();
                 (places.shapes.edges, places.shapes.winding) = (self.edges.unwrap_or(features.edges), features.winding);
                 for parts in each_feature(&features).filter(|parts| is_kept(parts[0].feature as usize)) {
                     let row = parts[0].feature as usize;
                     if self.takes.are_points() {
-                        points_of(&features, parts).for_each(|position| add_point(&mut places, &position, row));
+                        points_of(&features, parts).for_each(|position| {
+                            places.points.push(mesh::point(&position));
+                            places.values.extend(values.as_ref().map(|values| values[row]));
+                            places.times.extend(times.as_ref().map(|times| times[row]));
+                        });
                     } else {
                         places.add_feature(&features, parts);
                         places.times.extend(times.as_ref().map(|times| times[row]));
@@ -126,16 +128,15 @@ impl Places {
         self.points.len() + self.shapes.coordinates.len()
     }
 
-    pub fn bytes(&self) -> usize {
-        let Features { coordinates, parts, .. } = &self.shapes;
-        8 * (self.points.capacity() + self.values.capacity() + self.times.capacity() + 2 * coordinates.capacity())
-            + size_of::<Part>() * parts.capacity()
+    /// The same with no records.
+    pub fn emptied(&self) -> Self {
+        let shapes = Features { edges: self.shapes.edges, winding: self.shapes.winding, ..Features::default() };
+        Self { clock: self.clock, shapes, ..Self::default() }
     }
 
     /// The points or features that `keeps` says so of, given their indices in order.
     pub fn retained(&self, mut keeps: impl FnMut(usize) -> bool) -> Self {
-        let mut kept = Self { clock: self.clock, ..Self::default() };
-        (kept.shapes.edges, kept.shapes.winding) = (self.shapes.edges, self.shapes.winding);
+        let mut kept = self.emptied();
         for index in (0..self.points.len()).filter(|&index| keeps(index)) {
             kept.points.push(self.points[index]);
             kept.values.extend(self.values.get(index));

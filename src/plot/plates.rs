@@ -8,15 +8,14 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::blocks::Pane;
-use super::records::clipped;
 use super::shelf::{Bundle, Shelf, Stored};
 use super::tally::Tally;
 use super::{Image, Records, ink};
-use crate::graphic::{Brush, Color, Ends, Mark, PathBuilder, add_points};
+use crate::graphic::{Brush, Color, Ends, Mark, PathBuilder, add_points, clipped};
 use crate::{Error, Result};
 
 /// Of a plate, in pixels. It divides the side of every tile.
-const SIDE: u32 = 256;
+pub(super) const SIDE: u32 = 256;
 
 /// Pixels in reading order, each after the number of steps from the one before.
 #[derive(Serialize, Deserialize)]

@@ -1,39 +1,37 @@
 //! Takes places to the pixels of a view.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Mutex, OnceLock};
 
-use glam::{DVec2, IVec2, UVec2};
-use tiny_skia::PathSegment;
+use glam::{DVec2, IVec2};
 
 use super::Takes;
 use super::feed::lock;
-use super::follow::Follower;
+use super::follow::{Followed, Follower, Line};
 use super::places::Places;
-use super::records::wound_area;
-use crate::graphic::{Brush, Color, Mark, Path};
-use crate::mesh::{self, Mesh};
-use crate::render::{Coat, LONGEST_SIDE, Locator};
+use super::rim::Rim;
+use crate::graphic::wound_area;
+use crate::render::Locator;
 use crate::source::{Features, Part, Shape};
 use crate::sphere::fixed::{self, Position, QUARTER_TURN, TURN};
 use crate::sphere::rings;
-use crate::{Drawing, Renderer, Result, View};
+use crate::{Renderer, Result, View, mesh};
 
 /// Takes a path, and whether it is a ring.
 pub(super) type PathSink<'a> = &'a mut dyn FnMut(Vec<DVec2>, bool) -> Result<()>;
 
 pub(super) struct Projector<'a> {
     view: &'a View,
-    renderer: &'a Mutex<Renderer>,
     takes: Takes,
     locator: Option<Locator>,
     follower: Follower<'a>,
+    rim: OnceLock<Rim<'a>>,
 }
 
 impl<'a> Projector<'a> {
     /// What is more than `margin` pixels outside the view may be left out.
-    pub fn new(view: &'a View, margin: u32, takes: Takes, renderer: &'a Mutex<Renderer>) -> Self {
+    pub fn new(view: &'a View, margin: u32, takes: Takes, renderer: &Mutex<Renderer>) -> Self {
         let locator = takes.are_points().then(|| lock(renderer).locator(view, margin));
-        Self { view, renderer, takes, locator, follower: Follower::new(view, margin) }
+        Self { view, takes, locator, follower: Follower::new(view, margin), rim: OnceLock::new() }
     }
 
     /// Replaces `pixels` with those of the points, as [`Locator::locate`] does.
@@ -49,86 +47,60 @@ impl<'a> Projector<'a> {
                     let dots = coordinates(&parts[0]).iter().filter_map(|&at| self.view.mapping().project(at.into()));
                     dots.into_iter().try_for_each(|dot| sink(vec![dot], false))?;
                 }
-                Shape::Line => {
-                    let lines = self.follower.follow(&rings::line(coordinates(&parts[0]), shapes.edges)).lines;
-                    lines.into_iter().try_for_each(|line| sink(line, false))?;
-                }
+                Shape::Line => self.line(&rings::line(coordinates(&parts[0]), shapes.edges), sink)?,
                 _ => self.polygon(shapes, parts, sink)?,
             }
         }
         Ok(())
     }
 
+    fn line(&self, positions: &[Position], sink: PathSink) -> Result<()> {
+        self.follower.follow(positions).lines.into_iter().try_for_each(|line| sink(line.pixels, false))
+    }
+
     fn polygon(&self, shapes: &Features, parts: &[Part], sink: PathSink) -> Result<()> {
         let coordinates = parts.iter().map(|part| &shapes.coordinates[part.range.clone()]);
-        let boundary = mesh::boundary(rings::polygon(coordinates, shapes.edges, shapes.winding));
+        let mut boundary = mesh::boundary(rings::polygon(coordinates, shapes.edges, shapes.winding));
+        boundary.retain(|ring| !self.follower.hides_all_within(ring));
         let (mut filled, mut is_cut) = (Vec::new(), false);
-        for mut ring in boundary.into_iter().filter(|ring| !self.follower.hides_all_within(ring)) {
+        for ring in &mut boundary {
             ring.push(ring[0]);
-            let (is_anticlockwise, outlines) = (rings::area(&ring) > 0, outlines(&ring));
+            let (is_anticlockwise, outlines) = (rings::area(ring) > 0, outlines(ring));
             let touches_pole = ring.iter().any(|position| position[1].abs() == QUARTER_TURN);
             let is_all_outlined = matches!(&outlines[..], [only] if only.len() == ring.len());
-            let outlines: Vec<_> =
-                if is_all_outlined { Vec::new() } else { outlines.iter().map(|line| line.to_vec()).collect() };
-            keep_off_the_dateline(&mut ring);
-            let followed = self.follower.follow(&ring);
-            // A ring that comes out inside out holds a place that the map stretches all round its edge.
-            let area = followed.lines.first().map_or(0.0, |line| wound_area(line));
-            is_cut |= followed.is_broken || touches_pole || (area.abs() > 1.0 && (area < 0.0) != is_anticlockwise);
-            if is_all_outlined {
-                followed.lines.iter().try_for_each(|line| sink(line.clone(), false))?;
-            }
-            let mut lines = outlines.into_iter().flat_map(|mut line| {
+            for mut line in outlines.into_iter().filter(|_| !is_all_outlined).map(<[_]>::to_vec) {
                 keep_off_the_dateline(&mut line);
-                self.follower.follow(&line).lines
-            });
-            lines.try_for_each(|line| sink(line, false))?;
-            filled.extend(followed.lines);
+                self.line(&line, sink)?;
+            }
+            keep_off_the_dateline(ring);
+            let Followed { mut lines, is_broken } = self.follower.follow(ring);
+            // A ring that comes out inside out holds a place that the map stretches all round its edge.
+            let area = lines.first().map_or(0.0, |line| wound_area(&line.pixels));
+            is_cut |= is_broken || touches_pole || (area.abs() > 1.0 && (area < 0.0) != is_anticlockwise);
+            lines.iter().filter(|_| is_all_outlined).try_for_each(|line| sink(line.pixels.clone(), false))?;
+            join_last_to_first(&mut lines);
+            filled.append(&mut lines);
         }
         match (self.takes, is_cut) {
-            (Takes::Areas, true) => self.traced(shapes, parts)?.into_iter().try_for_each(|ring| sink(ring, true)),
-            (Takes::Areas, false) => filled.into_iter().try_for_each(|ring| sink(ring, true)),
+            (Takes::Areas, true) => {
+                let rim = self.rim.get_or_init(|| Rim::new(self.view, self.follower));
+                rim.closed(&boundary, filled).into_iter().try_for_each(|ring| sink(ring, true))
+            }
+            (Takes::Areas, false) => filled.into_iter().try_for_each(|ring| sink(ring.pixels, true)),
             _ => Ok(()),
         }
     }
-
-    /// The rings of a polygon that the edge of the map cuts, closed along that by the renderer.
-    fn traced(&self, shapes: &Features, parts: &[Part]) -> Result<Vec<Vec<DVec2>>> {
-        let start = parts[0].range.start;
-        let alone = |part: &Part| Part { range: part.range.start - start..part.range.end - start, feature: 0, ..*part };
-        let polygon = Features {
-            coordinates: shapes.coordinates[start..parts[parts.len() - 1].range.end].to_vec(),
-            parts: parts.iter().map(alone).collect(),
-            winding: shapes.winding,
-            ..Features::default()
-        };
-        let brush = Brush { fill: Color::hex(u32::MAX), ..Brush::default() };
-        let coats = vec![Coat::Edges(Arc::new(Mesh::new(&polygon, shapes.edges)), brush)];
-        let (size, growth) = (self.view.size(), self.view.size().max_element().div_ceil(LONGEST_SIDE));
-        let reduced = (growth > 1).then(|| View::new(self.view.frame().clone(), (size / growth).max(UVec2::ONE)));
-        let view = reduced.as_ref().unwrap_or(self.view);
-        let marks = lock(self.renderer).sheet(&Drawing { background: Color::NONE, coats }, view)?.layers.concat();
-        let paths = marks.iter().filter_map(|mark| if let Mark::Shape(path, ..) = mark { Some(path) } else { None });
-        let mut rings: Vec<_> =
-            paths.flat_map(|path| rings_of(path, size.as_dvec2() / view.size().as_dvec2())).collect();
-        if rings.iter().map(|ring| wound_area(ring)).sum::<f64>() > 0.0 {
-            rings.iter_mut().for_each(|ring| ring.reverse());
-        }
-        Ok(rings)
-    }
 }
 
-fn rings_of(path: &Path, growth: DVec2) -> Vec<Vec<DVec2>> {
-    let mut rings = Vec::<Vec<_>>::new();
-    for segment in path.segments() {
-        if let PathSegment::MoveTo(_) = segment {
-            rings.push(Vec::new());
-        }
-        if let (PathSegment::MoveTo(point) | PathSegment::LineTo(point), Some(ring)) = (segment, rings.last_mut()) {
-            ring.push(DVec2::new(point.x.into(), point.y.into()) * growth);
-        }
+/// Where a broken ring begins on the map, its first and last lines are one.
+fn join_last_to_first(lines: &mut Vec<Line>) {
+    if let [first, .., last] = &mut lines[..]
+        && last.ends[1] == first.ends[0]
+    {
+        last.pixels.append(&mut first.pixels);
+        last.ends[1] = first.ends[1];
+        lines.swap_remove(0);
     }
-    rings
 }
 
 /// The stretches of a ring that do not merely close it along the dateline or a pole.

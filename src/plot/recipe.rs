@@ -6,7 +6,8 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::shelf::{Owner, Shelf};
-use super::tasks::{Plotter, Subject};
+use super::subject::Subject;
+use super::tasks::Plotter;
 use super::{Feed, Look, Scope, find};
 use crate::job::{self, Identity, Stop, Workshop};
 use crate::projection::Frame;
@@ -92,6 +93,6 @@ impl job::Recipe for Recipe {
         let feed = Feed::open(inputs, &reading, kind.takes, Some(self.chunk_bytes))?;
         let subject = Subject { feed: &feed, kind, view: &view, scope: &self.scope, span: self.span };
         let renderer = Mutex::new(Renderer::new(&workshop.gpu()?));
-        workshop.serve(&Plotter::new(&subject, &renderer, &Shelf::Folder(self.folder, None), 0)?)
+        workshop.serve(&Plotter::new(&subject, &renderer, &Shelf::Folder(self.folder, None), false)?)
     }
 }

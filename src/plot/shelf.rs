@@ -1,20 +1,16 @@
 //! Where spills and finished pixels wait. It is cleared when it is dropped.
 
-use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tempfile::SpooledTempFile;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::feed::lock;
+use super::spool::Spool;
 use crate::error::InFile;
 use crate::job::Stop;
 use crate::{Error, Result, storage};
 
-const MOST_IN_MEMORY: usize = 128 << 20;
 const FILE_BYTES: usize = 32 << 20;
 const EXTENSION: &str = "spill";
 /// The folder for them, within the owner's.
@@ -22,8 +18,7 @@ pub(super) const LEDGERS: &str = "ledgers";
 const COMPRESSION: i32 = -1;
 
 pub(super) enum Shelf {
-    /// In memory until it is large, and then in a nameless file.
-    Private(Mutex<SpooledTempFile>),
+    Private(Spool),
     /// Files that other processes and later runs can read. They may be in a bucket.
     Folder(PathBuf, Option<Owner>),
 }
@@ -45,6 +40,21 @@ impl Stored {
     }
 }
 
+/// Bytes that are stored at once. serde would take a list of them one by one.
+pub(super) struct Encoded(pub Vec<u8>);
+
+impl Serialize for Encoded {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(&self.0)
+    }
+}
+
+impl<'de> Deserialize<'de> for Encoded {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&[u8]>::deserialize(deserializer).map(|bytes| Self(bytes.to_vec()))
+    }
+}
+
 pub(super) fn encode(value: &impl Serialize) -> Result<Vec<u8>> {
     postcard::to_allocvec(value).map_err(|cause| Error::System(format!("a plot's canvas cannot be stored: {cause}")))
 }
@@ -58,10 +68,6 @@ fn file_in(folder: &Path, hash: u64) -> PathBuf {
 }
 
 impl Shelf {
-    pub fn private() -> Self {
-        Self::Private(Mutex::new(tempfile::spooled_tempfile(MOST_IN_MEMORY)))
-    }
-
     pub fn folder(&self) -> Option<&Path> {
         if let Self::Folder(folder, _) = self { Some(folder) } else { None }
     }
@@ -74,10 +80,9 @@ impl Shelf {
 
     pub fn get<T: DeserializeOwned>(&self, stored @ &Stored(hash, start, end): &Stored) -> Result<T> {
         let packed = match self {
-            Self::Private(file) => {
-                let (mut file, mut bytes) = (lock(file), vec![0; stored.bytes() as usize]);
-                file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut bytes)).in_file(self.place())?;
-                bytes
+            Self::Private(spool) => {
+                let mut bytes = vec![0; stored.bytes() as usize];
+                spool.read(start, &mut [&mut bytes]).map(|()| bytes)?
             }
             Self::Folder(folder, _) => storage::of(folder)?.read(&file_in(folder, hash), start..end)?,
         };
@@ -92,12 +97,7 @@ impl Shelf {
     /// Returns the file and the offset.
     fn write(&self, bytes: &[u8]) -> Result<(u64, u64)> {
         match self {
-            Self::Private(file) => {
-                let mut file = lock(file);
-                let start = file.seek(SeekFrom::End(0)).and_then(|start| file.write_all(bytes).map(|()| start));
-                let remedy = |cause| format!("{cause}; set TMPDIR to a folder with more room");
-                Ok((0, start.map_err(remedy).in_file(self.place())?))
-            }
+            Self::Private(spool) => Ok((0, spool.append(&[bytes])?)),
             Self::Folder(folder, _) => {
                 let hash = xxh3_64(bytes);
                 storage::of(folder)?.write(&[(file_in(folder, hash), bytes)]).map(|()| (hash, 0))

@@ -1,31 +1,27 @@
 //! A plot as tasks. What is gathered is planned from what was partitioned, so the two are jobs in a row.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
-use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
-use super::blocks::{Layout, Scope};
-use super::feed::Damage;
+use super::blocks::Layout;
+use super::gather;
 use super::partition::{Page, Partitioner};
 use super::plates::Engraver;
 use super::project::Projector;
 use super::recipe::Recipe;
 use super::shelf::{LEDGERS, Shelf, Stored};
-use super::{Feed, Kind, Plotted, WIDEST_REACH, gather};
+use super::subject::Subject;
 use crate::error::InFile;
 use crate::job::{Job, Ledger, Output, Plan, Planned, Progress, Runner, Stage, Stop};
-use crate::scene::Partition;
-use crate::sphere::direction_of;
-use crate::{Error, Renderer, Result, View};
+use crate::scene::{Damage, Partition};
+use crate::{Error, Renderer, Result};
 
 const PARTITION: usize = 0;
 const GATHER: usize = 1;
 /// Each task pays to hand on its canvases, and what a run that is killed loses is the tasks in hand.
 const MOST_CHUNKS_IN_A_TASK: usize = 32;
-/// Pixels must be counted in 31 bits, margins and all.
-const WIDEST_LEVEL: u32 = 1 << 30;
 
 /// How plots are run. None of it changes them.
 #[derive(Clone, Debug, Default)]
@@ -37,17 +33,6 @@ pub struct Plotting {
     pub folder: Option<PathBuf>,
     /// Reads files in chunks of about this size, in place of 16 MiB.
     pub chunk_bytes: Option<u64>,
-}
-
-/// All that a plot's pixels depend on.
-pub(super) struct Subject<'a> {
-    pub feed: &'a Feed,
-    pub kind: Kind,
-    /// Of level 0.
-    pub view: &'a View,
-    pub scope: &'a Scope,
-    /// The first time that is plotted, and one after the last.
-    pub span: Option<[f64; 2]>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -71,38 +56,19 @@ pub(super) struct Plotter<'a> {
     strategy: Option<Partition>,
     projector: Projector<'a>,
     shelf: &'a Shelf,
-    /// The bytes of records that the feed may keep for the next view.
-    room: usize,
+    /// Whether the feed keeps its records for the next view.
+    keeps: bool,
     /// A worker has none.
     stop: Option<&'a Stop>,
     tasks: Vec<Task>,
 }
 
 impl<'a> Plotter<'a> {
-    pub fn new(subject: &'a Subject, renderer: &'a Mutex<Renderer>, shelf: &'a Shelf, room: usize) -> Result<Self> {
-        let Subject { feed, kind, view, scope, .. } = subject;
-        let refusal = match (feed.reading.partition, kind.smooths()) {
-            (Some(Partition::Input), true) => {
-                "this plot joins records that lie together, so it cannot be partitioned by input".into()
-            }
-            _ if !(0.0..=WIDEST_REACH).contains(&kind.reach) => {
-                format!(
-                    "a plot may reach {WIDEST_REACH} pixels from a record, not {}; lower --radius or --scale",
-                    kind.reach
-                )
-            }
-            _ if view.size().max_element() > WIDEST_LEVEL => {
-                format!("a plot may be {WIDEST_LEVEL} pixels wide; lower --zoom")
-            }
-            (asked, smooths) => {
-                let (scope, reach) = ((*scope).clone(), kind.reach.ceil() as i32);
-                let layout = Layout { size: view.size(), scope, wraps: reach > 0 && wraps(view), reach };
-                let projector = Projector::new(view, layout.margin(), feed.takes(), renderer);
-                let strategy = if smooths { Some(Partition::Space) } else { asked };
-                return Ok(Self { subject, layout, strategy, projector, shelf, room, stop: None, tasks: Vec::new() });
-            }
-        };
-        Err(Error::Usage(refusal))
+    pub fn new(subject: &'a Subject, renderer: &Mutex<Renderer>, shelf: &'a Shelf, keeps: bool) -> Result<Self> {
+        let (Subject { feed, kind, view, .. }, layout) = (subject, subject.layout()?);
+        let projector = Projector::new(view, layout.margin(), feed.takes(), renderer);
+        let strategy = if kind.smooths() { Some(Partition::Space) } else { feed.reading.partition };
+        Ok(Self { subject, layout, strategy, projector, shelf, keeps, stop: None, tasks: Vec::new() })
     }
 
     /// Runs both jobs, and returns where their indices are. With a recipe, they resume and may go to a cluster.
@@ -167,14 +133,12 @@ impl<'a> Plotter<'a> {
     }
 
     fn partition(&self, chunks: std::ops::Range<usize>) -> Result<Receipt> {
-        let Subject { feed, kind, span, .. } = self.subject;
+        let Subject { feed, kind, .. } = self.subject;
         let mut partitioner = Partitioner::new(&*kind.plot.0, &self.layout, self.strategy, self.shelf);
         for chunk in chunks.clone() {
-            feed.read(chunk, self.room, &mut |places| {
+            self.subject.read(chunk, self.keeps, &mut |places| {
                 self.stop.map_or(Ok(()), Stop::check)?;
-                let timely =
-                    span.map(|[start, end]| places.retained(|index| (start..end).contains(&places.times[index])));
-                partitioner.add(timely.as_ref().unwrap_or(places), &self.projector)
+                partitioner.add(places, &self.projector)
             })?;
         }
         let damage = chunks.filter_map(|chunk| Some((chunk, feed.damage_in(chunk)?))).collect();
@@ -187,17 +151,6 @@ impl<'a> Plotter<'a> {
         gather::gather(&*kind.plot.0, &self.layout, range, &mut engraver, self.stop.unwrap_or(&Stop::default()))?;
         engraver.finish().map(Receipt::Gathered)
     }
-}
-
-fn wraps(view: &View) -> bool {
-    let (size, mapping) = (view.size().as_dvec2(), view.mapping());
-    [0.25, 0.5, 0.75].into_iter().all(|down| {
-        let sides =
-            [1e-9, 1.0 - 1e-9].map(|across| mapping.unproject(size * DVec2::new(across, down)).map(direction_of));
-        sides[0]
-            .zip(sides[1])
-            .is_some_and(|(west, east)| west.distance(east) < 1e-6 && mapping.flattening.pixels_per_radian < size.x)
-    })
 }
 
 impl Job for Plotter<'_> {
@@ -234,22 +187,5 @@ impl Job for Plotter<'_> {
             Task::Partition(chunks) => format!("plot chunks {} to {}", chunks.start + 1, chunks.end),
             Task::Gather(range) => format!("merge from {:?}", range.first),
         }
-    }
-}
-
-impl Subject<'_> {
-    pub fn plot(
-        &self,
-        renderer: &Mutex<Renderer>,
-        (runner, room): (&Runner, usize),
-        recipe: Option<&Recipe>,
-        watch: &mut dyn FnMut(&[Progress]),
-    ) -> Result<Plotted> {
-        let shelf = Arc::new(match recipe {
-            Some(recipe) => recipe.shelf(&runner.stop)?,
-            None => Shelf::private(),
-        });
-        let indices = Plotter::new(self, renderer, &shelf, room)?.run(runner, recipe, watch)?;
-        Plotted::open(shelf, indices, self.scope.levels)
     }
 }

@@ -74,6 +74,16 @@ impl Domain {
         [DVec2::new(lobe.sides.x, south), DVec2::new(lobe.sides.y, north)]
     }
 
+    /// The start and end of three sides of each lobe, in their order anticlockwise round the map.
+    pub fn rim(&self) -> impl Iterator<Item = ([DVec2; 2], &Lobe)> {
+        self.lobes.iter().flat_map(|lobe| {
+            let [low, high] = self.corners(lobe);
+            let [near, far] = if lobe.is_north { [high, low] } else { [low, high] };
+            let corners = [near.with_y(far.y), near, far.with_y(near.y), far];
+            [0, 1, 2].map(|side| ([corners[side], corners[side + 1]], lobe))
+        })
+    }
+
     /// The lobe that a chart position is in, unless it is hidden.
     pub fn lobe_of(&self, chart: DVec2) -> Option<&Lobe> {
         const ROUNDING: f64 = 1e-12;

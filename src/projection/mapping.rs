@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use glam::{DMat2, DMat3, DQuat, DVec2, DVec3};
 
 use super::datum::Shift;
-use super::domain::{Domain, Hemisphere};
+use super::domain::{Domain, Hemisphere, Lobe};
 use super::flattening::{End, Flattening, Shape};
 use super::inverse::Guesses;
 use super::{Frame, Projection};
@@ -97,10 +97,19 @@ impl Mapping {
     }
 
     pub(crate) fn project_direction(&self, direction: DVec3) -> Option<DVec2> {
+        self.chart(direction).map(|(chart, lobe)| self.flatten(chart, lobe))
+    }
+
+    /// Where a place is in the chart, unless it is hidden.
+    pub(crate) fn chart(&self, direction: DVec3) -> Option<(DVec2, &Lobe)> {
         let direction = self.shift.as_ref().map_or(Some(direction), |shift| shift.before_rotation(direction))?;
         let chart = angles(self.chart_from_earth * direction);
-        let position = self.flattening.pixel(chart, self.flattening.domain.lobe_of(chart)?);
-        Some(self.shift.as_ref().map_or(position, |shift| shift.reduced(position)))
+        Some((chart, self.flattening.domain.lobe_of(chart)?))
+    }
+
+    pub(crate) fn flatten(&self, chart: DVec2, lobe: &Lobe) -> DVec2 {
+        let position = self.flattening.pixel(chart, lobe);
+        self.shift.as_ref().map_or(position, |shift| shift.reduced(position))
     }
 
     /// How a place moves on the plane for a radian's step on the ground, in each of two directions at right angles.

@@ -76,7 +76,7 @@ impl Composer {
         &self.pictures[slot]
     }
 
-    /// `is_opaque` says that every picture is, all over the map.
+    /// `is_opaque` says that the first picture is, all over the map, and that any others are mostly empty.
     pub fn compose(
         &mut self,
         planes: &Planes,
@@ -88,7 +88,7 @@ impl Composer {
         let (gpu, size) = (&self.gpu, planes.layout.size);
         let pictures = paints.iter().filter(|(paint, _)| matches!(paint, Paint::Picture(..))).count();
         // Most of such a map is the picture as it stands, and a copy is far quicker than a shader.
-        let starts_from_picture = is_opaque && pictures == 1 && paints[0].0 != Paint::Canvas;
+        let starts_from_picture = is_opaque && pictures > 0 && paints[0].0 != Paint::Canvas;
         let uniform = gpu.uniform(&ComposeUniform {
             block: planes.layout,
             encoding: encoding as u32,

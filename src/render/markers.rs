@@ -4,13 +4,16 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::Vec4;
+use glam::{UVec2, Vec4};
+use wgpu::{Buffer, BufferUsages};
 
+use super::cover::{Planes, Target};
 use super::drawing::{Symbol, visible_width};
 use super::stage::{Block, Stage};
+use super::trace::SEGMENT_BYTES;
 use super::uploads::Uploads;
 use super::{Coat, Symbols, WIDEST_STROKE, shaders};
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, Scratch};
 use crate::mesh::Mesh;
 
 /// Points in one buffer: 64 MiB of symbols.
@@ -23,23 +26,41 @@ pub(super) struct MarkerUniform {
     pub stroke: Vec4,
     pub radius: f32,
     pub stroke_width: f32,
-    pub padding: [f32; 2],
+    pub words: u32,
+    pub padding: u32,
 }
 
 pub(super) struct Markers {
     gpu: Gpu,
     pipelines: HashMap<(Arc<str>, bool, wgpu::TextureFormat), wgpu::RenderPipeline>,
-    points: Uploads<Mesh, Vec<wgpu::Buffer>>,
-    symbols: Uploads<Symbols, Vec<wgpu::Buffer>>,
+    masking: HashMap<Arc<str>, wgpu::ComputePipeline>,
+    segments: Scratch,
+    points: Uploads<Mesh, Vec<Buffer>>,
+    symbols: Uploads<Symbols, Vec<Buffer>>,
 }
 
 impl Markers {
     pub fn new(gpu: &Gpu) -> Self {
-        Self { gpu: gpu.clone(), pipelines: HashMap::new(), points: Uploads::default(), symbols: Uploads::default() }
+        let (pipelines, masking, points, symbols) = Default::default();
+        Self {
+            gpu: gpu.clone(),
+            pipelines,
+            masking,
+            segments: Scratch::new(gpu, BufferUsages::STORAGE),
+            points,
+            symbols,
+        }
     }
 
-    /// Draws a coat of markers or symbols.
-    pub fn draw(&mut self, stage: &Stage, block: &Block, coat: &Coat, picture: &wgpu::TextureView) {
+    /// Draws a coat of markers or symbols, and fills any `mask` plane wherever they may show.
+    pub fn draw(
+        &mut self,
+        stage: &Stage,
+        block: &Block,
+        coat: &Coat,
+        picture: &wgpu::TextureView,
+        mask: Option<(&Planes, u32)>,
+    ) {
         let gpu = &self.gpu;
         let (sheets, brush, radius) = match coat {
             Coat::Markers(mesh, brush, radius) => (self.points.get(mesh, || sheets(gpu, &mesh.points)), brush, radius),
@@ -67,7 +88,8 @@ impl Markers {
             stroke: brush.stroke.premultiplied(),
             radius: radius.min(WIDEST_STROKE),
             stroke_width: visible_width(brush),
-            padding: [0.0; 2],
+            words: array_stride as u32 / 4,
+            padding: 0,
         });
         let bindings = gpu.bind(
             &pipeline.get_bind_group_layout(0),
@@ -82,9 +104,18 @@ impl Markers {
                 pass.draw(0..4, 0..(sheet.size() / array_stride) as u32);
             }
         });
+        for (sheet, (planes, plane)) in sheets.iter().zip(mask) {
+            let compile = |projecting: &Arc<str>| gpu.compute_pipeline(&shaders::marker_mask(projecting));
+            let pipeline = self.masking.entry(stage.projecting.clone()).or_insert_with_key(compile);
+            let count = (sheet.size() / array_stride) as u32;
+            let segments = self.segments.reserve(gpu, 2 * u64::from(count) * SEGMENT_BYTES[0]);
+            let resources = [&block.view_uniform, &uniform, sheet, segments].map(Buffer::as_entire_binding);
+            gpu.submit(|encoder| gpu.dispatch(encoder, pipeline, &resources, UVec2::new(count.div_ceil(64), 1)));
+            planes.cover(Target { fill_plane: Some(plane), ..Target::default() }, segments, 2 * count);
+        }
     }
 }
 
-fn sheets<T: Pod>(gpu: &Gpu, points: &[T]) -> Vec<wgpu::Buffer> {
-    points.chunks(SHEET_POINTS).map(|sheet| gpu.upload(sheet, wgpu::BufferUsages::VERTEX)).collect()
+fn sheets<T: Pod>(gpu: &Gpu, points: &[T]) -> Vec<Buffer> {
+    points.chunks(SHEET_POINTS).map(|sheet| gpu.upload(sheet, BufferUsages::VERTEX | BufferUsages::STORAGE)).collect()
 }

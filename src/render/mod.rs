@@ -30,7 +30,7 @@ use image::RgbaImage;
 
 pub use crate::graphic::{Brush, Color, LONGEST_SIDE, WIDEST_STROKE};
 pub use drawing::{Annotation, Brushes, Coat, Drawing, Painting, Reach, Strokes, Symbols};
-pub(crate) use locate::Locator;
+pub(crate) use locate::{Locator, Points};
 pub use streamed::Streamed;
 pub(crate) use streamed::outlines;
 
@@ -54,7 +54,7 @@ pub struct Renderer {
     planes: cover::Planes,
     rasters: raster::Rasters,
     markers: markers::Markers,
-    locating: locate::Pipelines,
+    locating: locate::Locating,
     composer: compose::Composer,
     stamper: stamp::Stamper,
     presenter: present::Presenter,
@@ -73,7 +73,7 @@ impl Renderer {
             planes: cover::Planes::new(gpu),
             rasters: raster::Rasters::new(gpu),
             markers: markers::Markers::new(gpu),
-            locating: locate::Pipelines::default(),
+            locating: locate::Locating::default(),
             composer: compose::Composer::new(gpu),
             stamper: stamp::Stamper::default(),
             presenter: present::Presenter::default(),
@@ -252,7 +252,7 @@ impl Renderer {
         Ok(())
     }
 
-    /// Draws a pass's planes and pictures, and says whether those are opaque all over the map.
+    /// Draws a pass's planes and pictures, and says whether the first of those is opaque and any others are sparse.
     fn prepare(
         &mut self,
         stage: &Stage,
@@ -279,7 +279,7 @@ impl Renderer {
         for (slot, (coat, pages)) in pass.pictures.iter().zip(pages).enumerate() {
             let picture = self.composer.picture(slot, block.size, encoding.format());
             if let Coat::Rasters(_, opacity) = coat {
-                is_opaque &= self.rasters.draw(stage, block, pages, picture)? && *opacity >= 1.0;
+                is_opaque &= self.rasters.draw(stage, block, pages, picture)? && *opacity >= 1.0 && slot == 0;
             } else if let Coat::Painting(painting, _) = coat {
                 let mut pixels = painting.pixels(&self.gpu, &stage.view, [block.origin, block.origin + block.size])?;
                 let order = if encoding == Encoding::BlueFirst { [2, 1, 0] } else { [0, 1, 2] };
@@ -290,8 +290,9 @@ impl Renderer {
                 self.gpu.write_level(picture.texture(), 0, block.size, &pixels);
                 is_opaque = false;
             } else {
-                self.markers.draw(stage, block, coat, picture);
-                is_opaque = false;
+                let mask = pass.mask(slot).map(|plane| (&self.planes, plane));
+                self.markers.draw(stage, block, coat, picture, mask);
+                is_opaque &= slot > 0 && mask.is_some();
             }
         }
         Ok(is_opaque)

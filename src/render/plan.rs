@@ -13,6 +13,8 @@ const MOST_PLANES: u32 = 12;
 /// Of a styled fill.
 pub(super) const CHANNELS: u32 = 4;
 const MOST_PICTURES: usize = 4;
+/// More markers than this leave too few pixels empty to be worth finding those.
+const MOST_MASKED_MARKERS: usize = 8192;
 
 /// What is traced.
 #[derive(Clone, Copy)]
@@ -48,7 +50,8 @@ pub(super) fn passes(drawing: &Drawing) -> Vec<Pass<'_>> {
             Coat::Sphere(brush) => pass.add_sphere(brush),
             Coat::Edges(mesh, brush) => pass.add_mesh(mesh, brush),
             Coat::Styled(mesh, brushes, strokes) => pass.add_styled(mesh, brushes, *strokes, coat.widest()),
-            Coat::Markers(..) | Coat::Symbols(..) => pass.add_picture(coat, None, 1.0),
+            Coat::Markers(mesh, ..) => pass.add_markers(coat, mesh.points.len()),
+            Coat::Symbols(symbols, ..) => pass.add_markers(coat, symbols.0.len()),
             Coat::Rasters(_, opacity) => {
                 let mask = pass.sphere_plane();
                 pass.add_picture(coat, Some(mask), *opacity);
@@ -122,6 +125,19 @@ impl<'a> Pass<'a> {
             let target = Target { fill_plane, stroke_plane, stroke_width, styled: Some(strokes) };
             self.shapes.push((Shape::Styled(mesh, brushes), target));
         }
+    }
+
+    fn add_markers(&mut self, coat: &'a Coat, count: usize) {
+        let mask = (count <= MOST_MASKED_MARKERS).then(|| self.new_plane());
+        self.add_picture(coat, mask, 1.0);
+    }
+
+    /// The fill plane outside which a picture does not show.
+    pub fn mask(&self, slot: usize) -> Option<u32> {
+        self.paints.iter().find_map(|(paint, _)| match *paint {
+            Paint::Picture(own, mask) if own as usize == slot => mask,
+            _ => None,
+        })
     }
 
     fn add_picture(&mut self, coat: &'a Coat, mask: Option<u32>, opacity: f32) {

@@ -61,8 +61,20 @@ pub(super) fn markers(projecting: &str, are_symbols: bool) -> String {
     [projecting, wgsl!("layers/markers"), entry].concat()
 }
 
-pub(super) fn locate(projecting: &str) -> String {
-    [projecting, wgsl!("layers/locate")].concat()
+pub(super) fn marker_mask(projecting: &str) -> String {
+    [projecting, segments(false), wgsl!("layers/markers", "layers/markers/mask")].concat()
+}
+
+/// What is asked of some points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Finding {
+    Pixels,
+    Counts,
+}
+
+pub(super) fn locate(projecting: &str, is_upright: bool, finding: Finding) -> String {
+    let entry = if finding == Finding::Pixels { wgsl!("layers/locate/list") } else { wgsl!("layers/locate/count") };
+    format!("{projecting}const IS_UPRIGHT = {is_upright};\n{}{entry}", wgsl!("layers/locate"))
 }
 
 /// How a page of a raster finds its texels.
@@ -102,7 +114,7 @@ pub(super) enum Paint {
 
 pub(super) fn compose(paints: &[Paint]) -> String {
     let [mut bindings, mut start, mut read, mut paint]: [String; 4] = Default::default();
-    // When any picture shows, and when the last one does with nothing over it.
+    // When any picture shows, and when the first one does with nothing over it.
     let (mut any_picture, mut only_picture) = (String::from("false"), String::from("false"));
     for (index, &step) in paints.iter().enumerate() {
         let (plane, texel) = match step {
@@ -136,13 +148,19 @@ pub(super) fn compose(paints: &[Paint]) -> String {
             Paint::StyledStroke(plane) => format!("styled_stroke({plane}u)"),
             _ => format!("compose.colours[{index}] * {coverage}"),
         };
+        let is_picture = texel.is_some();
         if let Some(texel) = texel {
             paint += &format!("if with_pictures {{ colour = over(colour, {texel} * {colour}); }}\n");
-            any_picture += &format!(" || {coverage} > 0.0");
-            only_picture = format!("{coverage} == 1.0");
         } else {
             paint += &format!("colour = over(colour, {colour});\n");
+        }
+        if is_picture && any_picture == "false" {
+            only_picture = format!("{coverage} == 1.0");
+        } else {
             only_picture += &format!(" && {coverage} == 0.0");
+        }
+        if is_picture {
+            any_picture += &format!(" || {coverage} > 0.0");
         }
     }
     format!(

@@ -11,7 +11,7 @@ use super::looks::Look;
 use super::markers::MarkerUniform;
 use super::present::PresentUniform;
 use super::raster::PageUniform;
-use super::shaders::{self, Lookup, Paint, Traced};
+use super::shaders::{self, Finding, Lookup, Paint, Traced};
 use super::sheet::Segment;
 use super::stage::{EndUniform, ViewUniform};
 use super::stamp::StampUniform;
@@ -40,7 +40,9 @@ fn shaders_of(view: &View) -> Vec<String> {
         traces.into_iter().chain([shaders::markers(&projecting, is_styled)])
     });
     let rasters = [Lookup::WholeWorld, Lookup::Affine, Lookup::Grid].map(|lookup| shaders::raster(&projecting, lookup));
-    variants.into_iter().flatten().chain(rasters).chain([shaders::locate(&projecting)]).collect()
+    let locating = [(false, Finding::Pixels), (true, Finding::Counts)];
+    let points = locating.map(|(is_upright, finding)| shaders::locate(&projecting, is_upright, finding));
+    variants.into_iter().flatten().chain(rasters).chain(points).chain([shaders::marker_mask(&projecting)]).collect()
 }
 
 /// Every variant of every shader, put together as the renderer does it.
@@ -95,8 +97,9 @@ fn rust_structs_match_their_shaders() {
     assert_layout!(shaders::cover(true), "Cover", CoverUniform: block, fill_plane, stroke_plane, stroke_width, segments, dash);
     assert_layout!(shaders::compose(&[]), "Compose", ComposeUniform: block, encoding, starts_from_picture,
         background, colours);
-    assert_layout!(shaders::markers(&projecting, true), "Marker", MarkerUniform: fill, stroke, radius, stroke_width);
-    assert_layout!(shaders::locate(&projecting), "Locate", LocateUniform: bounds, sure_latitudes, doubt, count);
+    assert_layout!(shaders::markers(&projecting, true), "Marker", MarkerUniform: fill, stroke, radius, stroke_width, words);
+    assert_layout!(shaders::locate(&projecting, true, Finding::Counts), "Locate", LocateUniform: bounds,
+        sure_latitudes, doubt, count, meridian);
     assert_layout!(shaders::present(false), "Present", PresentUniform: origin, canvas_stride);
     assert_layout!(shaders::raster(&projecting, Lookup::Grid), "Page", PageUniform: local_from_chart, origin_sin_cos,
         offset, per_lon, per_lat, low, high, texels_per_radian);

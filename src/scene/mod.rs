@@ -6,6 +6,7 @@ pub(crate) mod limits;
 mod opening;
 mod options;
 mod portable;
+mod reader;
 mod values;
 
 use std::path::Path;
@@ -18,6 +19,7 @@ pub use input::{Builtin, Input};
 pub(crate) use opening::{PACK_EXTENSION, is_pack};
 pub use options::{Animation, Base, Ease, Fit, Framing, Keyframe, Partition, Reading, ScaleBar, Setting, Style, Theme};
 pub use portable::Portable;
+pub(crate) use reader::{Damage, Reader};
 pub use values::{Graticule, PrintSize, Size};
 
 use self::options::Group;

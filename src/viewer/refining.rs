@@ -1,5 +1,7 @@
 //! Plots all the records once the view is at rest. Until then the window shows a sample of them.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 use super::task::Task;
 use crate::job::{Runner, Stop};
 use crate::map::Moment;
@@ -12,6 +14,8 @@ pub struct Refining {
     subject: Option<(View, usize, Option<f64>, u64)>,
     task: Option<Task<Map>>,
     stop: Stop,
+    /// A device of its own keeps the window from waiting on it. The points stay there from one view to the next.
+    gpu: Arc<Mutex<Option<Gpu>>>,
 }
 
 impl Refining {
@@ -34,10 +38,12 @@ impl Refining {
         std::mem::take(&mut self.stop).set();
         let plotting =
             Plotting { runner: Runner { stop: self.stop.clone(), ..Runner::default() }, ..Plotting::default() };
-        let adapter = adapter.clone();
-        // A device of its own keeps the window from waiting on it.
+        let (adapter, kept) = (adapter.clone(), self.gpu.clone());
         let plot = move |map: Map| {
-            map.plotted_at(&Gpu::new(&adapter)?, (&view, &Scope::default(), &moment), &plotting, |_| {})
+            let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
+            let sound = kept.take().filter(|gpu| gpu.check().is_ok());
+            let gpu = kept.insert(sound.map_or_else(|| Gpu::new(&adapter), Ok)?);
+            map.plotted_at(gpu, (&view, &Scope::default(), &moment), &plotting, |_| {})
         };
         self.task = map.cloned().map(|map| Task::start("Plotting every record".into(), move || plot(map)));
         self.subject = subject;

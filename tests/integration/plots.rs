@@ -2,6 +2,7 @@
 
 mod commands;
 mod paths;
+mod resident;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;

@@ -1,8 +1,8 @@
 //! Shapes that break map software: each as people write it, beside the boxes that it means.
 
 use serde_json::{Value, json};
-use terrella::Center;
-use terrella::render::Coat;
+use terrella::render::{Brush, Coat, Symbols};
+use terrella::{Center, Color, Drawing, Map, Scene, View};
 
 use crate::oracle::{Boxes, Oracle, is_filled_once, is_stroked};
 use crate::support::*;
@@ -104,7 +104,7 @@ fn a_box_that_reads_both_ways_is_reported() {
 #[test]
 fn tangled_polygons_fill_even_odd() {
     let mut random = fastrand::Rng::with_seed(11);
-    let view = terrella::View::zoomed(&"eqc".parse().unwrap(), Center::new(180.0, 0.0), 1.0, [360, 180].into(), 0.0);
+    let view = View::zoomed(&"eqc".parse().unwrap(), Center::new(180.0, 0.0), 1.0, [360, 180].into(), 0.0);
     for _ in 0..20 {
         // Whole multiples of 15° make vertices coincide, edges overlap, and both lie on the octants' borders.
         let mut vertex = |_| [f64::from(random.i32(7..18)) * 15.0, f64::from(random.i32(-6..=6)) * 15.0];
@@ -124,5 +124,28 @@ fn tangled_polygons_fill_even_odd() {
             let expected = 1.28 * inside.count() as f64;
             assert!((f64::from(pixel[3]) - expected).abs() < 16.0, "{rings:?} at {x}, {y}: {pixel:?}, not {expected}");
         }
+    }
+}
+
+#[test]
+fn a_few_markers_look_as_they_do_among_many_hidden_ones() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let shown: Vec<_> = (0..60).map(|_| [random.f64() * 160.0 - 80.0, random.f64() * 160.0 - 80.0]).collect();
+    // Markers cross every edge of the image, and the strips that it is composed in.
+    let view = View::zoomed(&"globe".parse().unwrap(), Default::default(), 1.4, [250, 300].into(), 0.0);
+    let earth = Map::load(&Scene::of(["builtin:earth"]).unwrap()).unwrap().drawing();
+    let brush = Brush { fill: Color::hex(0xff000080), stroke: Color::hex(0x0000ffff), stroke_width: 1.5 };
+    let coats = |hidden: usize| {
+        let places = [shown.clone(), vec![[180.0, 0.0]; hidden]].concat();
+        let symbols = places.iter().zip(0..).map(|(place, nth)| (*place, brush.fill, (nth % 20) as f32));
+        let symbols = Coat::Symbols(Symbols::new(symbols).into(), brush, 1.5);
+        [Coat::Markers(mesh(&json!({ "type": "MultiPoint", "coordinates": places })), brush, 6.3), symbols]
+    };
+    for below in [Default::default(), earth] {
+        let [few, many] = [0, 9000].map(|hidden| {
+            let coats = below.coats.iter().cloned().chain(coats(hidden)).collect();
+            pixels(&Drawing { coats, ..below.clone() }, &view)
+        });
+        assert!(ink(&few) > 5000.0 && few == many);
     }
 }

@@ -10,16 +10,14 @@ use super::{Count, Inputs, Options};
 use crate::analysis::workspace::Parts;
 use crate::error::OnDisk;
 use crate::job::{self, Job, Output, Plan, Planned, Stage, Workshop};
-use crate::scene::Input;
-use crate::source::vector::{Chunk, Rejected};
+use crate::scene::Damage;
+use crate::source::vector::Chunk;
 use crate::{Error, Result};
 
 /// The runs that one task merges.
 const FAN_IN: usize = 32;
 /// A last run has the number of its zoom, or else 0. Others are numbered from here.
 const FIRST_RUN: u32 = 64;
-/// Damaged records that are named; the rest are counted.
-const MOST_NAMED: usize = 5;
 
 pub(super) struct Counting<'a> {
     pub count: &'a Count,
@@ -42,8 +40,7 @@ pub(super) enum Work {
 pub(super) struct Omitted {
     pub unplaced: u64,
     beyond_tiles: u64,
-    rejected: u64,
-    first_rejected: Vec<String>,
+    pub damage: Damage,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -71,7 +68,7 @@ impl Counting<'_> {
         let mut pieces = Vec::new();
         let Inputs { points, rasters } = &self.count.inputs;
         for (input, points) in points.iter().enumerate() {
-            pieces.extend(points.chunks(&self.count.options)?.into_iter().map(|chunk| Work::Points { input, chunk }));
+            pieces.extend(points.chunks()?.into_iter().map(|chunk| Work::Points { input, chunk }));
         }
         for (input, raster) in rasters.iter().enumerate() {
             pieces.extend((0..raster.stack.blocks()).map(|block| Work::Pixels { input, block }));
@@ -167,25 +164,15 @@ impl Job for Counting<'_> {
 }
 
 impl Omitted {
-    pub fn reject(&mut self, input: &Input, record: &Rejected) {
-        self.rejected += 1;
-        if self.first_rejected.len() < MOST_NAMED {
-            self.first_rejected.push(format!("{input}: set aside {record}"));
-        }
-    }
-
     /// What a user should know of several together.
     pub fn notes(all: &[Self]) -> Vec<String> {
-        let mut notes = Vec::from_iter(all.iter().flat_map(|own| &own.first_rejected).take(MOST_NAMED).cloned());
+        let mut notes = Damage::notes(all.iter().map(|own| &own.damage));
         let sum = |of: fn(&Self) -> u64| all.iter().map(of).sum::<u64>();
         let counts = [
-            (sum(|own| own.rejected), MOST_NAMED as u64, "damaged records set aside in all"),
-            (sum(|own| own.unplaced), 0, "records with no place, and so not counted"),
-            (sum(|own| own.beyond_tiles), 0, "beyond 85.05° of latitude, where there are no tiles, and so not counted"),
+            (sum(|own| own.unplaced), "records with no place, and so not counted"),
+            (sum(|own| own.beyond_tiles), "beyond 85.05° of latitude, where there are no tiles, and so not counted"),
         ];
-        notes.extend(
-            counts.iter().filter(|(count, least, _)| count > least).map(|(count, _, what)| format!("{what}: {count}")),
-        );
+        notes.extend(counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{what}: {count}")));
         notes
     }
 }

@@ -54,6 +54,8 @@ const CELLS: u32 = 16;
 pub struct Count {
     options: Options,
     inputs: Inputs,
+    /// The note on inputs that were named twice.
+    repeats: Option<String>,
 }
 
 /// One of the two is empty.
@@ -78,6 +80,10 @@ impl Count {
         options.dating.settle()?;
         options.nodata.take_if(|value| !value.is_finite());
         let inputs = options.inputs.iter().map(Input::from_argument).collect::<Result<Vec<_>>>()?;
+        let mut named: Vec<_> = std::mem::take(&mut options.inputs).into_iter().zip(inputs).collect();
+        let inputs: Vec<_>;
+        let repeats = Input::remove_repeats(&mut named, |(_, input)| input.clone());
+        (options.inputs, inputs) = named.into_iter().unzip();
         let kinds = inputs.iter().map(Input::is_raster).collect::<Result<Vec<_>>>()?;
         let are_rasters = *kinds.first().ok_or_else(|| Error::Usage("name the points or rasters to count".into()))?;
         if kinds.contains(&!are_rasters) {
@@ -89,10 +95,10 @@ impl Count {
         let (mut points, mut rasters) = (Vec::new(), Vec::new());
         match are_rasters {
             true => rasters = Pixels::open(&options)?,
-            false => points = inputs.into_iter().map(|input| Points::open(input, &options)).collect::<Result<_>>()?,
+            false => points = Points::open_all(inputs, &options)?,
         }
         options.inputs.iter_mut().chain(&mut options.by).for_each(|path| *path = absolute(path));
-        Ok(Self { options, inputs: Inputs { points, rasters } })
+        Ok(Self { options, inputs: Inputs { points, rasters }, repeats })
     }
 
     /// Counts in a temporary folder. `watch` is called many times a second.
@@ -155,6 +161,7 @@ impl Count {
         let job = Counting { count: self, groups: &groups, parts: &recipe.parts };
         let receipts = workspace.complete(Some(&recipe), &job, runner, watch)?;
         let mut notes = if let Groups::Regions(named) = &groups { named.areas.notes.clone() } else { Vec::new() };
+        notes.extend(self.repeats.clone());
         notes.extend(Omitted::notes(&Vec::from_iter(receipts.into_iter().map(|(omitted, _)| omitted))));
         let mut counts =
             Counts { options: recipe.options, groups, workspace, notes, stop: runner.stop.clone(), columns };

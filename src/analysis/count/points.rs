@@ -1,29 +1,16 @@
 //! Reads points, and keeps those that pass with their periods.
 
-use std::path::Path;
-use std::sync::Arc;
-
 use super::Options;
 use super::job::Omitted;
 use super::runs::UNDATED;
-use crate::query::{self, Answers, Period, Whole, dates};
-use crate::scene::Input;
-use crate::source::vector::{self, Batch, Chunk, Records, Stream};
-use crate::source::{Shape, Table, tiles};
+use crate::query::{self, Period, Whole, dates};
+use crate::scene::{Input, Reader, Reading};
+use crate::source::vector::{Chunk, Records};
+use crate::source::{Shape, Table};
 use crate::{Error, Result};
 
-const CHUNK_BYTES: u64 = 16 << 20;
-/// More inputs than this are not held open.
-const MOST_KEPT: usize = 32;
-
 /// One input.
-pub(super) struct Points {
-    pub input: Input,
-    /// Those that are read, if not all.
-    fields: Option<Vec<String>>,
-    kept: Option<Arc<Stream>>,
-    answers: Answers,
-}
+pub(super) struct Points(Reader);
 
 /// Places, and the period of each.
 #[derive(Default)]
@@ -33,59 +20,17 @@ pub(super) struct Dated {
 }
 
 impl Points {
-    pub fn open(input: Input, options: &Options) -> Result<Self> {
-        let mut points = Self { input, fields: None, kept: None, answers: Answers::default() };
-        let Some(whole) = points.stream(options)? else { return Ok(points) };
-        if !points.is_lasting() {
-            return Ok(Self { kept: Some(whole), ..points });
-        }
-        // A bare word of a filter may be a field or a value.
-        let is_field = |name: &str| whole.fields().any(|field| field.name.to_lowercase() == name.to_lowercase());
-        let names = options.r#where.iter().flat_map(|filter| filter.names());
-        let names = names.filter(|(name, must)| *must || is_field(name)).map(|(name, _)| name);
-        let mut fields = Vec::from_iter(names.chain(options.time.clone()));
-        fields.sort();
-        fields.dedup();
-        drop(whole);
-        points.fields = Some(fields);
-        // The file has just been opened, so only a name can be at fault.
-        let stream = points.stream(options).map_err(|error| Error::Usage(error.to_string()))?;
-        Ok(Self { kept: stream.filter(|_| options.inputs.len() <= MOST_KEPT), ..points })
+    pub fn open_all(inputs: Vec<Input>, options: &Options) -> Result<Vec<Self>> {
+        let reading = Reading { r#where: options.r#where.clone(), ..options.reading() };
+        Ok(Reader::open_all(inputs, &reading, options.time.as_slice())?.into_iter().map(Self).collect())
     }
 
-    /// Built-in data and archives of tiles have none, and are read whole.
-    fn stream(&self, options: &Options) -> Result<Option<Arc<Stream>>> {
-        match &self.input {
-            Input::File { path, layer } if self.kept.is_none() && !tiles::reads(path) => {
-                let Options { crs, lon, lat, skip_bad, .. } = options.clone();
-                let options = vector::Options { layer: layer.clone(), crs, lon, lat, skip_bad };
-                Stream::open(path, &options, self.fields.as_deref()).map(|stream| Some(stream.into()))
-            }
-            _ => Ok(self.kept.clone()),
-        }
-    }
-
-    /// Whether it can be read more than once, as a pipe cannot.
     pub fn is_lasting(&self) -> bool {
-        self.input.path().is_none_or(|path| path != Path::new("-") && path.is_file() || crate::storage::is_object(path))
+        self.0.input.is_lasting()
     }
 
-    pub fn chunks(&self, options: &Options) -> Result<Vec<Option<Chunk>>> {
-        let Some(stream) = self.stream(options)? else { return Ok(vec![None]) };
-        Ok(stream.chunks(CHUNK_BYTES)?.into_iter().map(Some).collect())
-    }
-
-    fn batches(
-        &self,
-        chunk: Option<&Chunk>,
-        options: &Options,
-        take: &mut dyn FnMut(Batch, Option<Whole>) -> Result<()>,
-    ) -> Result<()> {
-        if let Some((stream, chunk)) = self.stream(options)?.zip(chunk) {
-            return stream.read(chunk, &mut |batch| take(batch, Some(Whole(&stream, &self.answers))));
-        }
-        let features = self.input.read_vector(&options.reading())?.features;
-        take(Batch { records: Records::Features(features), rejected: Vec::new() }, None)
+    pub fn chunks(&self) -> Result<Vec<Option<Chunk>>> {
+        self.0.chunks(Reader::CHUNK_BYTES)
     }
 
     /// Passes on a chunk's points, at least `least` at a time until the last.
@@ -97,8 +42,7 @@ impl Points {
         mut take: impl FnMut(&Dated) -> Result<()>,
     ) -> Result<Omitted> {
         let (mut held, mut omitted) = (Dated::default(), Omitted::default());
-        self.batches(chunk, options, &mut |Batch { records, rejected }, whole| {
-            rejected.iter().for_each(|record| omitted.reject(&self.input, record));
+        omitted.damage = self.0.read(chunk, &mut |records, whole| {
             omitted.unplaced += self.select(&records, whole, options, &mut held)?;
             if held.places.len() >= least {
                 take(&held)?;
@@ -113,7 +57,7 @@ impl Points {
     /// Adds the points that pass, and gives the number of records that pass but have no place.
     fn select(&self, records: &Records, whole: Option<Whole>, options: &Options, held: &mut Dated) -> Result<u64> {
         let table = records.table();
-        let in_input = |error: Error| Error::Usage(format!("{}: {error}", self.input));
+        let in_input = |error: Error| Error::Usage(format!("{}: {error}", self.0.input));
         let passing =
             options.r#where.as_ref().map(|filter| filter.rows_in(table, whole)).transpose().map_err(in_input)?;
         let passes = |row: usize| passing.as_ref().is_none_or(|passing| passing[row]);

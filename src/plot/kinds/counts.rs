@@ -12,10 +12,23 @@ use crate::plot::{Image, Kind, Look, Plot, Records};
 use crate::scale::Classify;
 
 /// Counts points, and then makes an image of the counts.
-struct Counting<Write>(Write);
+pub(in crate::plot) struct Counting(Box<Write>);
+
+/// Takes counts in rows, and the width of those.
+type Write = dyn Fn(Vec<f64>, usize) -> Image + Send + Sync;
+
+impl Counting {
+    fn new(write: impl Fn(Vec<f64>, usize) -> Image + Send + Sync + 'static) -> Self {
+        Self(Box::new(write))
+    }
+
+    pub fn image(&self, counts: Vec<f64>, width: usize) -> Image {
+        self.0(counts, width)
+    }
+}
 
 #[derive(Serialize, Deserialize)]
-struct Counts {
+pub(in crate::plot) struct Counts {
     width: usize,
     /// Counting waits on memory, so these are kept small, and what overflows is carried.
     counts: Vec<u32>,
@@ -37,7 +50,7 @@ impl Counts {
     }
 }
 
-impl<Write: Fn(Vec<f64>, usize) -> Image + Send + Sync + 'static> Plot for Counting<Write> {
+impl Plot for Counting {
     type Canvas = Counts;
 
     fn create_canvas(&self, size: UVec2) -> Result<Counts> {
@@ -59,7 +72,7 @@ impl<Write: Fn(Vec<f64>, usize) -> Image + Send + Sync + 'static> Plot for Count
     fn write(&self, canvas: Counts) -> Result<Image> {
         let mut counts: Vec<f64> = canvas.counts.into_iter().map(f64::from).collect();
         canvas.carried.into_iter().for_each(|(index, count)| counts[index] += count as f64);
-        Ok(self.0(counts, canvas.width))
+        Ok(self.image(counts, canvas.width))
     }
 }
 
@@ -68,7 +81,7 @@ fn at_least(least: f64, values: Vec<f64>) -> Image {
 }
 
 pub(super) fn density(_: &Look) -> Kind {
-    let plot = Counting(|counts, _| at_least(1.0, counts));
+    let plot = Counting::new(|counts, _| at_least(1.0, counts));
     Kind { legend: Some("Points in a pixel"), classify: Some(Classify::Equalized), ..Kind::new(plot) }
 }
 
@@ -81,14 +94,17 @@ pub(super) fn heat(look: &Look) -> Kind {
         legend: Some("Points nearby"),
         classify: Some(Classify::Log),
         fades_below: Some(1.0),
-        ..Kind::new(Counting(blurred))
+        ..Kind::new(Counting::new(blurred))
     }
 }
 
 /// Translucent discs of one colour, which darken where they overlap.
 pub(super) fn scatter(look: &Look) -> Kind {
     let (radius, fill) = (look.radius_or(1.0), look.brush.fill);
-    Kind { reach: radius, ..Kind::new(Counting(move |counts: Vec<f64>, width| discs(&counts, width, radius, fill))) }
+    Kind {
+        reach: radius,
+        ..Kind::new(Counting::new(move |counts: Vec<f64>, width| discs(&counts, width, radius, fill)))
+    }
 }
 
 fn discs(counts: &[f64], width: usize, radius: f32, fill: Color) -> Image {
@@ -120,7 +136,7 @@ mod tests {
 
     #[test]
     fn a_count_goes_on_beyond_32_bits() {
-        let plot = Counting(|counts, _| Image::Values(counts));
+        let plot = Counting::new(|counts, _| Image::Values(counts));
         let nearly_full = || Counts { width: 1, counts: vec![u32::MAX], carried: BTreeMap::new() };
         let (mut canvas, mut other) = (nearly_full(), nearly_full());
         plot.plot(&mut other, &Records { points: vec![[0, 0]; 3], ..Records::default() }).unwrap();

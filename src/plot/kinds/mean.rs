@@ -1,6 +1,7 @@
 //! The mean of the values in each pixel, with gaps filled from the pixels round them.
 
 use glam::UVec2;
+use serde::{Deserialize, Serialize};
 
 use super::spread;
 use crate::Result;
@@ -27,28 +28,49 @@ fn add([count, sum, lost]: &mut Total, [more, value, also_lost]: Total) {
     (*count, *sum) = (*count + more, rounded);
 }
 
-impl Plot for Mean {
-    /// The width, and the pixels.
-    type Canvas = (usize, Vec<Total>);
+/// Most pixels of most plots are empty, so only the others have totals.
+#[derive(Clone, Serialize, Deserialize)]
+struct Totals {
+    width: usize,
+    /// For each pixel, the index of its total. The first stays empty, and is that of all empty pixels.
+    slots: Vec<u32>,
+    totals: Vec<Total>,
+}
 
-    fn create_canvas(&self, size: UVec2) -> Result<Self::Canvas> {
-        Ok((size.x as usize, vec![[0.0; 3]; size.element_product() as usize]))
+impl Totals {
+    fn add(&mut self, pixel: usize, more: Total) {
+        let slot = &mut self.slots[pixel];
+        if *slot == 0 {
+            *slot = self.totals.len() as u32;
+            self.totals.push([0.0; 3]);
+        }
+        add(&mut self.totals[*slot as usize], more);
+    }
+}
+
+impl Plot for Mean {
+    type Canvas = Totals;
+
+    fn create_canvas(&self, size: UVec2) -> Result<Totals> {
+        Ok(Totals { width: size.x as usize, slots: vec![0; size.element_product() as usize], totals: vec![[0.0; 3]] })
     }
 
-    fn plot(&self, (width, totals): &mut Self::Canvas, records: &Records) -> Result<()> {
+    fn plot(&self, canvas: &mut Totals, records: &Records) -> Result<()> {
         for (&[x, y], &value) in records.points.iter().zip(&records.values) {
-            add(&mut totals[usize::from(y) * *width + usize::from(x)], [1.0, value, 0.0]);
+            canvas.add(usize::from(y) * canvas.width + usize::from(x), [1.0, value, 0.0]);
         }
         Ok(())
     }
 
-    fn merge(&self, (_, totals): &mut Self::Canvas, (_, others): Self::Canvas) -> Result<()> {
-        totals.iter_mut().zip(others).filter(|(_, [count, ..])| *count > 0.0).for_each(|(own, other)| add(own, other));
+    fn merge(&self, canvas: &mut Totals, Totals { slots, totals, .. }: Totals) -> Result<()> {
+        let full = slots.into_iter().enumerate().filter(|(_, slot)| *slot > 0);
+        full.for_each(|(pixel, slot)| canvas.add(pixel, totals[slot as usize]));
         Ok(())
     }
 
-    fn write(&self, (width, totals): Self::Canvas) -> Result<Image> {
-        let mut means: Vec<_> = totals.into_iter().map(|[count, sum, lost]| (sum + lost) / count).collect();
+    fn write(&self, Totals { width, slots, totals }: Totals) -> Result<Image> {
+        let totals = slots.into_iter().map(|slot| totals[slot as usize]);
+        let mut means: Vec<_> = totals.map(|[count, sum, lost]| (sum + lost) / count).collect();
         if self.radius >= 1.0 {
             let known =
                 |of: fn(f64) -> f64| Vec::from_iter(means.iter().map(|&at| if at.is_nan() { 0.0 } else { of(at) }));
@@ -76,7 +98,7 @@ mod tests {
         let [mut part, mut whole] = [(); 2].map(|()| plot.create_canvas(UVec2::ONE).unwrap());
         plot.plot(&mut part, &Records { points: vec![[0, 0]; tenths.len()], values, ..Records::default() }).unwrap();
         (0..10_000).for_each(|_| plot.merge(&mut whole, part.clone()).unwrap());
-        assert_eq!(whole.1[0][0], 1e9);
+        assert_eq!(whole.totals[1][0], 1e9);
         let Image::Values(means) = plot.write(whole).unwrap() else { panic!("a mean is a value") };
         let exact = tenths.iter().sum::<i64>() as f64 / 1e6;
         assert!((means[0] / exact - 1.0).abs() < 1e-12, "{} for {exact}", means[0]);

@@ -6,6 +6,7 @@ mod mean;
 mod shapes;
 mod spread;
 
+pub(super) use self::counts::Counting;
 use super::kind::Maker;
 
 pub(super) const BUILT_IN: &[(&str, Maker)] = &[

@@ -4,6 +4,7 @@ use geo::{BooleanOps, BoundingRect, Coord, Polygon, Rect};
 use glam::DVec2;
 
 use super::mvt::{Kind, polygons};
+use crate::graphic::clipped;
 use crate::source::Shape;
 
 /// Passes on the parts of a feature of some geometry type that lie within a square from 0 to `side`.
@@ -50,24 +51,13 @@ pub(crate) fn share_inside(start: DVec2, end: DVec2, side: f64) -> (f64, f64) {
     (enters, leaves)
 }
 
-/// The part of each segment that is inside, joined into runs.
 fn clip_line(line: &[DVec2], side: f64, emit: &mut dyn FnMut(Shape, &[DVec2])) {
-    let mut run = Vec::new();
-    for (start, end) in line.windows(2).map(|ends| (ends[0], ends[1])) {
-        let (step, (enters, leaves)) = (end - start, share_inside(start, end, side));
-        if enters < leaves {
-            let at = |along: f64| (start + step * along).clamp(DVec2::ZERO, DVec2::splat(side));
-            if run.is_empty() {
-                run.push(at(enters));
-            }
-            run.push(at(leaves));
+    for mut part in clipped(line.to_vec(), false, [DVec2::ZERO, DVec2::splat(side)]) {
+        // A line that only touches the tile leaves one position.
+        part.dedup();
+        if part.len() > 1 {
+            emit(Shape::Line, &part);
         }
-        if leaves < 1.0 && !run.is_empty() {
-            emit(Shape::Line, &std::mem::take(&mut run));
-        }
-    }
-    if !run.is_empty() {
-        emit(Shape::Line, &run);
     }
 }
 

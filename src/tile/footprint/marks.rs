@@ -3,7 +3,6 @@
 use glam::DVec2;
 use rayon::prelude::*;
 
-use crate::projection::domain::Lobe;
 use crate::projection::{Extent, Mapping};
 use crate::sphere::{direction, place_of};
 use crate::tile::Grid;
@@ -101,13 +100,7 @@ impl<'a> Tracer<'a> {
         marks: &mut Vec<Mark>,
     ) {
         let flattening = &self.mapping.flattening;
-        let sides = |lobe: &'a Lobe| {
-            let [low, high] = flattening.domain.corners(lobe);
-            let limit = if lobe.is_north { high.y } else { low.y };
-            [[low, high.with_x(low.x)], [low.with_x(high.x), high], [low.with_y(limit), high.with_y(limit)]]
-                .map(|side| (side, lobe))
-        };
-        let mut pending: Vec<_> = flattening.domain.lobes.iter().flat_map(sides).collect();
+        let mut pending: Vec<_> = flattening.domain.rim().collect();
         while let Some(([start, end], lobe)) = pending.pop() {
             let (middle, degrees) = (start.midpoint(end), start.distance(end).to_degrees());
             let place = place_of(self.mapping.chart_from_earth.transpose() * direction(middle));

@@ -27,8 +27,9 @@ fn a_filter_chooses_the_points_and_every_region_has_a_row() {
     let folder = with_fires();
     let hot = printed(&folder, "count fires.csv --by regions.geojson --key NAME --where confidence>=80");
     assert_eq!(hot, ["name,count", "west,1", "east,3", "calm,0", ",1"]);
+    folder.write("copy.csv", folder.read("fires.csv"));
     assert_eq!(
-        printed(&folder, "count fires.csv fires.csv --by regions.geojson"),
+        printed(&folder, "count fires.csv copy.csv --by regions.geojson"),
         ["feature,count", "1,4", "2,6", "3,0", ",2"]
     );
     folder.write("kinds.csv", "lon,lat,kind,low,high\n1,1,fire,1,2\n1,1,flare,3,2\n1,1,fire,3,2\n");

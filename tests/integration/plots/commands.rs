@@ -129,3 +129,34 @@ fn standard_input_can_be_filtered_and_an_empty_plot_says_so() {
     let notes = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success() && notes.contains("no record passes --where"), "{notes}");
 }
+
+#[test]
+fn a_file_that_is_named_twice_is_read_once() {
+    let folder = Folder::new();
+    folder.write("a.csv", "lon,lat\n1,2\n3,4\n");
+    folder.write("copy.csv", folder.read("a.csv"));
+    let counted = folder.run("count a.csv copy.csv ./a.csv");
+    assert_eq!(counted.stdout, b"count\n4\n");
+    let plot = "--plot scatter --bare --size 50";
+    let plotted = folder.run(&format!("render a.csv ./a.csv {plot} -o twice.png"));
+    folder.ok(&format!("render a.csv {plot} -o once.png"));
+    assert!(folder.image("twice.png") == folder.image("once.png"));
+    for notes in [counted.stderr, plotted.stderr].map(|notes| String::from_utf8(notes).unwrap()) {
+        assert!(notes.contains("./a.csv repeats an earlier input and is left out"), "{notes}");
+    }
+}
+
+#[test]
+fn an_area_that_the_dateline_cuts_keeps_its_place_in_deep_tiles() {
+    let folder = Folder::new();
+    folder.write("reef.geojson", polygon(&[&[[170.0, -20.0], [190.0, -12.0], [175.12345, -16.54321]]]).to_string());
+    let tiles = "tiles reef.geojson --fill red --stroke none --zoom 17 --bbox 175.123,-16.544,175.124,-16.543";
+    folder.ok(&format!("{tiles} --plot shapes -o plotted"));
+    folder.ok(&format!("{tiles} -o drawn"));
+    let [plotted, drawn] = ["plotted", "drawn"].map(|name| tiles_in(&folder.path(name)));
+    assert!(!drawn.is_empty() && plotted.keys().eq(drawn.keys()));
+    for files in plotted.values().zip(drawn.values()) {
+        let [plotted, drawn] = [files.0, files.1].map(|file| image::load_from_memory(file).unwrap().into_rgba8());
+        super::paths::assert_alike(&plotted, &drawn, "a tile at the corner");
+    }
+}

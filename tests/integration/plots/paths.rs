@@ -18,7 +18,7 @@ fn strays(one: &RgbaImage, other: &RgbaImage, is_covered: fn(u8) -> bool) -> usi
 }
 
 /// Each has ink within a pixel of wherever the other has much, and likewise is clear.
-fn assert_alike(plot: &RgbaImage, drawn: &RgbaImage, what: &str) {
+pub(super) fn assert_alike(plot: &RgbaImage, drawn: &RgbaImage, what: &str) {
     let tests: [fn(u8) -> bool; 2] = [|alpha| alpha > 225, |alpha| alpha < 30];
     let strays = tests.map(|is_covered| strays(plot, drawn, is_covered) + strays(drawn, plot, is_covered));
     assert!(ink(drawn) > 500.0 && strays == [0, 0], "{what}: {strays:?}");
@@ -65,6 +65,23 @@ fn areas_and_lines_are_where_the_renderer_draws_them_at_any_rotation() {
             scene.reading.plot = Some(plot.into());
             assert_alike(&picture(&scene), &drawn, &format!("{plot} in {projection}"));
         }
+    }
+}
+
+#[test]
+fn an_ocean_is_not_turned_inside_out() {
+    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(3));
+    let world = corners([-180.0, -90.0, 180.0, 90.0]);
+    let islands = [corners([-30.0, -40.0, 40.0, 30.0]), corners([120.0, 50.0, 170.0, 80.0])];
+    folder.write("ocean.geojson", polygon(&[&world, &islands[0], &islands[1]]).to_string());
+    let names = ["eqc", "globe", "aeqd", "igh", "merc", "laea"];
+    for (index, projection) in names.into_iter().chain(names).enumerate() {
+        let options = format!("projection = '{projection}'; size = '160x120'; fill = 'red'; stroke = 'none'");
+        let mut scene = scene(&folder, &["ocean.geojson"], &options);
+        scene.framing.center = Some(if index < names.len() { Default::default() } else { random_center(&mut random) });
+        let drawn = picture(&scene);
+        scene.reading.plot = Some("shapes".into());
+        assert_alike(&picture(&scene), &drawn, &format!("{projection}, {index}"));
     }
 }
 
