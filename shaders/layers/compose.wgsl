@@ -4,7 +4,7 @@
 struct Compose {
     block: Block,
     encoding: u32,
-    // 1 if the canvas already holds the first picture, which is opaque.
+    // 1 if the canvas already holds the first picture: an opaque one, or what an earlier pass left.
     starts_from_picture: u32,
     background: vec4f,
     colours: array<vec4f, 16>,

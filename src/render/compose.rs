@@ -89,10 +89,12 @@ impl Composer {
         let pictures = paints.iter().filter(|(paint, _)| matches!(paint, Paint::Picture(..))).count();
         // Most of such a map is the picture as it stands, and a copy is far quicker than a shader.
         let starts_from_picture = is_opaque && pictures > 0 && paints[0].0 != Paint::Canvas;
+        // What an earlier pass left needs no second visit where nothing is painted over it.
+        let starts_from_canvas = matches!(paints, [(Paint::Canvas, _), ..]) && encoding != Encoding::Straight;
         let uniform = gpu.uniform(&ComposeUniform {
             block: planes.layout,
             encoding: encoding as u32,
-            starts_from_picture: starts_from_picture.into(),
+            starts_from_picture: (starts_from_picture || starts_from_canvas).into(),
             padding: [0; 2],
             background: background.premultiplied(),
             colours: std::array::from_fn(|index| paints.get(index).map_or(Vec4::ZERO, |paint| paint.1.premultiplied())),
