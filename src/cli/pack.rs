@@ -47,6 +47,7 @@ impl Arguments {
         let scene = Scene::of(&self.inputs)?.overlaid(Scene { reading, ..Scene::default() });
         let summary = Packing::new(&scene, &self.options, &self.output)?.run(&self.job.runner()?, watch(self.json))?;
         for own in &summary.sources {
+            own.note.iter().for_each(|note| eprintln!("note: {}: {note}", own.source));
             if let (0, Some(fault)) = (own.records.packed + own.records.repeats, &own.first_fault) {
                 eprintln!("note: {}: none of it is packed; {}", own.source, fault.replace(char::is_control, " "));
             }

@@ -32,11 +32,16 @@ pub(crate) struct Site {
 
 /// One for each feature that has a geometry, in order.
 pub(crate) fn sites(vector: &Arc<Vector>, edges: Edges) -> Vec<Arc<Site>> {
-    let all = &vector.features.parts;
-    let features = all.par_chunk_by(|a, b| a.feature == b.feature).filter_map(|parts| {
+    let features = vector.features.parts.par_chunk_by(|a, b| a.feature == b.feature);
+    features.filter_map(|parts| Site::of(vector, parts, edges).map(Arc::new)).collect()
+}
+
+impl Site {
+    /// Of one feature, given its parts in a vector.
+    pub fn of(vector: &Arc<Vector>, parts: &[Part], edges: Edges) -> Option<Self> {
         let shapes = parts.chunk_by(|_, next| next.shape == Shape::Hole).filter(|parts| !parts[0].range.is_empty());
         let sites = shapes.filter_map(|parts| {
-            let first = all.element_offset(&parts[0])?;
+            let first = vector.features.parts.element_offset(&parts[0])?;
             let (Part { feature, shape, .. }, parts) = (parts[0].clone(), first..first + parts.len());
             let site = Site {
                 feature,
@@ -56,12 +61,9 @@ pub(crate) fn sites(vector: &Arc<Vector>, edges: Edges) -> Vec<Arc<Site>> {
         others.truncate(MOST_PARTS);
         let main = (!others.is_empty()).then(|| others.remove(0))?;
         others.retain(|other| other.shape == main.shape && other.size > 0.1 * main.size);
-        Some(Arc::new(Site { others, ..main }))
-    });
-    features.collect()
-}
+        Some(Site { others, ..main })
+    }
 
-impl Site {
     /// Directions on the Earth, the best first. There is at least one.
     pub fn anchors(&self) -> &[DVec3] {
         self.anchors.get_or_init(|| {
@@ -81,7 +83,8 @@ impl Site {
         direction_of(self.vector.features.coordinates[self.own_parts()[0].range.start].into())
     }
 
-    fn own_parts(&self) -> &[Part] {
+    /// Those of the main part.
+    pub fn own_parts(&self) -> &[Part] {
         &self.vector.features.parts[self.parts.clone()]
     }
 

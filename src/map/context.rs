@@ -4,7 +4,7 @@ use glam::DVec2;
 
 use super::theme::Colors;
 use super::{Data, Loaded, Map};
-use crate::scene::{Base, Fit, Graticule};
+use crate::scene::{Base, Graticule};
 
 /// Below this many degrees, the built-in coast is too coarse to tell land from sea.
 const SMALLEST_WITH_BASE: f64 = 1.0;
@@ -34,8 +34,7 @@ impl Map {
     /// The degrees across the region that is framed, unless that is the world or is not known yet.
     fn framed_span(&self) -> Option<f64> {
         let framing = &self.scene.framing;
-        let frames_data = framing.fit == Some(Fit::Data) || (framing.frames_given() == 0 && framing.center.is_none());
-        let region = framing.bbox.or(self.region.filter(|_| frames_data).map(super::framing::roomy));
+        let region = framing.bbox.or(self.region.filter(|_| framing.follows_data()).map(super::framing::roomy));
         region.map(|region| region.size().max_element())
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::packed::{self, Packed};
+use super::packed::{self, Cells, Packed};
 use crate::figure::{self, Site};
 use crate::mesh::{Mesh, Outlines};
 use crate::pack::Pack;
@@ -51,8 +51,8 @@ pub(super) enum Origin {
     Whole,
     /// A sample of a pack's.
     Pack(Packed),
-    /// Those in some cells of a pack: each one's number in it, and how many points each hides if any does.
-    Cells { records: Vec<u64>, hidden: Vec<u32> },
+    /// Those in some cells of a pack.
+    Cells(Cells),
 }
 
 /// What a file holds, before anything is selected from it.
@@ -226,13 +226,8 @@ fn read_features(input: &Input, reading: &Reading) -> Result<Source> {
             let places = Input::from_argument(places)?.read_vector(reading)?.features;
             let columns = reading.on.as_ref().and_then(|on| on.split_once(',')).map(<[&str; 2]>::from);
             let (flows, notes) = query::flows(path, &places, columns)?;
-            Ok(Source::Vector(Arc::new(made(flows, "flows")), notes))
+            Ok(Source::Vector(Arc::new(Vector::made(flows, "flows")), notes))
         }
         (vector, _) => Ok(Source::Vector(Arc::new(vector?), Vec::new())),
     }
-}
-
-/// Features that no file holds.
-pub(super) fn made(features: Features, format: &'static str) -> Vector {
-    Vector { features, format, crs: "EPSG:4326".into(), layers: Vec::new(), empty: 0, rejected: Vec::new() }
 }

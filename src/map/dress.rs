@@ -9,7 +9,7 @@ use crate::figure::{Dot, Entry, Label, Labels, Legend, Site};
 use crate::graphic::{self, Brush, Color, Weight};
 use crate::mesh::Mesh;
 use crate::render::{Brushes, Coat, Strokes, Symbols};
-use crate::source::{Shape, Value};
+use crate::source::{Shape, Table, Value};
 use crate::sphere::place_of;
 use crate::{query, scale};
 
@@ -34,6 +34,8 @@ pub(super) struct Dress {
     pub lettering: Option<Lettering>,
     /// Whether a coloured area's border is light or dark to suit it.
     pub borders_suit_fill: bool,
+    /// A sizing puts a symbol on each area and line if there are no points, and the colours go to those.
+    pub has_symbols_on_shapes: bool,
     /// Whether areas too small to see are shown as discs.
     pub has_dots: bool,
     pub last: Mutex<Option<(Option<usize>, Arc<Shown>)>>,
@@ -67,11 +69,11 @@ impl Shown {
 
 impl Dress {
     /// The same colours and sizes on other features that have the same fields.
-    pub fn on(&self, data: Arc<VectorData>) -> Self {
+    pub fn on(&self, data: Arc<VectorData>, sample: &query::Sampled) -> Self {
         let table = &data.vector.features.table;
-        let sizing = |own: &Option<Sizing>| own.as_ref().map(|own| own.on(table));
+        let sizing = |own: &Option<Sizing>| own.as_ref().map(|own| own.on(table, sample));
         Self {
-            coloring: self.coloring.as_ref().map(|own| own.on(table)),
+            coloring: self.coloring.as_ref().map(|own| own.on(table, sample)),
             radii: sizing(&self.radii),
             widths: sizing(&self.widths),
             lettering: self.lettering.as_ref().map(|own| Lettering { priority: sizing(&own.priority), ..*own }),
@@ -107,13 +109,8 @@ impl Dress {
         coats
     }
 
-    /// A sizing puts a symbol on each area and line too, and the colours go to those.
-    fn has_symbols_on_shapes(&self) -> bool {
-        self.radii.is_some() && self.data.mesh.points.is_empty()
-    }
-
     pub fn colors_areas(&self) -> bool {
-        self.coloring.is_some() && self.data.mesh.has_areas && !self.has_symbols_on_shapes()
+        self.coloring.is_some() && self.data.mesh.has_areas && !self.has_symbols_on_shapes
     }
 
     fn radius_of(&self, share: f32) -> f32 {
@@ -133,7 +130,7 @@ impl Dress {
             |row: u32| self.radii.as_ref().map_or(self.radius, |radii| self.radius_of(radii.share(index, row)));
         let is_timed = !data.time.captions().is_empty();
 
-        let colors_edges = self.coloring.is_some() && !self.has_symbols_on_shapes();
+        let colors_edges = self.coloring.is_some() && !self.has_symbols_on_shapes;
         let styles_edges =
             colors_edges || self.widths.is_some() || self.dash.is_some() || is_timed || data.mesh.is_styled();
         let brushes = (styles_edges && !data.mesh.cells.is_empty()).then(|| {
@@ -160,17 +157,19 @@ impl Dress {
             let has_no_size = self.radii.as_ref().is_some_and(|radii| radii.value(index, row).is_nan());
             let fill =
                 if has_no_size { self.missing } else { color(row).unwrap_or(self.brushes[1].fill) }.faded(self.opacity);
-            (shows(row) && (fill.shows() || self.coloring.is_none()))
-                .then(|| (place, data.stacked(fill, row), radius(row)))
+            (shows(row) && (fill.shows() || self.coloring.is_none())).then(|| (place, fill, radius(row)))
         };
-        let symbols = if self.has_symbols_on_shapes() {
+        let symbols = if self.has_symbols_on_shapes {
             let has_size = |site: &&Arc<Site>| self.radii.iter().any(|radii| radii.share(index, site.feature) > 0.0);
-            let sites = data.sites().iter().filter(has_size);
+            let sites = data.symbol_sites().iter().filter(has_size);
             Some(Symbols::new(sites.filter_map(|site| symbol(place_of(site.anchors()[0]).into(), site.feature))))
         } else {
             let points = features.parts.iter().filter(|part| part.shape == Shape::Points);
             let points = points.flat_map(|part| {
-                features.coordinates[part.range.clone()].iter().filter_map(|&place| symbol(place, part.feature))
+                part.range.clone().filter_map(|nth| {
+                    let (place, fill, radius) = symbol(features.coordinates[nth], part.feature)?;
+                    Some((place, data.stacked(fill, nth), radius))
+                })
             });
             let varies = self.coloring.is_some() || self.radii.is_some() || is_timed || data.has_hidden_points();
             (varies && !data.mesh.points.is_empty()).then(|| Symbols::new(points))
@@ -186,7 +185,7 @@ impl Dress {
             Vec::new()
         };
         let labels = self.lettering.as_ref().map(|lettering| {
-            let has_marker = |site: &Site| site.shape == Shape::Points || self.has_symbols_on_shapes();
+            let has_marker = |site: &Site| site.shape == Shape::Points || self.has_symbols_on_shapes;
             let sites = self.by_priority(lettering, step).into_iter();
             let items = sites.map(|site| {
                 let fill = color(site.feature).filter(|fill| {
@@ -230,22 +229,27 @@ impl Dress {
     /// The features that have a label, the most important first.
     fn by_priority(&self, lettering: &Lettering, step: Option<usize>) -> Vec<&Arc<Site>> {
         let (index, table) = self.data.table_at(step);
-        let mut sites: Vec<_> = self.data.sites().iter().collect();
+        let mut sites =
+            Vec::from_iter(if self.has_symbols_on_shapes { self.data.symbol_sites() } else { self.data.sites() });
         sites.retain(|site| match table.value(site.feature as usize, lettering.column) {
             Value::Text(text) => !text.trim().is_empty(),
             value => value != Value::Null,
         });
         let sizing = lettering.priority.as_ref().or(self.radii.as_ref()).or(self.widths.as_ref());
-        let is_points = self.data.mesh.cells.is_empty();
-        let people =
-            POPULATION_FIELDS.iter().filter(|_| is_points).find_map(|name| query::numbers(table, table.column(name)?));
+        let people = self.people(table);
         let weight = |site: &Site| match (sizing, &people) {
             (Some(sizing), _) => sizing.value(index, site.feature).max(f64::MIN),
-            (None, Some(people)) => people[site.feature as usize].max(0.0),
+            (None, Some((_, people))) => people[site.feature as usize].max(0.0),
             (None, None) => site.size,
         };
         sites.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
         sites
+    }
+
+    /// The column of populations in a layer of points, and its numbers.
+    pub fn people(&self, table: &Table) -> Option<(usize, Vec<f64>)> {
+        let columns = POPULATION_FIELDS.iter().filter_map(|name| table.column(name));
+        columns.filter(|_| self.data.mesh.cells.is_empty()).find_map(|own| Some((own, query::numbers(table, own)?)))
     }
 
     /// Titles for colours and for sizes replace the names of their fields. The first serves sizes if there are no colours.
@@ -254,7 +258,7 @@ impl Dress {
         let mut title = |name: &str| title.take().unwrap_or_else(|| name.into());
         let sample = |color| match () {
             () if self.colors_areas() => Entry::Area(Brush { fill: color, ..edges }),
-            () if mesh.has_lines && !self.has_symbols_on_shapes() => {
+            () if mesh.has_lines && !self.has_symbols_on_shapes => {
                 Entry::Line(Brush { stroke: color, stroke_width: 3.0, ..edges })
             }
             () => Entry::Disc(Brush { fill: color, ..points }, 5.5),

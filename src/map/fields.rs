@@ -47,12 +47,6 @@ fn numbers(tables: &Tables, column: usize) -> Option<Vec<Vec<f64>>> {
     tables.iter().map(|(table, _)| query::numbers(table, column)).collect()
 }
 
-/// Of a few rows of a column that holds numbers, even if most of these few are strays.
-fn numbers_of_part(table: &Table, column: usize) -> Vec<Vec<f64>> {
-    let plain = || (0..table.len()).map(|row| table.value(row, column).as_number().unwrap_or(f64::NAN)).collect();
-    vec![query::numbers(table, column).unwrap_or_else(plain)]
-}
-
 fn drawn<'a>(tables: &'a Tables, numbers: &'a [Vec<f64>]) -> impl Iterator<Item = f64> + 'a {
     tables.iter().zip(numbers).flat_map(|((_, rows), numbers)| rows.iter().map(|&row| numbers[row as usize]))
 }
@@ -117,10 +111,10 @@ impl Coloring {
     }
 
     /// The same scale for another table that has the same fields.
-    pub fn on(&self, table: &Table) -> Self {
+    pub fn on(&self, table: &Table, sample: &query::Sampled) -> Self {
         let Column { name, index, values } = &self.column;
         let values = match values {
-            Values::Numbers(_) => Values::Numbers(numbers_of_part(table, *index)),
+            Values::Numbers(_) => Values::Numbers(vec![sample.numbers(table, *index)]),
             Values::Texts => Values::Texts,
         };
         Self { column: Column { name: name.clone(), index: *index, values }, scale: self.scale.clone(), ..*self }
@@ -177,8 +171,8 @@ impl Sizing {
     }
 
     /// The same scale for another table that has the same fields.
-    pub fn on(&self, table: &Table) -> Self {
-        let numbers = table.column(&self.name).map(|column| numbers_of_part(table, column));
+    pub fn on(&self, table: &Table, sample: &query::Sampled) -> Self {
+        let numbers = table.column(&self.name).map(|column| vec![sample.numbers(table, column)]);
         Self { name: self.name.clone(), numbers: numbers.unwrap_or_else(|| vec![vec![f64::NAN; table.len()]]), ..*self }
     }
 

@@ -30,6 +30,11 @@ impl Framing {
         self.zoom.map_or(Ok(()), check_zoom)
     }
 
+    /// Whether the frame depends on where the data lies.
+    pub(super) fn follows_data(&self) -> bool {
+        self.fit == Some(Fit::Data) || (self.frames_given() == 0 && self.center.is_none())
+    }
+
     /// The pixels to an inch, if the map is meant for paper.
     pub fn resolution(&self) -> Option<f64> {
         self.unscaled_dpi().map(|dpi| dpi * self.scale.unwrap_or(1.0))
@@ -173,7 +178,9 @@ impl Map {
         let mut places = Vec::new();
         for loaded in self.loaded.iter().filter(|loaded| loaded.read.input.path().is_some() || self.region.is_none()) {
             match &loaded.data {
-                Data::Vector(data) if let Some(pack) = data.pack() => places.extend(pack.extremities()),
+                Data::Vector(data) if let Some(packed) = data.packed() => {
+                    places.extend(packed.extent.iter().flat_map(|extent| &extent.places))
+                }
                 Data::Vector(data) => {
                     places.extend(data.mesh.extremities(region.size().min_element().to_radians() * 1e-4))
                 }

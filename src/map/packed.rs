@@ -2,20 +2,22 @@
 
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use super::data::{Origin, Source, Time, VectorData, made};
+use rustc_hash::FxHashMap;
+
+use super::data::{Origin, Source, Time, VectorData};
 use super::dress::{Dress, Shown};
 use super::{Map, Moment};
-use crate::figure::Labels;
+use crate::figure::{self, Labels, Site};
 use crate::graphic::{Brush, Color};
-use crate::pack::{Arrivals, Assembly, Feed, Pack, Want};
+use crate::pack::{Arrivals, Assembly, Extent, Feed, Pack, Ranking, Want};
 use crate::projection::View;
-use crate::query::Filter;
+use crate::query::{Filter, Sampled};
 use crate::render::{Coat, Streamed};
 use crate::scene::{Input, Reading};
-use crate::source::Shape;
 use crate::source::vector::Vector;
+use crate::source::{Features, Part, Shape, Value};
 use crate::{Error, Result};
 
 const FORMAT: &str = "Terrella pack";
@@ -27,6 +29,16 @@ pub(super) struct Packed {
     pub feed: Arc<Feed<VectorData>>,
     /// About how many of its points are drawn, or of its features if it has none.
     pub count: usize,
+    /// Of what is drawn if the map is framed by that, or else of the whole pack.
+    pub extent: Option<Extent>,
+}
+
+/// What is known of the features in some cells, as in their [`Assembly`].
+pub(super) struct Cells {
+    records: Vec<u64>,
+    hidden: FxHashMap<usize, u32>,
+    main_parts: Vec<Part>,
+    symbol_sites: OnceLock<Vec<Arc<Site>>>,
 }
 
 /// A pack, and which of its features are to be drawn.
@@ -40,7 +52,7 @@ pub(super) fn open(input: &Input, path: &Path) -> Result<Source> {
         return Err(Error::Usage(format!("a pack has no layers to choose from; remove `#{layer}`")));
     }
     let pack = Pack::open(path)?;
-    Ok(Source::Pack(Arc::new(made(pack.sample()?, FORMAT)), Arc::new(pack)))
+    Ok(Source::Pack(Arc::new(Vector::made(pack.sample()?, FORMAT)), Arc::new(pack)))
 }
 
 impl Selecting {
@@ -49,34 +61,48 @@ impl Selecting {
         Error::Usage(format!("--{option} cannot be used on a pack; use it on the files that the pack was made from"))
     }
 
-    /// The layer's data, whose own features are those of the sample.
-    pub fn data(self, mut sample: Arc<Vector>, reading: &Reading) -> VectorData {
-        let (facts, region, table) = (self.pack.facts(), self.pack.region(), sample.features.table.clone());
+    /// The layer's data, whose own features are those of the sample. If the map `is_framed` by what passes the filter,
+    /// that has to be found.
+    pub fn data(self, mut sample: Arc<Vector>, reading: &Reading, is_framed: bool) -> Result<VectorData> {
+        let (facts, table) = (self.pack.facts(), sample.features.table.clone());
         let (filter, passing) = self.filter.unzip();
         let passes = |row: u32| passing.as_ref().is_none_or(|passing| passing[row as usize]);
-        let counted = || sample.features.parts.iter().filter(|part| facts.points == 0 || part.shape == Shape::Points);
+        let is_counted = |part: &&Part| facts.points == 0 || part.shape == Shape::Points;
+        let counted = || sample.features.parts.iter().filter(is_counted);
         let share =
             counted().filter(|part| passes(part.feature)).count().max(1) as f64 / counted().count().max(1) as f64;
-        let count = (share * if facts.points > 0 { facts.points } else { facts.features } as f64).round() as usize;
+        let mut count = (share * if facts.points > 0 { facts.points } else { facts.features } as f64).round() as usize;
+        let passed = (0..table.len() as u32).filter(|&row| passes(row)).count();
+        let is_enough = table.len() as u64 == facts.features || passed >= FEWEST_PASSING;
 
-        let (passed, is_whole) =
-            ((0..table.len() as u32).filter(|&row| passes(row)).count(), table.len() as u64 == facts.features);
-        if passed < table.len() && (is_whole || passed >= FEWEST_PASSING) {
-            Arc::make_mut(&mut sample).features.parts.retain(|part| passes(part.feature));
-        }
-        let notes = Vec::from_iter((is_whole && passed == 0).then(|| "no feature passes --where".into()));
         let budget = (reading.pack_memory.unwrap_or(DEFAULT_MEGABYTES) * 1e6) as usize;
-        let feed = Arc::new(Feed::new(self.pack, filter, table, budget, of_cells));
-        let mut data = VectorData::of(Origin::Pack(Packed { feed, count }), sample, None, Time::None, notes, false);
-        data.region = Some(region);
-        data
+        let feed = Arc::new(Feed::new(self.pack.clone(), filter, Sampled::new(table), budget, of_cells));
+        let (extent, found) = match is_framed && passing.is_some() {
+            true => feed.passing()?.unzip(),
+            false => (Some(self.pack.extent()), None),
+        };
+        match found {
+            Some(Assembly { features, hidden, .. }) if !is_enough => {
+                let hidden: usize = hidden.values().map(|count| *count as usize).sum();
+                count = features.parts.iter().filter(is_counted).count() + hidden;
+                sample = Arc::new(Vector::made(features, FORMAT));
+            }
+            _ if passing.is_some() && (is_enough || extent.is_none()) => {
+                Arc::make_mut(&mut sample).features.parts.retain(|part| passes(part.feature))
+            }
+            _ => {}
+        }
+        let notes = Vec::from_iter(sample.features.parts.is_empty().then(|| "no feature passes --where".into()));
+        let (region, packed) = (extent.as_ref().map(|extent| extent.region), Packed { feed, count, extent });
+        let mut data = VectorData::of(Origin::Pack(packed), sample, None, Time::None, notes, false);
+        data.region = region;
+        Ok(data)
     }
 }
 
-fn of_cells(Assembly { features, records, hidden }: Assembly, want: Want) -> VectorData {
-    let origin =
-        Origin::Cells { records, hidden: if hidden.iter().all(|count| *count == 0) { Vec::new() } else { hidden } };
-    VectorData::of(origin, Arc::new(made(features, FORMAT)), None, Time::None, Vec::new(), want.is_styled)
+fn of_cells(Assembly { features, records, hidden, main_parts }: Assembly, want: Want) -> VectorData {
+    let origin = Origin::Cells(Cells { records, hidden, main_parts, symbol_sites: OnceLock::new() });
+    VectorData::of(origin, Arc::new(Vector::made(features, FORMAT)), None, Time::None, Vec::new(), want.is_styled)
 }
 
 impl VectorData {
@@ -94,20 +120,32 @@ impl VectorData {
         if let Origin::Pack(packed) = &self.origin { Some(packed) } else { None }
     }
 
-    /// The colour of a point together with those that lie hidden beneath it.
-    pub(super) fn stacked(&self, fill: Color, row: u32) -> Color {
-        let Origin::Cells { hidden, .. } = &self.origin else { return fill };
-        let count = hidden.get(row as usize).map_or(1.0, |hidden| *hidden as f32 + 1.0);
-        fill.with_alpha((255.0 * (1.0 - (1.0 - fill.opacity()).powf(count))).round() as u8)
+    fn cells(&self) -> Option<&Cells> {
+        if let Origin::Cells(cells) = &self.origin { Some(cells) } else { None }
+    }
+
+    /// The colour of the point at the nth coordinate, together with those that lie hidden beneath it.
+    pub(super) fn stacked(&self, fill: Color, nth: usize) -> Color {
+        let Some(&hidden) = self.cells().and_then(|cells| cells.hidden.get(&nth)) else { return fill };
+        fill.with_alpha((255.0 * (1.0 - (1.0 - fill.opacity()).powf(hidden as f32 + 1.0))).round() as u8)
     }
 
     pub(super) fn has_hidden_points(&self) -> bool {
-        matches!(&self.origin, Origin::Cells { hidden, .. } if !hidden.is_empty())
+        self.cells().is_some_and(|cells| !cells.hidden.is_empty())
+    }
+
+    /// Where symbols for its areas and lines stand. A feature's is in one place, whichever of its pieces are loaded.
+    pub(super) fn symbol_sites(&self) -> &[Arc<Site>] {
+        let Some(Cells { main_parts, symbol_sites, .. }) = self.cells() else { return self.sites() };
+        symbol_sites.get_or_init(|| {
+            let features = Features { parts: main_parts.clone(), ..self.vector.features.clone() };
+            figure::sites(&Arc::new(Vector::made(features, FORMAT)), self.edges)
+        })
     }
 
     /// A row's place among all the features of its input.
     pub(super) fn record(&self, row: usize) -> usize {
-        if let Origin::Cells { records, .. } = &self.origin { records[row] as usize } else { row }
+        self.cells().map_or(row, |cells| cells.records[row] as usize)
     }
 }
 
@@ -125,14 +163,26 @@ pub(super) type LastCells = Mutex<Option<Arc<Dress>>>;
 
 impl PackCoat {
     fn want(&self) -> Want {
-        let Dress { brushes, radius, coloring, radii, widths, lettering, dash, data, .. } = &*self.dress;
-        let priority = lettering.as_ref().and_then(|own| own.priority.as_ref());
-        let sizing = radii.as_ref().or(widths.as_ref()).or(priority);
+        let Dress { brushes, radius, coloring, widths, dash, .. } = &*self.dress;
         Want {
             reach: f64::from(self.scale * (radius + brushes[0].stroke_width.max(brushes[1].stroke_width)) + 2.0),
-            greatest: sizing.and_then(|own| data.vector.features.table.column(&own.name)),
+            ranking: self.ranking(),
             is_styled: coloring.is_some() || widths.is_some() || dash.is_some(),
         }
+    }
+
+    /// Which features must show where many merge: those with the largest symbols, or else the first to be labelled.
+    fn ranking(&self) -> Option<Ranking> {
+        let (Dress { radii, widths, lettering, .. }, table) = (&*self.dress, &self.dress.data.vector.features.table);
+        if let Some(sizing) = radii.as_ref().or(widths.as_ref()) {
+            return Some(Ranking { field: table.column(&sizing.name)?, is_size: true });
+        }
+        let lettering = lettering.as_ref()?;
+        let given = lettering.priority.as_ref().and_then(|own| table.column(&own.name));
+        let is_unnamed = |row: &usize| table.value(*row, lettering.column) == Value::Null;
+        let if_rare = || (2 * (0..table.len()).filter(is_unnamed).count() > table.len()).then_some(lettering.column);
+        let field = given.or_else(|| Some(self.dress.people(table)?.0)).or_else(if_rare)?;
+        Some(Ranking { field, is_size: false })
     }
 
     /// The features of some rows of a view; or in a window, those that have come so far.
@@ -143,7 +193,7 @@ impl PackCoat {
     fn dressed(&self, cells: Arc<VectorData>) -> Arc<Dress> {
         let mut last = self.dress.last_cells.lock().unwrap_or_else(PoisonError::into_inner);
         last.take_if(|dress| !Arc::ptr_eq(&dress.data, &cells));
-        last.get_or_insert_with(|| Arc::new(self.dress.on(cells))).clone()
+        last.get_or_insert_with(|| Arc::new(self.dress.on(cells, self.feed.sample()))).clone()
     }
 
     /// What a figure takes from it. Its labels are found once the view is known.
@@ -177,9 +227,8 @@ impl Streamed for PackCoat {
             Coat::Edges(cells.mesh.clone(), Brush { fill, stroke: Color::hex(u32::MAX), ..edges }),
             Coat::Markers(cells.mesh.clone(), points, self.dress.radius * self.scale),
         ];
-        if self.dress.radii.is_some() {
-            // Sized symbols stand on areas and lines too.
-            let sites = cells.sites().iter().map(|site| crate::sphere::place_of(site.anchors()[0]).into());
+        if self.dress.has_symbols_on_shapes {
+            let sites = cells.symbol_sites().iter().map(|site| crate::sphere::place_of(site.anchors()[0]).into());
             let symbols = crate::render::Symbols::new(sites.map(|place| (place, points.fill, self.dress.radius)));
             coats.push(Coat::Symbols(Arc::new(symbols), points, self.scale));
         }

@@ -146,20 +146,20 @@ pub(super) fn select(
 
     let selected = read.par_iter().zip(drafts).zip(&scene.layers).map(|((read, draft), layer)| {
         let features = draft.map(|Draft { vector, time, notes, pack }| match reused(read) {
-            Some(Data::Vector(data)) if !read.reading.selects() => data,
-            _ if let Some(pack) = pack => Arc::new(pack.data(vector, &read.reading)),
+            Some(Data::Vector(data)) if !read.reading.selects() => Ok(data),
+            _ if let Some(pack) = pack => pack.data(vector, &read.reading, scene.framing.follows_data()).map(Arc::new),
             _ => {
                 let is_colored =
                     scene.style_of(layer).color_by.is_some_and(|field| vector.features.table.column(&field).is_some());
-                Arc::new(VectorData::of(Origin::Whole, vector, read.reading.edges, time, notes, is_colored))
+                Ok(Arc::new(VectorData::of(Origin::Whole, vector, read.reading.edges, time, notes, is_colored)))
             }
         });
-        match (&read.source, &features) {
-            (Source::Raster(raster, _), _) => Some((Data::Raster(raster.clone()), features)),
-            (_, data) => Some((Data::Vector(data.clone()?), features)),
-        }
+        Ok(match (&read.source, features.transpose()?) {
+            (Source::Raster(raster, _), contours) => Some((Data::Raster(raster.clone()), contours)),
+            (_, features) => features.map(|data| (Data::Vector(data.clone()), Some(data))),
+        })
     });
-    Ok(selected.flatten().collect())
+    selected.filter_map(Result::transpose).collect()
 }
 
 fn has_stack(read: &[Read]) -> bool {
@@ -172,7 +172,7 @@ impl Draft {
             Source::Vector(vector, notes) => (vector.clone(), notes.clone()),
             Source::Pack(sample, _) => (sample.clone(), Vec::new()),
             Source::Plot(_) => return None,
-            Source::Raster(..) => (Arc::new(super::data::made(contours?, "contours")), Vec::new()),
+            Source::Raster(..) => (Arc::new(Vector::made(contours?, "contours")), Vec::new()),
         };
         let pack = if let Source::Pack(_, pack) = &read.source { Some(pack.clone()) } else { None };
         Some(Self { vector, time: Time::None, notes, pack: pack.map(|pack| Selecting { pack, filter: None }) })

@@ -160,6 +160,7 @@ impl Map {
             dash: style.dash.map(|dash| dash.map(|length| length as f32)),
             missing: style.missing.unwrap_or(colors.choropleth.fill),
             borders_suit_fill: style.stroke.is_none(),
+            has_symbols_on_shapes,
             has_dots: loaded.read.input == Input::Builtin(Builtin::Countries),
             last: Mutex::default(),
             last_cells: Mutex::default(),

@@ -103,8 +103,8 @@ fn pieces(run: Run, number: Option<usize>) -> Vec<Piece> {
         low: at,
         high: at,
     };
-    let mut pieces = Vec::new();
-    let mut piece = start(run.positions[0]);
+    let (mut pieces, mut piece) = (Vec::with_capacity(1), start(run.positions[0]));
+    piece.run.positions.reserve_exact(run.positions.len().min(MOST_RUN_VERTICES) - 1);
     for edge in run.positions.windows(2) {
         let span = [0, 1].map(|axis| edge[1][axis] - edge[0][axis]);
         let steps = (span[0].abs().max(span[1].abs()) - 1) / LONGEST_RUN + 1;

@@ -1,8 +1,9 @@
 //! Puts the pieces of some cells back together as features.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::content::{Content, Kind, Piece, by_record, in_order, snapped};
 use super::format::rows;
@@ -16,38 +17,52 @@ pub(crate) struct Assembly {
     pub features: Features,
     /// For each feature, its number among all that were read.
     pub records: Vec<u64>,
-    /// For each feature, how many other points lie beneath its own.
-    pub hidden: Vec<u32>,
+    /// By the indices of their coordinates, the points that stand for others, and for how many.
+    pub hidden: FxHashMap<usize, u32>,
+    /// What symbols for the features are placed by, among the same coordinates.
+    pub main_parts: Vec<Part>,
 }
 
 pub(super) fn assemble(cells: &[&Content], fields: &[Field]) -> Assembly {
     let (pieces, stitches) = (in_order(cells.iter().copied()), Stitches::new(cells));
     let table = rows::table(fields, by_record(&pieces).map(|own| own[0].row));
     let mut features = Features { table, edges: Edges::Planar, ..Features::default() };
-    let (mut records, mut hidden) = (Vec::new(), Vec::new());
+    let Features { coordinates, parts, .. } = &mut features;
+    coordinates.reserve(cells.iter().map(|cell| cell.position_count()).sum());
+    parts.reserve(pieces.len());
+    let (mut records, mut hidden, mut main_parts) =
+        (Vec::new(), FxHashMap::default(), Vec::with_capacity(pieces.len()));
     for (feature, own) in (0..).zip(by_record(&pieces)) {
-        let mut add = |shape, positions: &[Position]| {
-            let Features { coordinates, parts, .. } = &mut features;
-            parts.push(Part { shape, range: coordinates.len()..coordinates.len() + positions.len(), feature });
-            coordinates.extend(positions.iter().map(|position| position.map(|units| units as f64 / UNITS_PER_DEGREE)));
-        };
         for part in own.chunk_by(|a, b| a.tag.shares_part_with(b.tag)) {
             for (nth, member) in part.chunk_by(|a, b| a.tag.member == b.tag.member).enumerate() {
+                let (Piece { tag, positions, .. }, start) = (member[0], coordinates.len());
                 let of_ring = if nth == 0 { Shape::Outer } else { Shape::Hole };
-                match member[0].tag.kind {
-                    Kind::Point => add(Shape::Points, member[0].positions),
-                    Kind::Line => add(Shape::Line, member[0].positions),
-                    Kind::Speck => add(of_ring, &specks::ring(&member[0])),
-                    Kind::Ring => add(of_ring, &stitches.moved(member[0].positions.to_vec())),
-                    Kind::Skeleton | Kind::Arc => add(of_ring, &stitches.moved(joined(member))),
-                }
+                let (shape, positions) = match tag.kind {
+                    Kind::Point | Kind::Anchor => (Shape::Points, positions.into()),
+                    Kind::Line => (Shape::Line, positions.into()),
+                    Kind::Speck => (of_ring, specks::ring(&member[0]).into()),
+                    Kind::Ring => (of_ring, stitches.moved(positions.into())),
+                    Kind::Skeleton | Kind::Arc => (of_ring, stitches.moved(closed(joined(member)).into())),
+                };
+                coordinates.extend(positions.iter().map(|at| at.map(|units| units as f64 / UNITS_PER_DEGREE)));
+                let part = Part { shape, range: start..coordinates.len(), feature };
+                main_parts.extend((!tag.is_minor).then(|| part.clone()));
+                parts.extend((tag.kind != Kind::Anchor).then_some(part));
+                hidden.extend((tag.kind == Kind::Point && tag.amount > 0).then_some((start, tag.amount)));
             }
         }
-        let points = own.iter().filter(|piece| piece.tag.kind == Kind::Point);
-        hidden.push(points.map(|point| point.tag.amount).max().unwrap_or(0));
         records.push(own[0].tag.record);
     }
-    Assembly { features, records, hidden }
+    Assembly { features, records, hidden, main_parts }
+}
+
+/// With no position twice running.
+fn closed(mut ring: Vec<Position>) -> Vec<Position> {
+    ring.dedup();
+    if ring.len() > 1 && ring.first() == ring.last() {
+        ring.pop();
+    }
+    ring
 }
 
 /// A long ring from the arcs that are at hand. Its skeleton bridges the rest, out of sight.
@@ -81,15 +96,11 @@ impl Stitches {
         Self(levels)
     }
 
-    fn moved(&self, mut ring: Vec<Position>) -> Vec<Position> {
-        for position in &mut ring {
-            let mut coarser = self.0.iter().rev().filter_map(|(&level, own)| own.get(&snapped(*position, level)));
-            *position = coarser.next().copied().unwrap_or(*position);
-        }
-        ring.dedup();
-        if ring.len() > 1 && ring.first() == ring.last() {
-            ring.pop();
-        }
-        ring
+    fn moved<'a>(&self, ring: Cow<'a, [Position]>) -> Cow<'a, [Position]> {
+        let moved = |&position| {
+            let mut coarser = self.0.iter().rev().filter_map(|(&level, own)| own.get(&snapped(position, level)));
+            coarser.next().copied().unwrap_or(position)
+        };
+        if self.0.is_empty() { ring } else { closed(ring.iter().map(moved).collect()).into() }
     }
 }

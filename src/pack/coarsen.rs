@@ -2,7 +2,7 @@
 
 use super::bounds::Bounds;
 use super::content::{Content, Kind, Piece, Tag, snapped};
-use super::specks::{Specks, chance};
+use super::specks::{Rank, Specks, chance};
 use super::tiling::Tiling;
 use crate::sphere::fixed::Position;
 use crate::sphere::rings;
@@ -16,8 +16,8 @@ pub(super) struct Coarse {
     pub is_thinned: bool,
 }
 
-/// `pieces` are in order. Of those that merge, the one of the highest `rank` gives its attributes to the rest.
-pub(super) fn coarsen(pieces: &[Piece], level: u8, rank: impl Fn(&Piece) -> f64) -> Coarse {
+/// `pieces` are in order.
+pub(super) fn coarsen(pieces: &[Piece], level: u8, rank: impl Fn(&Piece) -> Rank) -> Coarse {
     let mut specks = Specks::new(level);
     let (mut is_merged, mut tiles) = (vec![false; pieces.len()], vec![false; pieces.len()]);
     let (mut tiling, mut positions, mut first) = (None, Vec::new(), 0);

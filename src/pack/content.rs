@@ -25,14 +25,17 @@ pub(super) enum Kind {
     Arc = 4,
     /// Areas too small to see, as the two places furthest apart in them. Its amount is the square root of their area.
     Speck = 5,
+    /// Where a symbol for the feature stands, if its main part is too large to be loaded whole.
+    Anchor = 6,
 }
 
 impl Kind {
-    pub const ALL: [Self; 6] = [Self::Point, Self::Line, Self::Ring, Self::Skeleton, Self::Arc, Self::Speck];
+    pub const ALL: [Self; 7] =
+        [Self::Point, Self::Line, Self::Ring, Self::Skeleton, Self::Arc, Self::Speck, Self::Anchor];
 
-    /// 0 for points, 1 for lines and 2 for areas.
+    /// 0 for points, 1 for lines and 2 for areas. Anchors, which are not drawn, have 3.
     pub fn dimension(self) -> usize {
-        (self as usize).min(2)
+        if self == Self::Anchor { 3 } else { (self as usize).min(2) }
     }
 }
 
@@ -46,9 +49,15 @@ pub(super) struct Tag {
     pub member: u32,
     pub kind: Kind,
     pub amount: u32,
+    /// Whether a symbol for the feature is placed without it: on another part, or at an anchor.
+    pub is_minor: bool,
 }
 
 impl Tag {
+    pub fn new(record: u64, kind: Kind) -> Self {
+        Self { record, part: 0, member: 0, kind, amount: 0, is_minor: false }
+    }
+
     pub fn shares_part_with(self, other: Self) -> bool {
         (self.record, self.part) == (other.record, other.part)
     }
@@ -86,6 +95,12 @@ pub(super) struct Content {
 impl Content {
     pub fn new(level: u8) -> Self {
         Self { level, pieces: Vec::new(), positions: Vec::new(), rows: Vec::new() }
+    }
+
+    pub fn reserve(&mut self, pieces: usize, positions: usize, row_bytes: usize) {
+        self.pieces.reserve_exact(pieces);
+        self.positions.reserve_exact(positions);
+        self.rows.reserve_exact(row_bytes);
     }
 
     pub fn of<'a>(level: u8, pieces: impl IntoIterator<Item = Piece<'a>>) -> Self {

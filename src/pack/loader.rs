@@ -1,20 +1,19 @@
 //! Chooses the cells that a view needs, and loads and filters them within a budget of memory.
 
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lru::LruCache;
 use rayon::prelude::*;
 
 use super::Pack;
-use super::coarsen::coarsen;
-use super::content::{Content, Piece, by_record, in_order};
+use super::content::{Content, by_record};
 use super::format::index::{Cell, Node};
 use super::format::rows;
+use super::remake::Ranking;
 use super::sight::Sight;
 use crate::Result;
 use crate::job::Stop;
-use crate::query::{self, Filter};
-use crate::source::{Table, Value};
+use crate::query::{Filter, Sampled};
 use crate::sphere::fixed::RADIANS_PER_UNIT;
 
 /// The widest that a step of a level's grid may be, in pixels. Positions stray by up to two thirds of it.
@@ -25,18 +24,18 @@ const WIDEST_STEP: f64 = 0.6;
 pub(super) enum Unit<'a> {
     Stored(&'a Cell),
     /// A node's coarse cells, made afresh from all beneath it. The stored ones were thinned with no regard to a filter,
-    /// or to the field whose greatest values must show.
-    Remade(&'a Node, Option<usize>),
+    /// or to a ranking.
+    Remade(&'a Node, Option<Ranking>),
 }
 
 /// Where its first cell is, and how it is remade if it is.
-pub(super) type Key = (u64, Option<Option<usize>>);
+pub(super) type Key = (u64, Option<Option<Ranking>>);
 
 impl Unit<'_> {
     pub fn key(&self) -> Key {
         match *self {
             Self::Stored(cell) => (cell.block.offset, None),
-            Self::Remade(node, greatest) => (node.cells[0].block.offset, Some(greatest)),
+            Self::Remade(node, ranking) => (node.cells[0].block.offset, Some(ranking)),
         }
     }
 
@@ -50,10 +49,8 @@ impl Unit<'_> {
 
 pub(super) struct Loader {
     pub pack: Arc<Pack>,
-    filter: Option<Filter>,
-    /// It says which fields hold text, as one cell's rows cannot.
-    sample: Table,
-    are_text: Vec<OnceLock<bool>>,
+    pub filter: Option<Filter>,
+    pub sample: Sampled,
     cache: Mutex<Cache>,
 }
 
@@ -64,13 +61,18 @@ struct Cache {
 }
 
 impl Loader {
-    pub fn new(pack: Arc<Pack>, filter: Option<Filter>, sample: Table, most_bytes: usize) -> Self {
+    pub fn new(pack: Arc<Pack>, filter: Option<Filter>, sample: Sampled, most_bytes: usize) -> Self {
         let cache = Mutex::new(Cache { cells: LruCache::unbounded(), bytes: 0, most_bytes });
-        Self { pack, filter, are_text: sample.names().map(|_| OnceLock::new()).collect(), sample, cache }
+        Self { pack, filter, sample, cache }
     }
 
     /// The coarsest nodes in sight, among and beneath some, that would do if pixels were `coarseness` times as wide.
-    pub fn choose<'a>(&self, nodes: &'a [Node], sight: &Sight, coarseness: f64) -> Result<Vec<&'a Node>> {
+    pub fn choose<'a>(
+        &self,
+        nodes: impl IntoIterator<Item = &'a Node>,
+        sight: &Sight,
+        coarseness: f64,
+    ) -> Result<Vec<&'a Node>> {
         let (mut pending, mut chosen) = (Vec::from_iter(nodes), Vec::new());
         while let Some(node) = pending.pop() {
             let Some(stretch) = sight.stretch(node.bounds) else { continue };
@@ -90,13 +92,13 @@ impl Loader {
     }
 
     /// What shows them as their source would.
-    pub fn exact<'a>(&self, nodes: &[&'a Node], sight: &Sight, greatest: Option<usize>) -> Vec<Unit<'a>> {
-        let (remade, stored): (Vec<_>, Vec<_>) = nodes.iter().partition(|node| self.remakes(node, greatest));
-        remade.into_iter().map(|node| Unit::Remade(node, greatest)).chain(Self::stored(&stored, sight)).collect()
+    pub fn exact<'a>(&self, nodes: &[&'a Node], sight: &Sight, ranking: Option<Ranking>) -> Vec<Unit<'a>> {
+        let (remade, stored): (Vec<_>, Vec<_>) = nodes.iter().partition(|node| self.remakes(node, ranking));
+        remade.into_iter().map(|node| Unit::Remade(node, ranking)).chain(Self::stored(&stored, sight)).collect()
     }
 
-    fn remakes(&self, node: &Node, greatest: Option<usize>) -> bool {
-        node.is_thinned && !node.is_leaf() && !node.cells.is_empty() && (self.filter.is_some() || greatest.is_some())
+    pub fn remakes(&self, node: &Node, ranking: Option<Ranking>) -> bool {
+        node.is_thinned && !node.is_leaf() && !node.cells.is_empty() && (self.filter.is_some() || ranking.is_some())
     }
 
     fn cache(&self) -> MutexGuard<'_, Cache> {
@@ -121,8 +123,8 @@ impl Loader {
         };
         let loaded: Vec<_> = units.iter().zip(cached).map(stored).collect();
         let all = units.par_iter().zip(loaded).filter_map(|(unit, loaded)| match (unit, loaded) {
-            (&Unit::Remade(node, greatest), None) => {
-                Some(self.remake(node, greatest, stop).map(|own| self.keep(unit, own)))
+            (&Unit::Remade(node, ranking), None) => {
+                Some(self.remake(node, ranking, stop).map(|own| self.keep(unit, own)))
             }
             (_, loaded) => loaded.map(Ok),
         });
@@ -141,46 +143,22 @@ impl Loader {
         content
     }
 
-    fn read<'a>(&self, cells: impl Iterator<Item = &'a Cell>) -> Result<Vec<Content>> {
+    /// Stored cells as the filter leaves them. They are not kept.
+    pub fn read<'a>(&self, cells: impl Iterator<Item = &'a Cell>) -> Result<Vec<Content>> {
         let cells = self.pack.cells(&Vec::from_iter(cells.map(|cell| cell.block)))?;
         let Some(filter) = &self.filter else { return Ok(cells) };
-        let is_text =
-            |field: usize| *self.are_text[field].get_or_init(|| query::numbers(&self.sample, field).is_none());
         let filtered = cells.into_par_iter().map(|cell| {
             let pieces = Vec::from_iter(cell.pieces());
             let table = rows::table(&self.pack.facts().fields, by_record(&pieces).map(|own| own[0].row));
-            let passing = by_record(&pieces).zip(filter.rows_of_part(&table, &is_text)?).filter(|(_, passes)| *passes);
+            let passing =
+                by_record(&pieces).zip(filter.rows_of_part(&table, &self.sample)?).filter(|(_, passes)| *passes);
             Ok(Content::of(cell.level, passing.flat_map(|(own, _)| own).copied()))
         });
         filtered.collect()
-    }
-
-    fn remake(&self, node: &Node, greatest: Option<usize>, stop: &Stop) -> Result<Content> {
-        stop.check()?;
-        let (mut pending, mut stored, mut remade) = (Vec::from_iter(self.pack.children(node)?), Vec::new(), Vec::new());
-        while let Some(child) = pending.pop() {
-            match () {
-                () if child.cells.is_empty() => pending.extend(self.pack.children(child)?),
-                () if self.remakes(child, greatest) => remade.push(Unit::Remade(child, greatest)),
-                () => stored.extend(&child.cells),
-            }
-        }
-        // The stored cells are not in sight themselves, so they are not kept.
-        let (remade, stored) = (self.load(&remade, stop)?, self.read(stored.into_iter())?);
-        let rank = |piece: &Piece| greatest.map_or(0.0, |field| magnitude(piece, field));
-        Ok(coarsen(&in_order(stored.iter().chain(remade.iter().map(Arc::as_ref))), node.level, rank).content)
     }
 }
 
 /// Of a node's grid, in radians.
 pub(super) fn step(node: &Node) -> f64 {
     (1_u64 << node.level) as f64 * RADIANS_PER_UNIT
-}
-
-fn magnitude(piece: &Piece, wanted: usize) -> f64 {
-    let number = rows::values(piece.row).find(|(field, _)| *field == wanted).and_then(|(_, value)| match value {
-        Value::Text(text) => Value::parse_number(text.trim())?.as_number(),
-        value => value.as_number(),
-    });
-    number.map_or(-1.0, f64::abs)
 }

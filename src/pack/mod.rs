@@ -20,22 +20,27 @@ mod assemble;
 mod bounds;
 mod coarsen;
 mod content;
+mod extent;
 mod feed;
 mod format;
 mod loader;
 mod make;
 mod reader;
+mod remake;
 mod sight;
 mod specks;
 mod store;
 #[cfg(test)]
 mod tests;
 mod tiling;
+mod window;
 
 pub(crate) use assemble::Assembly;
-pub use feed::Arrivals;
+pub(crate) use extent::Extent;
 pub(crate) use feed::{Feed, Want};
 pub use format::header::{Facts, Field};
 pub(crate) use make::Recipe;
 pub use make::{Options, Packing, Repairs, SourceSummary, Summary, Tally};
 pub use reader::Pack;
+pub(crate) use remake::Ranking;
+pub use window::Arrivals;

@@ -3,20 +3,20 @@
 use std::ops::Range;
 use std::path::Path;
 
-use glam::DVec2;
 use rayon::prelude::*;
 
 use super::assemble::assemble;
 use super::content::Content;
+use super::extent::Extent;
 use super::format::block::Block;
 use super::format::bytes::Reader;
 use super::format::cell;
+use super::format::digest::Digest;
 use super::format::header::{self, Contents, Facts};
 use super::format::index::{self, Node};
 use super::store::Store;
 use crate::error::InFile;
 use crate::source::Features;
-use crate::sphere::{Region, fixed};
 use crate::{Error, Result};
 
 /// Blocks that are no further apart than this are fetched together, up to a few megabytes at a time.
@@ -44,14 +44,8 @@ impl Pack {
         &self.contents.facts
     }
 
-    /// What its features span.
-    pub fn region(&self) -> Region {
-        let [west, south, east, north] = self.facts().bounds;
-        Region { west, south, east, north }
-    }
-
     /// A checksum that depends on every block of it.
-    pub fn checksum(&self) -> u64 {
+    pub(crate) fn checksum(&self) -> u64 {
         self.checksum
     }
 
@@ -60,9 +54,8 @@ impl Pack {
         self.store.bytes_read()
     }
 
-    /// Places that reach as far as its features do.
-    pub(crate) fn extremities(&self) -> impl Iterator<Item = DVec2> {
-        self.contents.extremities.iter().map(|&position| crate::mesh::degrees(fixed::wrapped(position)))
+    pub(crate) fn extent(&self) -> Extent {
+        Extent::new(self.facts().bounds, &self.contents.extremities)
     }
 
     /// Some of its features, or all of a small pack's, each as a dot of its own kind.
@@ -90,6 +83,14 @@ impl Pack {
 
     /// In the order given.
     pub(super) fn cells(&self, blocks: &[Block]) -> Result<Vec<Content>> {
+        self.blocks(blocks, "cell", cell::decode)
+    }
+
+    pub(super) fn digests(&self, blocks: &[Block]) -> Result<Vec<Digest>> {
+        self.blocks(blocks, "index", Digest::decode)
+    }
+
+    fn blocks<T: Send>(&self, blocks: &[Block], what: &str, decode: fn(&[u8]) -> Option<T>) -> Result<Vec<T>> {
         let mut sorted = blocks.to_vec();
         sorted.sort_unstable_by_key(|block| block.offset);
         let mut ranges: Vec<Range<u64>> = Vec::new();
@@ -105,12 +106,12 @@ impl Pack {
             }
         }
         let fetched = self.store.get_all(&ranges)?;
-        let cell = |&block: &Block| {
+        let one = |&block: &Block| {
             let nth = ranges.partition_point(|range| range.start <= block.offset) - 1;
             let onwards = fetched[nth].get((block.offset - ranges[nth].start) as usize..).unwrap_or_default();
-            decoded(&self.store, block, onwards, "cell", cell::decode)
+            decoded(&self.store, block, onwards, what, decode)
         };
-        blocks.par_iter().map(cell).collect::<Vec<_>>().into_iter().collect()
+        blocks.par_iter().map(one).collect::<Vec<_>>().into_iter().collect()
     }
 }
 

@@ -15,13 +15,34 @@ pub(super) struct Specks {
     added: usize,
 }
 
+/// How much a piece matters to a map's style.
+#[derive(Clone, Copy)]
+pub(super) struct Rank {
+    /// Of pieces that merge, the highest gives its attributes to the rest.
+    pub priority: f64,
+    /// Of a point's symbol, in any unit of area. It is above 0.
+    pub size: f64,
+}
+
+impl Rank {
+    pub const EQUAL: Self = Self { priority: 0.0, size: 1.0 };
+}
+
 struct Bin {
     ends: [Position; 2],
+    /// Of areas, or of points' symbols.
     area: f64,
-    /// Of points.
-    count: u32,
-    /// The piece that gives its attributes, and its claim to do so.
-    chosen: (usize, [f64; 2]),
+    /// Of points' symbols.
+    centroid: DVec2,
+    chosen: Chosen,
+}
+
+/// The piece that gives its attributes.
+#[derive(Clone, Copy)]
+struct Chosen {
+    index: usize,
+    claim: [f64; 2],
+    size: f64,
 }
 
 impl Specks {
@@ -41,7 +62,7 @@ impl Specks {
         piece: &Piece,
         positions: impl IntoIterator<Item = &'a Position>,
         area: f64,
-        rank: f64,
+        Rank { priority, size }: Rank,
     ) {
         let ends = positions.into_iter().fold([piece.positions[0]; 2], |ends, &next| furthest(ends, next));
         let [lon, lat] = Bounds::around(&ends).middle();
@@ -50,18 +71,19 @@ impl Specks {
         let column = (lon as f64 * narrowing).floor() as i64 >> (self.level + 1);
         // Of points, the one on top shows. Otherwise each has a chance in proportion to its size.
         let lot = |size: f64| (1.0 - chance(piece.tag.record, self.level)).ln() / (size + 1.0);
-        let claim = match piece.tag.kind {
-            Kind::Point => [rank, index as f64],
-            Kind::Line => [rank, lot(span(ends).length())],
-            _ => [rank, lot(area)],
+        let (claim, area) = match piece.tag.kind {
+            Kind::Point | Kind::Anchor => (index as f64, size * (f64::from(piece.tag.amount) + 1.0)),
+            Kind::Line => (lot(span(ends).length()), 0.0),
+            _ => (lot(area), area),
         };
+        let (chosen, middle) = (Chosen { index, claim: [priority, claim], size }, DVec2::new(lon as f64, lat as f64));
         let bin = self.bins.entry((piece.tag.kind.dimension(), column, row));
-        let bin = bin.or_insert(Bin { ends, area: 0.0, count: 0, chosen: (index, claim) });
+        let bin = bin.or_insert(Bin { ends, area: 0.0, centroid: middle, chosen });
         bin.ends = ends.into_iter().fold(bin.ends, furthest);
         bin.area += area;
-        bin.count = bin.count.saturating_add(piece.tag.amount).saturating_add(1);
-        if claim > bin.chosen.1 {
-            bin.chosen = (index, claim);
+        bin.centroid += (middle - bin.centroid) * (area / bin.area.max(f64::MIN_POSITIVE));
+        if chosen.claim > bin.chosen.claim {
+            bin.chosen = chosen;
         }
         self.added += 1;
     }
@@ -74,12 +96,13 @@ impl Specks {
     pub fn finish(self, pieces: &[Piece]) -> impl Iterator<Item = (usize, Tag, [Position; 2])> {
         let level = self.level;
         let mut bins: Vec<_> = self.bins.into_values().collect();
-        bins.sort_unstable_by_key(|bin| bin.chosen.0);
-        bins.into_iter().map(move |Bin { ends, area, count, chosen: (index, _) }| {
+        bins.sort_unstable_by_key(|bin| bin.chosen.index);
+        bins.into_iter().map(move |Bin { ends, area, centroid, chosen: Chosen { index, size, .. } }| {
             let (tag, moved) = (pieces[index].tag, ends.map(|end| snapped(end, level)));
             match tag.kind {
-                Kind::Point => {
-                    (index, Tag { amount: count - 1, ..tag }, [snapped(pieces[index].positions[0], level); 2])
+                Kind::Point | Kind::Anchor => {
+                    let centroid = snapped(centroid.round().to_array().map(|units| units as i64), level);
+                    (index, Tag { amount: (area / size - 1.0).round() as u32, ..tag }, [centroid; 2])
                 }
                 Kind::Line => (index, tag, moved),
                 _ => {

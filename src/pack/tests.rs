@@ -6,23 +6,21 @@ use super::coarsen::coarsen;
 use super::content::{Content, FINEST, Kind, Piece, Tag, snapped};
 use super::format::block::BlockWriter;
 use super::format::bytes::Reader;
+use super::format::digest::Digest;
 use super::format::header::Contents;
 use super::format::index::{self, Cell, Node};
 use super::format::{cell, rows};
+use super::specks::Rank;
 use crate::mesh::{Mesh, Outlines};
 use crate::source::Value;
 use crate::sphere::fixed::Position;
 use crate::sphere::rings;
 
-fn tag(record: u64, kind: Kind) -> Tag {
-    Tag { record, part: 0, member: 0, kind, amount: 0 }
-}
-
 fn random_cell(random: &mut fastrand::Rng) -> Content {
     let (mut content, mut record) = (Content::new(FINEST), 0);
     for member in 0..random.u32(0..12) {
         record += random.u64(0..3) << random.u8(0..30);
-        let (kind, mut row) = (Kind::ALL[random.usize(..6)], Vec::new());
+        let (kind, mut row) = (Kind::ALL[random.usize(..Kind::ALL.len())], Vec::new());
         let values = [
             Value::Integer(record as i64 - 5),
             Value::Number(record as f64 / 4.1),
@@ -33,7 +31,13 @@ fn random_cell(random: &mut fastrand::Rng) -> Content {
         assert!(rows::values(&row).map(|(_, value)| value).eq(values));
         let positions =
             Vec::from_iter((0..random.usize(1..9)).map(|_| [(); 2].map(|()| random.i64(-1 << 27..1 << 27) << FINEST)));
-        let tag = Tag { part: member / 3, member, amount: random.u32(..3), ..tag(record, kind) };
+        let tag = Tag {
+            part: member / 3,
+            member,
+            amount: random.u32(..3),
+            is_minor: random.bool(),
+            ..Tag::new(record, kind)
+        };
         content.add(Piece { tag, positions: &positions, row: &row });
     }
     content
@@ -49,11 +53,13 @@ fn cells_are_read_as_written_and_nonsense_never_panics() {
         for _ in 0..3 {
             let at = random.usize(..bytes.len());
             bytes[at] = random.u8(..);
-            drop((index::read(&mut Reader(&bytes), 0), Contents::decode(&bytes)));
+            drop((index::read(&mut Reader(&bytes), 0), Contents::decode(&bytes), Digest::decode(&bytes)));
             if let Some(content) = cell::decode(&bytes) {
-                let features =
-                    assemble(&[&content, &coarsen(&Vec::from_iter(content.pieces()), 20, |_| 0.0).content], &[])
-                        .features;
+                let features = assemble(
+                    &[&content, &coarsen(&Vec::from_iter(content.pieces()), 20, |_| Rank::EQUAL).content],
+                    &[],
+                )
+                .features;
                 drop((Mesh::plain_from(&features, Outlines::Ready), Mesh::styled_from(&features, Outlines::Ready)));
             }
         }
@@ -78,9 +84,13 @@ fn neighbours_at_different_levels_share_their_border() {
     let border: Vec<Position> = (0..=200).map(|step| [random.i64(-300..300) * 4, step * 400]).collect();
     let west = [border.clone(), vec![[-1 << 16, 80_000], [-1 << 16, 0]]].concat();
     let east = [border.into_iter().rev().collect(), vec![[1 << 16, 0], [1 << 16, 80_000]]].concat();
-    let [west, east] =
-        [(0, &west), (1, &east)].map(|(record, positions)| Piece { tag: tag(record, Kind::Ring), positions, row: &[] });
-    let features = assemble(&[&Content::of(FINEST, [west]), &coarsen(&[east], 10, |_| 0.0).content], &[]).features;
+    let [west, east] = [(0, &west), (1, &east)].map(|(record, positions)| Piece {
+        tag: Tag::new(record, Kind::Ring),
+        positions,
+        row: &[],
+    });
+    let features =
+        assemble(&[&Content::of(FINEST, [west]), &coarsen(&[east], 10, |_| Rank::EQUAL).content], &[]).features;
     let ring = |nth: usize| {
         Vec::from_iter(
             features.coordinates[features.parts[nth].range.clone()]
@@ -126,11 +136,11 @@ fn a_heap_of_long_lines_is_sampled_evenly() {
     let lines: Vec<Vec<Position>> =
         (0..2600).map(|nth| (0..1000).map(|step| [step << 12, (nth + step % 2) << 12]).collect()).collect();
     let pieces = Vec::from_iter((0..).zip(&lines).map(|(record, positions)| Piece {
-        tag: tag(record, Kind::Line),
+        tag: Tag::new(record, Kind::Line),
         positions,
         row: &[],
     }));
-    let coarse = coarsen(&pieces, 10, |_| 0.0);
+    let coarse = coarsen(&pieces, 10, |_| Rank::EQUAL);
     let early = coarse.content.pieces().filter(|piece| piece.tag.record < 1300).count();
     assert!(coarse.is_thinned && coarse.content.position_count() <= 1 << 21);
     assert!((0.45..0.55).contains(&(early as f64 / coarse.content.pieces().len() as f64)));

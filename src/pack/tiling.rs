@@ -14,10 +14,17 @@ const TILING_SHARE: f64 = 0.6;
 
 /// The areas of one cell of the cube map.
 pub(super) struct Tiling {
-    edges: FxHashSet<(Position, Position)>,
+    /// By their fingerprints.
+    edges: FxHashSet<i64>,
     /// Whether those that touch mostly lie side by side.
     is_tight: bool,
     level: u8,
+}
+
+/// A quarter of the size of its edge, which makes a set of them several times as quick.
+fn fingerprint(start: Position, end: Position) -> i64 {
+    let mix = |all: i64, units: &i64| (all.rotate_left(29) ^ units).wrapping_mul(0x5851_f42d_4c95_7f2d);
+    start.iter().chain(&end).fold(0, mix)
 }
 
 impl Tiling {
@@ -25,7 +32,7 @@ impl Tiling {
         let rings = || pieces.iter().filter(|piece| matches!(piece.tag.kind, Kind::Ring | Kind::Arc));
         let mut all =
             FxHashSet::with_capacity_and_hasher(rings().map(|ring| ring.positions.len()).sum(), Default::default());
-        all.extend(rings().flat_map(|ring| edges(ring.positions)));
+        all.extend(rings().flat_map(|ring| edges(ring.positions)).map(|(start, end)| fingerprint(start, end)));
         let all = Self { edges: all, is_tight: false, level };
         let shares = rings().map(|ring| all.shared(ring) as f64 / ring.positions.len() as f64);
         let excess: f64 = shares.filter(|share| *share > 0.0).map(|share| share - TILING_SHARE).sum();
@@ -41,7 +48,7 @@ impl Tiling {
     }
 
     fn shared(&self, ring: &Piece) -> usize {
-        edges(ring.positions).filter(|&(start, end)| self.edges.contains(&(end, start))).count()
+        edges(ring.positions).filter(|&(start, end)| self.edges.contains(&fingerprint(end, start))).count()
     }
 
     fn may_have_neighbours_elsewhere(&self, ring: &Piece) -> bool {

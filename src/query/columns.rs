@@ -91,7 +91,7 @@ fn is_code(text: &str) -> bool {
     text.len() > 1 && text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-pub(super) fn number(text: &str, decimal: Decimal) -> Option<f64> {
+pub(crate) fn number(text: &str, decimal: Decimal) -> Option<f64> {
     let text = text.trim().trim_matches(UNIT_SIGNS);
     // A currency sign may follow a minus sign or an accountant's bracket.
     let text = match text.split_at_checked(text.chars().next()?.len_utf8()) {

@@ -73,7 +73,11 @@ pub(crate) fn day_order(table: &Table, column: usize) -> Option<DayOrder> {
     }
 }
 
-fn instants_by(table: &Table, column: usize, order: impl FnOnce() -> Option<DayOrder>) -> Result<Option<Instants>> {
+pub(super) fn instants_by(
+    table: &Table,
+    column: usize,
+    order: impl FnOnce() -> Option<DayOrder>,
+) -> Result<Option<Instants>> {
     let all = |read: &dyn Fn(Value) -> Option<i64>| read_all(table, column, read);
     let within =
         |value: Value, range: Range<f64>| value.as_number().filter(|at| range.contains(at)).map(|at| at as i64);

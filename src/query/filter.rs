@@ -9,7 +9,7 @@ use std::str::FromStr;
 
 use super::columns::{column, number, numbers_in, text, values};
 use super::filter_syntax::{Condition, Operand, Quoting, parse};
-use super::{Whole, dates};
+use super::{Sampled, Whole, dates};
 use crate::error::suggestion;
 use crate::source::vector::Decimal;
 use crate::source::{FieldType, Table, Value};
@@ -19,24 +19,25 @@ use crate::{Error, Result};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Filter {
     text: String,
-    condition: Condition,
+    pub(super) condition: Condition,
 }
 
 /// As in SQL, a comparison with a missing value is neither true nor false, and `not` leaves it so.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Truth {
+pub(super) enum Truth {
     False,
     Unknown,
     True,
 }
 
 /// A table whose columns are each read at most once in each way.
-struct Subject<'a> {
-    table: &'a Table,
+pub(super) struct Subject<'a> {
+    pub table: &'a Table,
     columns: Vec<Readings<'a>>,
     /// Values of different kinds are unequal, where otherwise comparing them is an error.
     is_lenient: bool,
     whole: Option<Whole<'a>>,
+    sample: Option<&'a Sampled>,
 }
 
 #[derive(Default)]
@@ -57,12 +58,9 @@ impl Filter {
         self.rows_of(Subject { whole, ..Subject::new(table, false) })
     }
 
-    /// The same for some rows of a larger table, in which a column may be text though these have only numbers in it.
-    pub(crate) fn rows_of_part(&self, table: &Table, is_text: &dyn Fn(usize) -> bool) -> Result<Vec<bool>> {
-        let subject = Subject::new(table, false);
-        let named = self.names().into_iter().filter_map(|(name, _)| table.column(&name));
-        named.filter(|&column| is_text(column)).for_each(|column| _ = subject.columns[column].numbers.set(None));
-        self.rows_of(subject)
+    /// The same for some rows of a larger table, on whose sample it has been tried.
+    pub(crate) fn rows_of_part(&self, table: &Table, sample: &Sampled) -> Result<Vec<bool>> {
+        self.rows_of(Subject::of_part(table, sample))
     }
 
     fn rows_of(&self, subject: Subject) -> Result<Vec<bool>> {
@@ -77,19 +75,12 @@ impl Filter {
     pub(crate) fn names(&self) -> Vec<(String, bool)> {
         let (mut names, mut conditions) = (BTreeMap::<_, bool>::new(), vec![&self.condition]);
         while let Some(condition) = conditions.pop() {
-            let operands = match condition {
-                Condition::Any(inner) | Condition::All(inner) => {
-                    conditions.extend(inner);
-                    continue;
-                }
-                Condition::Not(inner) => {
-                    conditions.push(inner);
-                    continue;
-                }
-                Condition::Compare(left, _, right) => vec![left, right],
-                Condition::Like(field, _) | Condition::IsNull(field) => vec![field],
-            };
-            for (index, operand) in operands.into_iter().filter(|operand| may_be_field(operand)).enumerate() {
+            match condition {
+                Condition::Any(inner) | Condition::All(inner) => conditions.extend(inner),
+                Condition::Not(inner) => conditions.push(inner),
+                _ => {}
+            }
+            for (index, operand) in condition.operands().into_iter().filter(|own| may_be_field(own)).enumerate() {
                 *names.entry(operand.text.clone()).or_default() |= index == 0;
             }
         }
@@ -118,6 +109,12 @@ impl fmt::Display for Filter {
     }
 }
 
+impl Truth {
+    pub fn opposite(self) -> Self {
+        (self != Self::Unknown).then_some(self == Self::False).into()
+    }
+}
+
 impl From<Option<bool>> for Truth {
     fn from(holds: Option<bool>) -> Self {
         holds.map_or(Self::Unknown, |holds| if holds { Self::True } else { Self::False })
@@ -130,7 +127,7 @@ fn as_single(number: f64) -> f64 {
     if single.fract() != 0.0 && format!("{single:.5e}").parse() == Ok(number) { single } else { number }
 }
 
-fn may_be_field(operand: &Operand) -> bool {
+pub(super) fn may_be_field(operand: &Operand) -> bool {
     match operand.quoting {
         Quoting::Single => false,
         Quoting::Bare => !operand.text.parse::<f64>().is_ok_and(f64::is_finite),
@@ -140,10 +137,20 @@ fn may_be_field(operand: &Operand) -> bool {
 
 impl<'a> Subject<'a> {
     fn new(table: &'a Table, is_lenient: bool) -> Self {
-        Self { table, columns: table.names().map(|_| Readings::default()).collect(), is_lenient, whole: None }
+        Self {
+            table,
+            columns: table.names().map(|_| Readings::default()).collect(),
+            is_lenient,
+            whole: None,
+            sample: None,
+        }
     }
 
-    fn test(&self, condition: &Condition) -> Result<Vec<Truth>> {
+    pub fn of_part(table: &'a Table, sample: &'a Sampled) -> Self {
+        Self { sample: Some(sample), ..Self::new(table, false) }
+    }
+
+    pub fn test(&self, condition: &Condition) -> Result<Vec<Truth>> {
         let combine = |conditions: &[Condition], start, merge: fn(Truth, Truth) -> Truth| {
             conditions.iter().try_fold(vec![start; self.table.len()], |all, condition| {
                 Ok(all.into_iter().zip(self.test(condition)?).map(|(a, b)| merge(a, b)).collect())
@@ -152,10 +159,7 @@ impl<'a> Subject<'a> {
         Ok(match condition {
             Condition::Any(conditions) => return combine(conditions, Truth::False, Truth::max),
             Condition::All(conditions) => return combine(conditions, Truth::True, Truth::min),
-            Condition::Not(condition) => {
-                let opposite = |truth| (truth != Truth::Unknown).then_some(truth == Truth::False).into();
-                self.test(condition)?.into_iter().map(opposite).collect()
-            }
+            Condition::Not(condition) => self.test(condition)?.into_iter().map(Truth::opposite).collect(),
             Condition::Compare(left, wanted, right) => {
                 let truth = |order: Option<Ordering>| order.map(|order| wanted.contains(&order)).into();
                 match self.compare(left, right) {
@@ -182,7 +186,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The order of two operands in each row. One of them must be a field.
-    fn compare(&self, left: &Operand, right: &Operand) -> Result<Vec<Option<Ordering>>> {
+    pub fn compare(&self, left: &Operand, right: &Operand) -> Result<Vec<Option<Ordering>>> {
         let field = |operand: &Operand| self.table.column(&operand.text).filter(|_| may_be_field(operand));
         let reversed = |orders: Vec<Option<Ordering>>| orders.into_iter().map(|at| at.map(Ordering::reverse)).collect();
         match (field(left), field(right)) {
@@ -228,7 +232,7 @@ impl<'a> Subject<'a> {
         let held = match field.kind {
             FieldType::Date | FieldType::DateTime if dates::span(wanted).is_none() => Some("dates, as in 2024-12-31"),
             _ => (numbers.filter(|numbers| numbers.iter().any(|number| !number.is_nan())))
-                .filter(|_| !self.whole.is_some_and(|whole| whole.has_text(field.name)))
+                .filter(|_| self.sample.is_none() && !self.whole.is_some_and(|whole| whole.has_text(field.name)))
                 .map(|_| "numbers"),
         };
         if let Some(held) = held.filter(|_| !self.holds(column, wanted)) {
@@ -249,16 +253,25 @@ impl<'a> Subject<'a> {
     }
 
     fn holds(&self, column: usize, wanted: &str) -> bool {
-        self.lower_case(column).contains(&Some(wanted.to_lowercase().into()))
+        let in_sample = |sample: &Sampled| Subject::new(&sample.table, false).holds(column, wanted);
+        self.sample.map_or_else(|| self.lower_case(column).contains(&Some(wanted.to_lowercase().into())), in_sample)
     }
 
-    fn numbers(&self, column: usize) -> Option<&[f64]> {
-        self.columns[column].numbers.get_or_init(|| numbers_in(self.table, column, self.whole)).as_deref()
+    pub fn numbers(&self, column: usize) -> Option<&[f64]> {
+        let read = || match self.sample {
+            Some(sample) => sample.decimal(column).map(|_| sample.numbers(self.table, column)),
+            None => numbers_in(self.table, column, self.whole),
+        };
+        self.columns[column].numbers.get_or_init(read).as_deref()
     }
 
     fn instants(&self, column: usize) -> Result<Option<&[Option<i64>]>> {
         let cell = &self.columns[column].instants;
-        let read = if cell.get().is_none() { dates::instants_in(self.table, column, self.whole)? } else { None };
+        let read = match (cell.get(), self.sample) {
+            (Some(_), _) => None,
+            (None, Some(sample)) => dates::instants_by(self.table, column, || sample.day_order(column))?,
+            (None, None) => dates::instants_in(self.table, column, self.whole)?,
+        };
         Ok(cell.get_or_init(|| read).as_deref())
     }
 

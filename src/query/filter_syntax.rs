@@ -18,6 +18,17 @@ pub(super) enum Condition {
     IsNull(Operand),
 }
 
+impl Condition {
+    /// Its own, and not those of conditions within it.
+    pub fn operands(&self) -> Vec<&Operand> {
+        match self {
+            Self::Any(_) | Self::All(_) | Self::Not(_) => Vec::new(),
+            Self::Compare(left, _, right) => vec![left, right],
+            Self::Like(field, _) | Self::IsNull(field) => vec![field],
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Operand {
     pub text: String,

@@ -12,17 +12,21 @@ mod join;
 mod keys;
 mod pairing;
 mod periods;
+mod sampled;
 #[cfg(test)]
 mod tests;
+mod verdict;
 mod whole;
 
 pub(crate) use self::calendar::{Calendar, Clock, Spans};
-pub(crate) use self::columns::numbers_in;
 pub use self::columns::{column, numbers};
+pub(crate) use self::columns::{number, numbers_in};
 pub use self::filter::Filter;
 pub use self::flows::flows;
 pub use self::join::{join, join_over_time};
 pub use self::periods::{Period, Periods, periods};
+pub(crate) use self::sampled::Sampled;
+pub(crate) use self::verdict::Known;
 pub(crate) use self::whole::{Answers, Whole};
 
 /// Some of a list, for a message.

@@ -153,6 +153,8 @@ impl Tracer {
         sink: Sink,
     ) -> Result<()> {
         let most = UVec2::new(MOST_SEGMENTS, MOST_CROSSINGS);
+        // Where edges are many they are short, and nearly all make one segment.
+        self.capacities.x = self.capacities.x.max((edges.1.len() * GROUP).next_power_of_two() as u32);
         loop {
             let counts = self.dispatch(stage, block, target, edges)?;
             if counts.cmple(self.capacities).all() {

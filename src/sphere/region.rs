@@ -30,7 +30,7 @@ impl Region {
         for (west, east) in spans {
             if west - reached > widest_gap {
                 widest_gap = west - reached;
-                (region.west, region.east) = (west, west + 360.0 - widest_gap);
+                (region.west, region.east) = (west, west + (360.0 - widest_gap).max(0.0));
             }
             reached = reached.max(east);
         }

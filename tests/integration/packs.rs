@@ -2,7 +2,9 @@
 
 mod dirty;
 mod drawing;
+mod fields;
 mod file;
+mod filters;
 mod jobs;
 #[cfg(feature = "http")]
 mod web;
@@ -23,6 +25,9 @@ use crate::support::{Folder, ink, pixels, polygon};
 const TOWNS: [([f64; 2], usize); 4] =
     [([45.0, 35.2644], 7000), ([180.0, -16.8], 4000), ([15.6, 78.2], 3000), ([-70.0, -30.0], 12)];
 
+/// Of a pack, in degrees. Footprints lie on it, so that rounding hides no other difference from their source.
+const GRID: f64 = 360.0 / (1 << 30) as f64;
+
 /// `towns.geojsonl`, and `towns.terrella` made of it.
 static PACKED: LazyLock<Folder> = LazyLock::new(|| {
     let folder = Folder::new();
@@ -39,6 +44,26 @@ fn lines(features: impl IntoIterator<Item = Value>) -> String {
     features.into_iter().map(|feature| format!("{feature}\n")).collect()
 }
 
+/// `data.geojsonl`, and `data.terrella` made of it.
+fn packed(features: impl IntoIterator<Item = Value>) -> Folder {
+    let folder = Folder::new();
+    folder.write("data.geojsonl", lines(features));
+    folder.ok("pack data.geojsonl -o data.terrella");
+    folder
+}
+
+fn point(place: [f64; 2], properties: Value) -> Value {
+    feature(json!({ "type": "Point", "coordinates": place }), properties)
+}
+
+/// Of `render` with some options, from `data.geojsonl` and from `data.terrella`.
+fn render_both(folder: &Folder, options: &str) -> [RgbaImage; 2] {
+    ["geojsonl", "terrella"].map(|kind| {
+        folder.ok(&format!("render data.{kind} {options} -o {kind}.png"));
+        folder.image(&format!("{kind}.png"))
+    })
+}
+
 /// Footprints of 10 to 40 m within a few kilometres of each town. The nth has the `id` n.
 fn buildings() -> Vec<Value> {
     let mut random = fastrand::Rng::with_seed(9);
@@ -46,8 +71,10 @@ fn buildings() -> Vec<Value> {
     let building = |(id, [lon, lat]): (usize, [f64; 2])| {
         let [east, north] = [(); 2].map(|()| 0.03 * (random.f64() - random.f64()));
         let (angle, radius) = (PI * random.f64(), 5e-5 + 1.5e-4 * random.f64());
-        let corner =
-            |turn: f64| [lon + east + radius * (angle + turn).cos(), lat + north + radius * (angle + turn).sin()];
+        let corner = |turn: f64| {
+            let place = [lon + east + radius * (angle + turn).cos(), lat + north + radius * (angle + turn).sin()];
+            place.map(|degrees| (degrees / GRID).round() * GRID)
+        };
         let kind = if id == 3333 { "hospital" } else { ["house", "shop", "school"][id % 3] };
         feature(
             polygon(&[&[0.0, 1.0, PI, PI + 1.0].map(corner)]),

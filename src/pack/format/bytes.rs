@@ -44,6 +44,11 @@ impl<'a> Reader<'a> {
         self.0.is_empty()
     }
 
+    /// If it holds nothing else.
+    pub fn numbers_left(&self) -> usize {
+        self.0.iter().filter(|byte| **byte < 0x80).count()
+    }
+
     pub fn byte(&mut self) -> Option<u8> {
         self.0.split_off_first().copied()
     }

@@ -10,6 +10,7 @@ const MOST_POSITIONS: usize = 1 << 22;
 const MOST_LONGITUDE: i64 = 1 << 48;
 const LONGEST_EDGE: i64 = 8 * TURN;
 const KIND_BITS: u8 = 3;
+const MINOR: u8 = 1 << 6;
 
 /// `pieces` are in order.
 pub fn encode(level: u8, pieces: &[Piece]) -> Vec<u8> {
@@ -38,6 +39,8 @@ pub fn decode(bytes: &[u8]) -> Option<Content> {
     let [mut records, mut tags, mut counts] = [column()?, column()?, column()?];
     let [mut starts, mut steps, mut rows] = [column()?, column()?, column()?];
     let (mut content, mut positions) = (Content::new(level), Vec::new());
+    let [pieces, edges] = [counts.numbers_left(), steps.numbers_left() / 2].map(|count| count.min(MOST_POSITIONS));
+    content.reserve(pieces, pieces + edges, rows.0.len());
     let (mut last, mut start): (Option<(u64, &[u8])>, _) = (None, [0; 2]);
     while !records.is_empty() {
         let (record, row) = *last.insert(match (last, records.number()?) {
@@ -62,15 +65,15 @@ pub fn decode(bytes: &[u8]) -> Option<Content> {
 pub fn put_tag(bytes: &mut Vec<u8>, tag: Tag) {
     let numbers = [tag.part, tag.member, tag.amount];
     let present: u8 = (KIND_BITS..).zip(numbers).map(|(bit, number)| u8::from(number != 0) << bit).sum();
-    bytes.push(tag.kind as u8 | present);
+    bytes.push(tag.kind as u8 | present | (u8::from(tag.is_minor) * MINOR));
     numbers.into_iter().filter(|number| *number != 0).for_each(|number| bytes.put(number.into()));
 }
 
 pub fn read_tag(reader: &mut Reader, record: u64) -> Option<Tag> {
-    let first = reader.byte().filter(|first| first >> KIND_BITS < 8)?;
+    let first = reader.byte().filter(|first| *first < 2 * MINOR)?;
     let kind = *Kind::ALL.get(usize::from(first % (1 << KIND_BITS)))?;
     let mut number = |nth: u8| if first >> (KIND_BITS + nth) & 1 == 1 { reader.number() } else { Some(0) };
-    Some(Tag { record, kind, part: number(0)?, member: number(1)?, amount: number(2)? })
+    Some(Tag { record, kind, part: number(0)?, member: number(1)?, amount: number(2)?, is_minor: first & MINOR != 0 })
 }
 
 pub fn is_on_earth(&[lon, lat]: &Position) -> bool {

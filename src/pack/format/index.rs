@@ -12,6 +12,7 @@ const PAGE_NODES: usize = 1024;
 const DEEPEST: u8 = 40;
 const THINNED: u8 = 1;
 const PAGED: u8 = 2;
+const DIGESTED: u8 = 4;
 
 /// A part of the cube map. Its cells show all that its children do, at a coarser level.
 #[derive(Debug, Default)]
@@ -23,6 +24,8 @@ pub struct Node {
     pub is_thinned: bool,
     /// None, if its children are hardly more to draw.
     pub cells: Vec<Cell>,
+    /// Of all the records beneath it.
+    pub digest: Option<Block>,
     /// They are set from the start unless they are on another page.
     pub children: OnceLock<Vec<Node>>,
     /// With the depth of its nodes.
@@ -49,6 +52,7 @@ impl Node {
     /// Follows its blocks to a file in which they begin further on.
     pub fn shift(&mut self, bytes: u64) {
         self.cells.iter_mut().for_each(|cell| cell.block.offset += bytes);
+        self.digest.iter_mut().for_each(|digest| digest.offset += bytes);
         self.children.get_mut().into_iter().flatten().for_each(|child| child.shift(bytes));
     }
 
@@ -84,7 +88,8 @@ fn put(bytes: &mut Vec<u8>, nodes: &[Node], generations: usize, new_page: NewPag
     bytes.put(nodes.len() as u64);
     for node in nodes {
         let is_paged = generations <= 1 && !node.is_leaf();
-        bytes.extend([node.level, u8::from(node.is_thinned) * THINNED + u8::from(is_paged) * PAGED]);
+        let flags = [(node.is_thinned, THINNED), (is_paged, PAGED), (node.digest.is_some(), DIGESTED)];
+        bytes.extend([node.level, flags.into_iter().map(|(is_set, flag)| u8::from(is_set) * flag).sum()]);
         put_bounds(bytes, node.bounds);
         bytes.put(node.cells.len() as u64);
         for cell in &node.cells {
@@ -92,6 +97,7 @@ fn put(bytes: &mut Vec<u8>, nodes: &[Node], generations: usize, new_page: NewPag
             bytes.put(cell.weight);
             cell.block.put(bytes);
         }
+        node.digest.into_iter().for_each(|digest| digest.put(bytes));
         match is_paged {
             true => new_page(node.known_children())?.put(bytes),
             false => put(bytes, node.known_children(), generations.saturating_sub(1), new_page)?,
@@ -103,14 +109,15 @@ fn put(bytes: &mut Vec<u8>, nodes: &[Node], generations: usize, new_page: NewPag
 pub fn read(reader: &mut Reader, depth: u8) -> Option<Vec<Node>> {
     let count: u8 = reader.number().filter(|count| *count == 0 || depth < DEEPEST)?;
     let node = |_| {
-        let [level, flags] = reader.array().filter(|&[level, flags]| level < 32 && flags <= THINNED + PAGED)?;
+        let [level, flags] = reader.array().filter(|&[level, flags]| level < 32 && flags < 2 * DIGESTED)?;
         let (bounds, cells): (_, u32) = (read_bounds(reader)?, reader.number()?);
         let cell = |_| {
             let (bounds, weight): (_, u32) = (read_bounds(reader)?, reader.number()?);
             Some(Cell { bounds, weight: weight.into(), block: Block::read(reader)? })
         };
         let cells = (0..cells).map(cell).collect::<Option<_>>()?;
-        let node = Node { bounds, level, is_thinned: flags & THINNED != 0, cells, ..Node::default() };
+        let digest = if flags & DIGESTED == 0 { None } else { Some(Block::read(reader)?) };
+        let node = Node { bounds, level, is_thinned: flags & THINNED != 0, cells, digest, ..Node::default() };
         Some(match flags & PAGED {
             0 => Node { children: read(reader, depth + 1)?.into(), ..node },
             _ => Node { page: Some((Block::read(reader)?, depth + 1)), ..node },

@@ -3,6 +3,7 @@
 pub(super) mod block;
 pub(super) mod bytes;
 pub(super) mod cell;
+pub(super) mod digest;
 pub(super) mod header;
 pub(super) mod index;
 pub(super) mod rows;

@@ -32,9 +32,14 @@ pub fn put(row: &mut Vec<u8>, field: usize, value: Value) {
 
 /// Each field's number and value, as far as they make sense.
 pub fn values(row: &[u8]) -> impl Iterator<Item = (usize, Value<'_>)> {
+    entries(row).map(|(field, value, _)| (field, value))
+}
+
+/// The same, with the bytes of both.
+pub fn entries(row: &[u8]) -> impl Iterator<Item = (usize, Value<'_>, &[u8])> {
     let mut reader = Reader(row);
     std::iter::from_fn(move || {
-        let key: u64 = reader.number()?;
+        let (start, key): (_, u64) = (reader.0, reader.number()?);
         let value = match key % TYPES {
             truth @ (0 | 1) => Value::Boolean(truth == 1),
             2 => Value::Integer(reader.signed()?),
@@ -43,7 +48,7 @@ pub fn values(row: &[u8]) -> impl Iterator<Item = (usize, Value<'_>)> {
             5 => Value::Text(str::from_utf8(reader.bytes()?).ok()?),
             _ => return None,
         };
-        Some(((key / TYPES) as usize, value))
+        Some(((key / TYPES) as usize, value, &start[..start.len() - reader.0.len()]))
     })
 }
 

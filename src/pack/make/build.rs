@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use super::divide::{Layout, Lot};
 use super::runs;
-use super::sample::{Extremities, Sample, Span};
+use super::sample::Sample;
 use super::tree::{self, Grown};
 use super::work::{Name, Work, Written};
 use crate::Result;
 use crate::error::OnDisk;
 use crate::pack::content::{Content, FINEST, Kind, Piece, Tag};
+use crate::pack::extent::{Extremities, Span};
 use crate::pack::format::block::{Block, BlockWriter};
 use crate::pack::format::{cell, index, rows};
 use crate::sphere::cube::CubeCell;
@@ -32,6 +33,7 @@ pub struct Top {
     pub cell: CubeCell,
     pub node: Block,
     pub contents: Vec<Block>,
+    pub digest: Block,
     pub is_thinned: bool,
     pub weight: u64,
 }
@@ -41,7 +43,7 @@ pub fn build(work: &Work, nth: usize, lots: &[Lot]) -> Result<(Built, Written)> 
     let dropped = work.read(Name::Dropped, 0..u64::MAX)?;
     let writer = |name| BlockWriter::new(work.draft(name)?, 0).on_disk(&work.0);
     let (mut cells, mut tops, mut built) = (writer(Name::Cells(nth))?, writer(Name::Tops(nth))?, Built::default());
-    let mut sample = Sample::new(layout.sampled_share, layout.fields.len());
+    let mut sample = Sample::new(layout.sampled_share);
     let mut extremities = Extremities::new(layout.bounds);
     for lot in lots {
         let (keys, content) = gather(work, lot, &layout, &dropped)?;
@@ -56,7 +58,7 @@ pub fn build(work: &Work, nth: usize, lots: &[Lot]) -> Result<(Built, Written)> 
         }
         let mut grow = |&cell: &CubeCell| {
             let grown = tree::grow(cell, &pieces[cell.among(&pieces, |(key, _)| *key)], &mut cells)?;
-            let Some(Grown { node, contents, is_thinned, weight }) = grown else { return Ok(()) };
+            let Some(Grown { node, contents, digest, is_thinned, weight }) = grown else { return Ok(()) };
             let mut blocks = Vec::new();
             for content in &contents {
                 blocks.extend(tree::store(cell, content, &mut tops)?.iter().map(|cell| cell.block));
@@ -65,6 +67,7 @@ pub fn build(work: &Work, nth: usize, lots: &[Lot]) -> Result<(Built, Written)> 
                 cell,
                 node: tops.add(&index::whole(&[node])?)?,
                 contents: blocks,
+                digest: tops.add(&digest.encode())?,
                 is_thinned,
                 weight,
             });

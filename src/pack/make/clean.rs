@@ -1,13 +1,17 @@
 //! Mends a feature's geometry and cuts it into pieces, or says why it has none that can be drawn.
 
+use std::sync::Arc;
+
 use glam::DVec2;
 
 use super::summary::Repairs;
+use crate::figure::Site;
 use crate::mesh::{boundary, edges};
 use crate::pack::content::{FINEST, Kind, Tag};
-use crate::source::{Features, Part, Shape};
+use crate::source::vector::Vector;
+use crate::source::{Part, Shape};
 use crate::sphere::fixed::{self, Position};
-use crate::sphere::{Edges, rings};
+use crate::sphere::{Edges, place_of, rings};
 
 /// A longer line or ring is cut, so that a close view loads only the part of it that is near.
 const PIECE_EDGES: usize = 1024;
@@ -20,36 +24,67 @@ const STRAYING: f64 = 10.0;
 /// Receives a piece. Its tag's record is left at 0.
 type Take<'a> = &'a mut dyn FnMut(Tag, &[Position]);
 
-/// What was wrong with a feature that is kept, or why it cannot be.
-pub fn clean(features: &Features, parts: &[Part], edges: Edges, take: Take) -> Result<Repairs, &'static str> {
-    let coordinates = |part: &Part| &features.coordinates[part.range.clone()];
-    let (mut repairs, mut outcome) = (Repairs::default(), Err("it has no geometry"));
-    for (part, own) in (0..).zip(parts.chunk_by(|_, next| next.shape == Shape::Hole)) {
-        let tag = |kind| Tag { record: 0, part, member: 0, kind, amount: 0 };
+/// What is to be said of a feature that is kept.
+#[derive(Default)]
+pub struct Cleaned {
+    pub repairs: Repairs,
+    /// Whether it has a box that reads both ways round the globe.
+    pub is_ambiguous: bool,
+}
+
+/// The error says why a feature cannot be kept.
+pub fn clean(vector: &Arc<Vector>, parts: &[Part], edges: Edges, take: Take) -> Result<Cleaned, &'static str> {
+    let coordinates = |part: &Part| &vector.features.coordinates[part.range.clone()];
+    let shapes = || parts.chunk_by(|_, next| next.shape == Shape::Hole);
+    let site = || Site::of(vector, parts, edges);
+    let main = shapes().nth(1).and_then(|_| site());
+    let (mut cleaned, mut outcome, mut is_anchored) = (Cleaned::default(), Err("it has no geometry"), false);
+    let repairs = &mut cleaned.repairs;
+    for (part, own) in (0..).zip(shapes()) {
+        let is_main = main.as_ref().is_none_or(|site| site.own_parts() == own);
+        // A view may load only some of a large part, which would move a symbol that was placed by it.
+        let mut tag = |kind, positions: usize| {
+            is_anchored |= is_main && positions > PIECE_EDGES;
+            Tag { part, is_minor: !is_main || positions > PIECE_EDGES, ..Tag::new(0, kind) }
+        };
         let has_repeats = |part| coordinates(part).windows(2).any(|pair| pair[0] == pair[1]);
         repairs.duplicate_points |= u64::from(own[0].shape != Shape::Points && own.iter().any(has_repeats));
         let kept = match own[0].shape {
             Shape::Points => {
-                for (member, &[lon, lat]) in (0..).zip(coordinates(&own[0])) {
-                    take(Tag { member, ..tag(Kind::Point) }, &[rounded(fixed::from_degrees(DVec2::new(lon, lat)))]);
+                for (member, &place) in (0..).zip(coordinates(&own[0])) {
+                    take(Tag { member, ..tag(Kind::Point, 1) }, &[rounded(fixed::from_degrees(place.into()))]);
                 }
                 Ok(())
             }
-            Shape::Line => line(rings::line(coordinates(&own[0]), edges), tag(Kind::Line), take),
+            Shape::Line => line(rings::line(coordinates(&own[0]), edges)).map(|positions| {
+                let tag = tag(Kind::Line, positions.len());
+                stretches(&positions).for_each(|(member, stretch)| take(Tag { member, ..tag }, stretch))
+            }),
             Shape::Outer | Shape::Hole => {
                 let is_open = |ring| coordinates(ring).first() != coordinates(ring).last();
                 repairs.open_rings |= u64::from(own.iter().any(is_open));
-                let polygon = rings::polygon(own.iter().map(coordinates), edges, features.winding);
+                let polygon = rings::polygon(own.iter().map(coordinates), edges, vector.features.winding);
                 repairs.empty_parts |= u64::from(polygon.rings.len() < own.len());
-                mended(polygon, &mut repairs).map(|rings| {
-                    (0..).zip(rings).for_each(|(member, own)| ring(own, Tag { member, ..tag(Kind::Ring) }, take))
+                cleaned.is_ambiguous |= polygon.is_ambiguous;
+                mended(polygon, repairs).map(|rings| {
+                    let tag = tag(Kind::Ring, rings.iter().map(Vec::len).sum());
+                    (0..).zip(rings).for_each(|(member, own)| ring(own, Tag { member, ..tag }, take))
                 })
             }
         };
         repairs.empty_parts |= u64::from(kept.is_err());
         outcome = outcome.or(kept);
     }
-    outcome.map(|()| repairs)
+    if is_anchored && let Some(site) = main.or_else(site) {
+        let tag = Tag { part: shapes().count() as u32, ..Tag::new(0, Kind::Anchor) };
+        take(tag, &[rounded(fixed::from_degrees(place_of(site.anchors()[0])))]);
+    }
+    outcome.map(|()| cleaned)
+}
+
+/// About how many pieces a feature makes.
+pub fn piece_count(parts: &[Part]) -> usize {
+    parts.iter().map(|part| part.range.len().div_ceil(if part.shape == Shape::Points { 1 } else { PIECE_EDGES })).sum()
 }
 
 fn rounded(position: Position) -> Position {
@@ -61,13 +96,9 @@ fn round_all(positions: &mut Vec<Position>) {
     positions.dedup();
 }
 
-fn line(mut positions: Vec<Position>, tag: Tag, take: Take) -> Result<(), &'static str> {
+fn line(mut positions: Vec<Position>) -> Result<Vec<Position>, &'static str> {
     round_all(&mut positions);
-    if positions.len() < 2 {
-        return Err("its line has no length, to within 5 cm");
-    }
-    stretches(&positions).for_each(|(member, stretch)| take(Tag { member, ..tag }, stretch));
-    Ok(())
+    if positions.len() < 2 { Err("its line has no length, to within 5 cm") } else { Ok(positions) }
 }
 
 /// A long ring becomes arcs, and a skeleton of their ends that keeps it closed wherever they are not loaded.

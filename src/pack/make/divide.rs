@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 use super::Recipe;
 use super::read::Survey;
 use super::repeats::Repeats;
-use super::sample::Span;
 use super::summary::{SourceSummary, Summary};
 use super::tree::DEEPEST;
 use super::work::{Name, Written};
 use crate::error::suggestion;
 use crate::pack::Field;
+use crate::pack::extent::Span;
 use crate::source::FieldType;
 use crate::sphere::cube::CubeCell;
 use crate::{Error, Result};
@@ -70,6 +70,7 @@ pub fn divide(
         }
         let source = &mut summary.sources[survey.source];
         source.first_fault = source.first_fault.take().or(survey.first_fault.clone());
+        source.note = source.note.take().or(survey.note.clone());
         source.records.add(tally);
         summary.records.add(tally);
         chunks.push((first, numbers));

@@ -3,16 +3,18 @@
 use super::build::{Built, Top};
 use super::divide::Layout;
 use super::rejects::{HEADING, Rejects};
-use super::sample::{Extremities, Sample, Span};
+use super::sample::Sample;
 use super::summary::Summary;
 use super::tree::{self, Grown};
 use super::work::{Draft, Name, Work, Written};
 use crate::Result;
 use crate::error::{InFile, OnDisk};
 use crate::pack::content::FINEST;
+use crate::pack::extent::{Extremities, Span};
 use crate::pack::format::block::BlockWriter;
 use crate::pack::format::bytes::Reader;
 use crate::pack::format::cell;
+use crate::pack::format::digest::Digest;
 use crate::pack::format::header::{self, Contents, Facts};
 use crate::pack::format::index::{self, Node};
 use crate::sphere::cube::CubeCell;
@@ -25,7 +27,7 @@ pub fn finish(work: &Work, built: &[Built], rejects: impl Iterator<Item = Name>)
     let Layout { summary, fields, bounds, sampled_share, .. } = work.decode(&work.read(Name::Layout, 0..u64::MAX)?)?;
     let mut file = work.draft(Name::Pack)?;
     file.append(&[0; header::BYTES as usize])?;
-    let (mut sample, mut extremities) = (Sample::new(sampled_share, fields.len()), Extremities::new(bounds));
+    let (mut sample, mut extremities) = (Sample::new(sampled_share), Extremities::new(bounds));
     let mut tops = Vec::new();
     for (builder, own) in built.iter().enumerate() {
         tops.extend(own.tops.iter().map(|top| (top, builder, file.length)));
@@ -71,7 +73,8 @@ fn crown(work: &Work, cell: CubeCell, tops: &[Placed], blocks: &mut BlockWriter<
             node.shift(start);
             let contents = top.contents.iter().map(|&block| work.read_block(name, block, cell::decode));
             let contents = contents.collect::<Result<_>>()?;
-            Ok(Some(Grown { node, contents, is_thinned: top.is_thinned, weight: top.weight }))
+            let digest = work.read_block(name, top.digest, Digest::decode)?;
+            Ok(Some(Grown { node, contents, digest, is_thinned: top.is_thinned, weight: top.weight }))
         }
         tops => {
             let children = cell.quarters().into_iter().filter_map(|own| crown(work, own, tops, blocks).transpose());

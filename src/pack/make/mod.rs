@@ -16,6 +16,7 @@ mod runs;
 mod sample;
 mod summary;
 mod tree;
+mod variety;
 mod work;
 
 use std::path::{Path, PathBuf};
@@ -97,6 +98,8 @@ impl Packing {
             return Err(Error::Usage("a pack needs an input, and its rejects a file of their own".into()));
         }
         scene.refuse_to_overwrite(&rejects)?;
+        let work = absolute(&output.with_added_extension("work"));
+        check_rejects(&rejects, &work)?;
         let layers = scene.layers.iter().map(|layer| {
             let Reading { edges, crs, lon, lat, r#where, join, .. } = scene.reading_of(layer);
             if r#where.is_some() || join.is_some() {
@@ -109,7 +112,7 @@ impl Packing {
             scene: Portable(Scene { layers: layers.collect::<Result<_>>()?, ..Scene::default() }),
             names: scene.layers.iter().map(|layer| layer.input.to_string()).collect(),
             options: options.clone(),
-            work: Work(absolute(&output.with_added_extension("work"))),
+            work: Work(work),
         };
         Ok(Self { recipe, output, rejects })
     }
@@ -203,6 +206,17 @@ impl Packing {
         identity.add_options(&json!({ "version": env!("CARGO_PKG_VERSION"), "inputs": names, "readings": readings }));
         identity.add_options(options);
         Ok(identity)
+    }
+}
+
+/// Finds out at once what would otherwise lose them at the end.
+fn check_rejects(rejects: &Path, work: &Path) -> Result<()> {
+    match rejects.parent().filter(|_| !storage::is_object(rejects)) {
+        _ if absolute(rejects).starts_with(work) => {
+            Err(Error::Usage(format!("{} is removed at the end; put --rejects elsewhere", work.display())))
+        }
+        Some(folder) if !Path::new(".").join(folder).is_dir() => Err(work::no_folder(folder)),
+        _ => Ok(()),
     }
 }
 

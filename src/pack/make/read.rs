@@ -1,26 +1,30 @@
 //! The map: reads a chunk of an input, mends its records, and writes their pieces in sorted runs.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::clean::clean;
+use super::clean::{Cleaned, clean, piece_count};
 use super::rejects::{Rejects, in_degrees};
 use super::repeats::{Keys, Spilled};
 use super::runs::{Run, Unsorted};
-use super::sample::Span;
 use super::summary::{Repairs, Tally};
 use super::work::{Draft, Name, Written};
 use super::{Recipe, Source};
 use crate::Result;
 use crate::pack::content::{Piece, Tag};
+use crate::pack::extent::Span;
 use crate::pack::format::rows;
 use crate::projection::crs::Crs;
-use crate::source::vector::{Batch, Chunk, Records};
+use crate::source::vector::{Batch, Chunk, Records, Vector};
 use crate::source::{FieldType, Table};
-use crate::sphere::Edges;
+use crate::sphere::{Edges, rings};
 
 const RUN_BYTES: usize = 24 << 20;
 const MOST_ROW_BYTES: usize = 16 << 20;
+/// Each piece of a record takes its row with it.
+const MOST_REPEATED_BYTES: usize = 256 << 20;
 
 /// What was found in a chunk.
 #[derive(Default, Serialize, Deserialize)]
@@ -28,6 +32,7 @@ pub struct Survey {
     pub source: usize,
     pub tally: Tally,
     pub first_fault: Option<String>,
+    pub note: Option<String>,
     /// How many numbers its records take. Those that could not be read at all have none.
     pub numbered: u64,
     pub row_bytes: u64,
@@ -90,10 +95,11 @@ impl Reading<'_> {
         crs: Option<&Crs>,
     ) -> Result<()> {
         batch.rejected.iter().try_for_each(|record| self.reject(source, &record.place, &record.cause))?;
-        let features = batch.records.into_features();
+        let vector = Arc::new(Vector::made(batch.records.into_features(), "batch"));
+        let features = &vector.features;
         let (table, edges) = (&features.table, self.edges.unwrap_or(features.edges));
         let key_column = self.recipe.options.merge_by.as_ref().map(|field| table.column(field));
-        let (columns, strays) = (self.columns(table), crs.map(|crs| in_degrees(&features, crs)).unwrap_or_default());
+        let (columns, strays) = (self.columns(table), crs.map(|crs| in_degrees(features, crs)).unwrap_or_default());
         let (mut shapes, mut row) = (features.parts.chunk_by(|a, b| a.feature == b.feature).peekable(), Vec::new());
         for index in 0..table.len() {
             let parts = shapes.next_if(|parts| parts[0].feature as usize == index).unwrap_or_default();
@@ -102,20 +108,26 @@ impl Reading<'_> {
             columns.iter().for_each(|&(column, field)| rows::put(&mut row, field, table.value(index, column)));
             let outcome = match () {
                 () if row.len() > MOST_ROW_BYTES => Err("its attributes take over 16 MiB"),
+                () if row.len() * piece_count(parts) > MOST_REPEATED_BYTES => {
+                    Err("its attributes, once for each of its parts, take over 256 MiB; keep fewer with --fields")
+                }
                 () if strays.binary_search(&index).is_ok() => Err(
                     "its coordinates look like degrees, but its file is projected; if they are right, name the system with --crs",
                 ),
-                () => clean(&features, parts, edges, &mut |tag, positions| {
+                () => clean(&vector, parts, edges, &mut |tag, positions| {
                     self.add_piece(Piece { tag: Tag { record, ..tag }, positions, row: &row })
                 }),
             };
-            let repairs = match outcome {
-                Ok(repairs) => repairs,
+            let Cleaned { repairs, is_ambiguous } = match outcome {
+                Ok(cleaned) => cleaned,
                 Err(cause) => {
                     self.reject(source, &place(index), cause)?;
                     continue;
                 }
             };
+            if is_ambiguous {
+                self.survey.note = Some(rings::ambiguous_box(features.winding));
+            }
             let key =
                 key_column.map(|column| column.map(|own| table.value(index, own).to_string()).unwrap_or_default());
             let key = key.as_deref().map(str::trim);

@@ -23,8 +23,12 @@ impl Rejects {
         Self(csv::Writer::from_writer(file))
     }
 
-    pub fn add(&mut self, line: [&str; 3]) -> Result<()> {
-        let written = self.0.write_record(line).map_err(|error| match error.into_kind() {
+    pub fn add(&mut self, [source, record, reason]: [&str; 3]) -> Result<()> {
+        // A spreadsheet would take such a name for a formula.
+        let folder = if source.starts_with(['=', '+', '-', '@']) { "./" } else { "" };
+        let written = self.0.write_record([&format!("{folder}{source}"), record, reason]).map_err(|error| match error
+            .into_kind()
+        {
             csv::ErrorKind::Io(error) => error,
             _ => std::io::ErrorKind::InvalidData.into(),
         });

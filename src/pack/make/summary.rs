@@ -30,6 +30,8 @@ pub struct SourceSummary {
     pub records: Tally,
     /// The place and cause of the first that was rejected for a fault of its own.
     pub first_fault: Option<String>,
+    /// What the user should be told about how it was read.
+    pub note: Option<String>,
 }
 
 /// Numbers of records. Each that is read is either packed or rejected.

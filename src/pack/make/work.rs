@@ -62,9 +62,7 @@ impl Work {
                     false => Err(Error::file(&self.0, "packing needs this name for a folder of its own; move it away")),
                 }
             }
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                Err(Error::file(self.0.parent().unwrap_or(&self.0), "the folder does not exist; create it first"))
-            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(no_folder(self.0.parent().unwrap_or(&self.0))),
             outcome => outcome.on_disk(&self.0),
         }
     }
@@ -119,6 +117,10 @@ impl Work {
     pub fn damaged(&self) -> Error {
         Error::file(&self.0, "work that was left in it is damaged; remove it and start again")
     }
+}
+
+pub fn no_folder(path: &Path) -> Error {
+    Error::file(path, "the folder does not exist; create it first")
 }
 
 impl Draft {

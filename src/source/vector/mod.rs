@@ -128,6 +128,13 @@ pub struct Vector {
     pub rejected: Vec<String>,
 }
 
+impl Vector {
+    /// Features that no file holds.
+    pub(crate) fn made(features: Features, format: &'static str) -> Self {
+        Self { features, format, crs: "EPSG:4326".into(), layers: Vec::new(), empty: 0, rejected: Vec::new() }
+    }
+}
+
 /// A result whose error is a place, a cause and a remedy, to which the file's name is yet to be added.
 type Parsed<T> = std::result::Result<T, String>;
 

@@ -71,7 +71,6 @@ fn each_fault_is_mended_or_listed() {
 #[test]
 fn files_of_any_format_and_system_make_one_pack() {
     let folder = Folder::new();
-    let point = |place: [f64; 2], properties| feature(json!({ "type": "Point", "coordinates": place }), properties);
     let crs = json!({ "type": "name", "properties": { "name": "EPSG:32633" } });
     let features = [
         point([500_000.0, 5_538_630.7], json!({ "NAME": "b", "size": 2.5 })),
@@ -141,6 +140,24 @@ fn repeats_are_merged_by_key_wherever_they_lie() {
 }
 
 #[test]
+fn a_box_that_reads_both_ways_is_noted() {
+    let folder = Folder::new();
+    folder.write("box.geojsonl", lines([feature(polygon(&[&corners([-100.0, 0.0, 100.0, 9.0])]), json!({}))]));
+    let output = folder.run("pack box.geojsonl -o box.terrella");
+    assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains("either way round"));
+}
+
+#[test]
+fn a_row_that_would_be_repeated_without_end_is_set_aside_and_its_source_is_no_formula() {
+    let (folder, crowd) = (Folder::new(), json!({ "type": "MultiPoint", "coordinates": vec![[1, 2]; 3000] }));
+    let features = [feature(crowd, json!({ "essay": "a".repeat(100_000) })), point([1.0, 2.0], json!({}))];
+    folder.write("=sum.geojsonl", lines(features));
+    folder.ok("pack =sum.geojsonl -o a.terrella");
+    let [[source, _, reason]] = &rejects(&folder, "a.terrella.rejects.csv")[..] else { panic!() };
+    assert!(source == "./=sum.geojsonl" && reason.contains("--fields"), "{source}: {reason}");
+}
+
+#[test]
 fn wrong_calls_leave_nothing_behind() {
     let folder = Folder::new();
     folder.write("a.csv", "id,lon,lat\n1,2,3\n");
@@ -150,6 +167,8 @@ fn wrong_calls_leave_nothing_behind() {
     folder.fails("pack a.csv --merge-by ide -o a.terrella", 2, &["did you mean `id`"]);
     folder.fails("pack a.csv --fields id,hight -o a.terrella", 2, &["`hight`"]);
     folder.fails("pack a.csv --rejects a.csv -o a.terrella", 2, &["is an input"]);
+    folder.fails("pack a.csv --rejects a.terrella.work/a.csv -o a.terrella", 2, &["removed at the end"]);
+    folder.fails("pack a.csv --rejects nowhere/a.csv -o a.terrella", 1, &["nowhere", "does not exist"]);
     folder.fails("pack builtin:earth -o a.terrella", 2, &["raster"]);
     folder.fails("pack a.csv missing.shp -o a.terrella", 1, &["missing.shp"]);
     folder.fails("pack a.csv -o nowhere/a.terrella", 1, &["nowhere", "does not exist"]);

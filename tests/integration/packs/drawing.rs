@@ -8,17 +8,10 @@ use terrella::{Color, Map};
 use super::*;
 use crate::support::{centroid, corners, random_center, whole};
 
-/// Rounding moves an edge by up to a twentieth of a pixel of 70 cm, and several edges may cross one pixel.
-const IN_FULL: [f64; 2] = [0.15, 0.01];
+/// Where nothing is rounded or simplified.
+const IN_FULL: [f64; 2] = [0.02, 0.001];
 /// Each side may simplify a line by 0.4 pixels in its own way.
-const SIMPLIFIED: [f64; 2] = [0.75, 0.02];
-
-fn packed(features: impl IntoIterator<Item = Value>) -> Folder {
-    let folder = Folder::new();
-    folder.write("data.geojsonl", lines(features));
-    folder.ok("pack data.geojsonl -o data.terrella");
-    folder
-}
+const SIMPLIFIED: f64 = 0.75;
 
 #[test]
 fn a_street_is_drawn_as_its_source_is() {
@@ -27,7 +20,7 @@ fn a_street_is_drawn_as_its_source_is() {
         let maps = both(&PACKED, "towns", &style, None);
         for (town, _) in &TOWNS[..3] {
             assert_alike(&draw_both(&maps, &near(&maps[0], *town, 60_000.0)), IN_FULL, (town, &style.color_by));
-            assert_alike(&draw_both(&maps, &near(&maps[0], *town, 12_000.0)), SIMPLIFIED, (town, &style.color_by));
+            assert_alike(&draw_both(&maps, &near(&maps[0], *town, 12_000.0)), IN_FULL, (town, &style.color_by));
         }
     }
 }
@@ -65,7 +58,7 @@ fn countries_match_under_any_rotation() {
             [source.into(), folder.path("countries.terrella")].map(|path| Map::load(&bare(path, &style)).unwrap());
         for projection in ["eqearth", "globe", "mercator", "aeqd", "igh"] {
             let view = whole(projection, random_center(&mut random), [400, 260]);
-            assert_alike(&draw_both(&maps, &view), [SIMPLIFIED[0], 0.04], projection);
+            assert_alike(&draw_both(&maps, &view), [0.25, 0.001], projection);
         }
     }
 }
@@ -81,7 +74,7 @@ fn a_large_feature_has_no_seam_and_no_false_outline() {
     for (place, zoom) in
         [outer[0], outer[1024], outer[30_500], lake[2048], lake[300]].into_iter().zip([1.0, 3000.0, 60.0, 8.0, 400.0])
     {
-        assert_alike(&draw_both(&maps, &near(&maps[0], place, zoom)), [SIMPLIFIED[0], 0.03], (place, zoom));
+        assert_alike(&draw_both(&maps, &near(&maps[0], place, zoom)), [SIMPLIFIED, 0.03], (place, zoom));
     }
     // Far inside, on a corner of the cube and on the chords of the skeleton, it is one flat colour.
     let on_chord = DVec2::from(outer[2048]).midpoint(outer[3072].into()).lerp([45.0, 35.0].into(), 0.02).into();
@@ -125,8 +118,7 @@ fn parcels_stay_tight_at_every_level() {
 fn positions_are_kept_to_five_centimetres() {
     let mut random = fastrand::Rng::with_seed(3);
     let places: Vec<_> = (0..12).map(|_| random_center(&mut random).place().to_array()).collect();
-    let folder =
-        packed(places.iter().map(|place| feature(json!({ "type": "Point", "coordinates": place }), json!({}))));
+    let folder = packed(places.iter().map(|place| point(*place, json!({}))));
     let [_, map] = both(&folder, "data", &Style::default(), None);
     for place in places {
         // A pixel is 2.1 cm.
@@ -152,21 +144,27 @@ fn a_filter_finds_one_building_from_afar() {
 #[test]
 fn points_keep_their_density_and_their_greatest() {
     let mut random = fastrand::Rng::with_seed(4);
-    let point = |nth: usize| {
+    let person = |nth: usize| {
         let place = [10.0, 50.0].map(|middle| middle + 3.0 * (random.f64() - random.f64()));
-        feature(
-            json!({ "type": "Point", "coordinates": place }),
-            json!({ "people": if nth == 77 { 1_000_000 } else { 1 } }),
-        )
+        point(place, json!({ "people": if nth == 77 { 1_000_000 } else { 1 } }))
     };
-    let folder = packed((0..20_000).map(point));
+    let folder = packed((0..20_000).map(person));
     let faint = Style { opacity: Some(0.02), radius: Some(2.0), ..filled(0xff, 0) };
     let sized = Style { size_by: Some("people".into()), radius: Some(40.0), ..filled(0xff, 0) };
-    for (style, zoom) in [(&faint, 1.0), (&faint, 3.0), (&sized, 1.0), (&Style::default(), 300.0)] {
+    let light = Style { opacity: Some(0.1), ..faint.clone() };
+    let veiled = Style { opacity: Some(0.3), ..sized.clone() };
+    for (style, zoom) in [
+        (&faint, 1.0),
+        (&faint, 3.0),
+        (&light, 1.0),
+        (&light, 3.0),
+        (&sized, 1.0),
+        (&veiled, 1.0),
+        (&Style::default(), 300.0),
+    ] {
         let maps = both(&folder, "data", style, None);
         let images = draw_both(&maps, &near(&maps[0], [10.0, 50.0], zoom));
-        // The top point of a bin stands for the rest, which may be a pixel from it.
-        assert_alike(&images, [SIMPLIFIED[0], 0.2], zoom);
+        assert_alike(&images, [SIMPLIFIED, share], zoom);
         let [source, pack] = images.each_ref().map(ink);
         assert!((0.88..1.12).contains(&(pack / source)), "at {zoom}: {pack} for {source}");
     }

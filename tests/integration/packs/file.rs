@@ -46,8 +46,18 @@ fn a_newer_version_and_damage_are_clear_errors() {
     for (bytes, words) in cases {
         folder.write("bad.terrella", bytes);
         // The filter has every leaf read.
-        folder.fails("render bad.terrella --where id>5 --size 64 -o map.png", 1, &[&["bad.terrella"], words].concat());
+        folder.fails(
+            "render bad.terrella --where height>40 --size 64 -o map.png",
+            1,
+            &[&["bad.terrella"], words].concat(),
+        );
     }
+}
+
+#[test]
+fn one_point_is_framed_as_in_its_source() {
+    let folder = packed([point([1.0, 2.0], json!({}))]);
+    assert_alike(&render_both(&folder, "--size 100"), [0.02, 0.001], "one point");
 }
 
 #[test]
@@ -55,6 +65,7 @@ fn it_says_what_it_holds_after_reading_little() {
     let pack = Pack::open(PACKED.path("towns.terrella")).unwrap();
     assert_eq!((pack.facts().features, pack.facts().points), (14_012, 0));
     let source = Map::load(&Scene::of([PACKED.path("towns.geojsonl")]).unwrap()).unwrap().region().unwrap();
-    assert!(pack.region().middle().distance(source.middle()) + pack.region().size().distance(source.size()) < 1e-5);
+    let bounds = [source.west, source.south, source.east, source.north];
+    assert!(bounds.iter().zip(pack.facts().bounds).all(|(own, packed)| (own - packed).abs() < 1e-6));
     assert!(pack.bytes_read() < 4000, "{}", pack.bytes_read());
 }
