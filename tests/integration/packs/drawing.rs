@@ -153,15 +153,13 @@ fn points_keep_their_density_and_their_greatest() {
     let sized = Style { size_by: Some("people".into()), radius: Some(40.0), ..filled(0xff, 0) };
     let light = Style { opacity: Some(0.1), ..faint.clone() };
     let veiled = Style { opacity: Some(0.3), ..sized.clone() };
-    for (style, zoom) in [
-        (&faint, 1.0),
-        (&faint, 3.0),
-        (&light, 1.0),
-        (&light, 3.0),
-        (&sized, 1.0),
-        (&veiled, 1.0),
-        (&Style::default(), 300.0),
-    ] {
+    let usual = Style::default();
+    // A bin's points are drawn at their centroid, which blurs a crowd by up to a pixel: at zoom 1 it is only 15 across.
+    // The faintest differ most, as their source rounds each one's share to 8 bits.
+    let dense = [(&faint, 1.0, 0.12), (&faint, 3.0, 0.08), (&light, 1.0, 0.08), (&light, 3.0, 0.03)];
+    for (style, zoom, share) in
+        dense.into_iter().chain([(&sized, 1.0, 0.01), (&veiled, 1.0, 0.03), (&usual, 300.0, 0.001)])
+    {
         let maps = both(&folder, "data", style, None);
         let images = draw_both(&maps, &near(&maps[0], [10.0, 50.0], zoom));
         assert_alike(&images, [SIMPLIFIED, share], zoom);
