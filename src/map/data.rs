@@ -174,11 +174,7 @@ impl Data {
 
 impl Origin {
     fn outlines(&self, edges: Edges) -> Outlines {
-        match self {
-            Self::Whole => Outlines::Written(edges),
-            Self::Pack(_) => Outlines::Ready { speck: 0 },
-            Self::Cells(cells) => Outlines::Ready { speck: cells.speck },
-        }
+        if matches!(self, Self::Whole) { Outlines::Written(edges) } else { Outlines::Ready }
     }
 }
 

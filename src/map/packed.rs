@@ -38,7 +38,6 @@ pub(super) struct Cells {
     records: Vec<u64>,
     hidden: FxHashMap<usize, u32>,
     main_parts: Vec<Part>,
-    pub speck: i64,
     symbol_sites: OnceLock<Vec<Arc<Site>>>,
 }
 
@@ -101,8 +100,8 @@ impl Selecting {
     }
 }
 
-fn of_cells(Assembly { features, records, hidden, main_parts, speck }: Assembly, want: Want) -> VectorData {
-    let origin = Origin::Cells(Cells { records, hidden, main_parts, speck, symbol_sites: OnceLock::new() });
+fn of_cells(Assembly { features, records, hidden, main_parts }: Assembly, want: Want) -> VectorData {
+    let origin = Origin::Cells(Cells { records, hidden, main_parts, symbol_sites: OnceLock::new() });
     VectorData::of(origin, Arc::new(Vector::made(features, FORMAT)), None, Time::None, Vec::new(), want.is_styled)
 }
 

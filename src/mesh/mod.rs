@@ -78,8 +78,7 @@ impl Mesh {
         let (polygons, ambiguous_boxes) = outlines.polygons(features);
         let (boundaries, owners): (Vec<_>, Vec<_>) = polygons.into_iter().unzip();
         let mut tiers = vec![Vec::new(); tiers::MOST_TIERS];
-        let speck = if let Outlines::Ready { speck } = outlines { speck } else { 0 };
-        for ((tier, rings), owner) in tiers::of(&boundaries, speck).into_iter().zip(boundaries).zip(owners) {
+        for ((tier, rings), owner) in tiers::of(&boundaries).into_iter().zip(boundaries).zip(owners) {
             tiers[tier].push((rings, owner));
         }
         let areas = tiers.into_iter().flat_map(|tier| batches(tier, |(rings, _)| rings.iter().map(Vec::len).sum()));

@@ -13,9 +13,8 @@ use crate::sphere::{Edges, rings};
 pub(crate) enum Outlines {
     /// As a file has them, with edges that run so.
     Written(Edges),
-    /// As a pack has them: unwrapped and mended, with the inside on their left. Among areas that are smaller than
-    /// a speck, it does not show which lies on top.
-    Ready { speck: i64 },
+    /// As a pack has them: unwrapped and mended, with the inside on their left.
+    Ready,
 }
 
 impl Outlines {
@@ -33,7 +32,7 @@ impl Outlines {
     pub(super) fn lines(self, features: &Features) -> Vec<Run> {
         let positions = |part: &Part| match self {
             Self::Written(edges) => rings::line(&features.coordinates[part.range.clone()], edges),
-            Self::Ready { .. } => ready(features, part),
+            Self::Ready => ready(features, part),
         };
         let lines = features.parts.par_iter().filter(|part| part.shape == Shape::Line);
         lines.filter_map(|part| Run::line(positions(part), part.feature + 1)).collect()

@@ -16,32 +16,29 @@ const MOST_PARALLELS: usize = 4096;
 /// Each tier costs a pass over the image.
 pub(super) const MOST_TIERS: usize = 256;
 
-/// For each polygon, the lowest tier that is above all earlier polygons that it overlaps. Those that are smaller
-/// than a `speck` may share a tier with each other.
-pub(super) fn of(polygons: &[Vec<Vec<Position>>], speck: i64) -> Vec<usize> {
+/// For each polygon, the lowest tier that is above all earlier polygons that it overlaps.
+pub(super) fn of(polygons: &[Vec<Vec<Position>>]) -> Vec<usize> {
     let parallels = parallels(polygons);
     let spans: Vec<_> = polygons.par_iter().map(|rings| spans(rings, &parallels)).collect();
-    // Along each parallel: from a longitude on, twice the first tier that is free, less one if only specks are in the last.
+    // Along each parallel: from a longitude on, the first tier that is free.
     let mut skylines = vec![BTreeMap::<i64, usize>::new(); parallels.len()];
     let height_at = |skyline: &BTreeMap<_, _>, lon| skyline.range(..=lon).next_back().map_or(0, |(_, tier)| *tier);
-    let tier_of = |(spans, rings): (&Vec<(usize, [i64; 2])>, &Vec<Vec<Position>>)| {
-        let is_near = |at: &Position| (0..2).all(|axis| (at[axis] - rings[0][0][axis]).abs() < speck);
-        let is_speck = usize::from(rings.iter().flatten().all(is_near));
+    let tier_of = |spans: &Vec<(usize, [i64; 2])>| {
         let beneath = spans.iter().map(|&(parallel, [west, east])| {
             let (skyline, leeway) = (&skylines[parallel], (east - west) / 50);
             let within = skyline.range(west + leeway..east - leeway).map(|(_, tier)| *tier);
             within.fold(height_at(skyline, west + leeway), usize::max)
         });
-        let tier = ((beneath.max().unwrap_or(0) + 1 - is_speck) / 2).min(MOST_TIERS - 1);
+        let tier = beneath.max().unwrap_or(0).min(MOST_TIERS - 1);
         for &(parallel, [west, east]) in spans {
             let skyline = &mut skylines[parallel];
             let beyond = height_at(skyline, east);
             skyline.extract_if(west..east, |_, _| true).count();
-            skyline.extend([(west, 2 * tier + 2 - is_speck), (east, beyond)]);
+            skyline.extend([(west, tier + 1), (east, beyond)]);
         }
         tier
     };
-    spans.iter().zip(polygons).map(tier_of).collect()
+    spans.iter().map(tier_of).collect()
 }
 
 /// As few latitudes as pass through every band of every polygon, in order. Taller polygons have more bands.
@@ -106,13 +103,7 @@ mod tests {
     #[test]
     fn neighbours_share_a_tier() {
         let grid: Vec<_> = (0..100).map(|cell| square([cell % 10 * 1000 - 5000, cell / 10 * 1000], 1000)).collect();
-        assert_eq!(of(&grid, 0), [0; 100]);
-    }
-
-    #[test]
-    fn specks_share_a_tier_between_what_is_larger() {
-        let heap = [1000, 100, 100, 100, 1000, 100].map(|side| square([0, 0], side));
-        assert_eq!(of(&heap, 200), [0, 1, 1, 1, 2, 3]);
+        assert_eq!(of(&grid), [0; 100]);
     }
 
     #[test]
@@ -120,7 +111,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(3);
         let squares: Vec<_> =
             (0..60).map(|_| ([random.i64(-9000..9000), random.i64(0..9000)], random.i64(200..6000))).collect();
-        let tiers = of(&Vec::from_iter(squares.iter().map(|&(corner, side)| square(corner, side))), 0);
+        let tiers = of(&Vec::from_iter(squares.iter().map(|&(corner, side)| square(corner, side))));
         for (later, &(a, a_side)) in squares.iter().enumerate() {
             for (earlier, &(b, b_side)) in squares[..later].iter().enumerate() {
                 let shared = |axis: usize| (a[axis] + a_side).min(b[axis] + b_side) - a[axis].max(b[axis]);

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::content::{Content, FINEST, Kind, Piece, by_record, in_order, snapped};
+use super::content::{Content, Kind, Piece, by_record, in_order, snapped};
 use super::format::rows;
 use super::{Field, specks};
 use crate::source::{Features, Part, Shape};
@@ -21,8 +21,6 @@ pub(crate) struct Assembly {
     pub hidden: FxHashMap<usize, u32>,
     /// What symbols for the features are placed by, among the same coordinates.
     pub main_parts: Vec<Part>,
-    /// A length that takes about two pixels, or 0 if all is in full detail.
-    pub speck: i64,
 }
 
 pub(super) fn assemble(cells: &[&Content], fields: &[Field]) -> Assembly {
@@ -55,8 +53,7 @@ pub(super) fn assemble(cells: &[&Content], fields: &[Field]) -> Assembly {
         }
         records.push(own[0].tag.record);
     }
-    let coarse = cells.iter().map(|cell| cell.level).filter(|level| *level > FINEST);
-    Assembly { features, records, hidden, main_parts, speck: coarse.min().map_or(0, |level| 4 << level) }
+    Assembly { features, records, hidden, main_parts }
 }
 
 /// With no position twice running.

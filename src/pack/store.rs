@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::error::InFile;
 use crate::storage::Url;
 use crate::storage::bytes::ByteSource;
+#[cfg(feature = "http")]
 use crate::storage::http::Client;
 use crate::{Error, Result};
-#[cfg(feature = "http")]
 
 /// Requests that are sent at once.
 const CONNECTIONS: usize = 8;

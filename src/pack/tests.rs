@@ -60,10 +60,7 @@ fn cells_are_read_as_written_and_nonsense_never_panics() {
                     &[],
                 )
                 .features;
-                drop((
-                    Mesh::plain_from(&features, Outlines::Ready { speck: 1 << 20 }),
-                    Mesh::styled_from(&features, Outlines::Ready { speck: 1 << 20 }),
-                ));
+                drop((Mesh::plain_from(&features, Outlines::Ready), Mesh::styled_from(&features, Outlines::Ready)));
             }
         }
     }

@@ -103,12 +103,12 @@ fn parcels_stay_tight_at_every_level() {
         for zoom in [2.0, 3.0, 5.0, 8.0, 13.0, 21.0, 34.0, 300.0] {
             let view = near(&map, [45.0, 35.3], zoom);
             let image = pixels(&map.drawing(), &view);
-            let is_inside = |x: u32, y: u32| {
-                let place = view.mapping().unproject(DVec2::new(x.into(), y.into()) + 0.5);
-                place.is_some_and(|place| (place - DVec2::new(45.0, 35.3)).abs().max_element() < 0.95 - 0.8 / zoom)
-            };
-            let least =
-                image.enumerate_pixels().filter(|(x, y, _)| is_inside(*x, *y)).map(|(.., pixel)| pixel[3]).min();
+            // Places under a pixel apart, as far as two pixels from the outermost parcels.
+            let (step, reach) = (0.3 / zoom, (0.95 - 0.8 / zoom).min(55.0 / zoom));
+            let offsets = || (-(reach / step) as i32..=(reach / step) as i32).map(|nth| step * f64::from(nth));
+            let places = offsets().flat_map(|east| offsets().map(move |north| DVec2::new(45.0 + east, 35.3 + north)));
+            let pixels = places.map(|place| view.mapping().project(place).unwrap().as_uvec2());
+            let least = pixels.map(|pixel| image[pixel.into()][3]).min();
             assert!(least.is_some_and(|alpha| alpha >= 250), "at {zoom}: {least:?}");
         }
     }
