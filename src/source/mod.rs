@@ -7,6 +7,7 @@ mod sqlite;
 mod table;
 pub mod tiles;
 mod value;
+pub(crate) mod varint;
 pub mod vector;
 
 pub use features::{Features, Part, Shape};

@@ -1,5 +1,8 @@
 //! A finished count, as the rows of a table.
 
+use std::collections::VecDeque;
+use std::sync::mpsc::{self, Receiver};
+
 use rustc_hash::FxHashMap;
 
 use super::Options;
@@ -11,6 +14,8 @@ use crate::job::Stop;
 use crate::query::dates::{DAY, calendar};
 use crate::source::{Field, FieldType, Value};
 use crate::{Error, Result};
+
+const BATCH_ROWS: usize = 1 << 14;
 
 /// The result of a [`Count`](super::Count). It is on disk, and may be larger than memory.
 pub struct Counts {
@@ -25,6 +30,12 @@ pub struct Counts {
 
 /// The zoom of a row, or else 0, and its group.
 pub(super) type Place = (u8, u64);
+
+/// Some rows of one zoom.
+pub(super) struct Batch {
+    level: u8,
+    records: Vec<Record>,
+}
 
 /// The name and type of each column. A zone is taken to be a whole number until it is seen not to be.
 pub(super) fn columns(options: &Options, groups: &Groups, has_values: bool) -> Result<Vec<(String, FieldType)>> {
@@ -85,8 +96,38 @@ impl Counts {
         Ok(())
     }
 
-    /// Without periods, every region has a row, and so has what is in none.
     pub(super) fn placed_rows(&self, mut take: impl FnMut(Place, &[Value]) -> Result<()>) -> Result<()> {
+        self.batches(0, |batch| self.rows_of(&batch, &mut take))
+    }
+
+    /// Encodes batches on all cores while the next are read, and passes them on in order. Groups that differ only in
+    /// their last `shift` bits are in one batch.
+    pub(super) fn encode<T: Send>(
+        &self,
+        shift: u8,
+        encode: impl Fn(&Batch) -> Result<T> + Sync,
+        mut take: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let (encode, mut pending) = (&encode, VecDeque::new());
+        // A caller on one of the pool's own threads must not wait for the pool.
+        if rayon::current_thread_index().is_some() {
+            return self.batches(shift, |batch| take(encode(&batch)?));
+        }
+        let mut pass_on = |encoded: Receiver<Result<T>>| encoded.recv().map_or(Ok(()), |encoded| take(encoded?));
+        rayon::in_place_scope(|scope| {
+            self.batches(shift, |batch| {
+                let (sender, encoded) = mpsc::channel();
+                scope.spawn(move |_| _ = sender.send(encode(&batch)));
+                pending.push_back(encoded);
+                let is_full = pending.len() > 2 * rayon::current_num_threads();
+                pending.pop_front_if(|_| is_full).map_or(Ok(()), &mut pass_on)
+            })?;
+            pending.into_iter().try_for_each(pass_on)
+        })
+    }
+
+    /// Without periods, every region has a row, and so has what is in none.
+    fn batches(&self, shift: u8, mut take: impl FnMut(Batch) -> Result<()>) -> Result<()> {
         let (levels, always) = match &self.groups {
             Groups::Tiles(deepest) => {
                 let zooms = self.options.zoom.map_or(0, |zooms| zooms.deepest - zooms.shallowest);
@@ -97,52 +138,63 @@ impl Counts {
             Groups::Zones(_) => (0..=0, vec![OUTSIDE]),
             Groups::Regions(named) => (0..=0, (0..named.keys.len() as u64).chain([OUTSIDE]).collect()),
         };
-        let (mut always, mut dates) = (always.into_iter().peekable(), FxHashMap::default());
-        let mut give = |level: u8, ((group, period), total): Record| {
-            let date = (period != UNDATED).then(|| {
-                &**dates.entry(period).or_insert_with(|| calendar(i64::from(period) * DAY).date().to_string())
-            });
-            take((level, group), &self.row((level, group), date, total)[..self.columns.len()])
-        };
-        let empty = |group| ((group, UNDATED), Total::NONE);
+        let (mut always, empty) = (always.into_iter().peekable(), |group| ((group, UNDATED), Total::NONE));
         for level in levels {
+            let mut records = Vec::<Record>::new();
             for record in self.records(level)? {
                 let record @ ((group, _), _) = record?;
-                while let Some(due) = always.next_if(|due| *due <= group) {
-                    if due < group {
-                        give(level, empty(due))?;
-                    }
+                if records.len() >= BATCH_ROWS && records[records.len() - 1].0.0 >> shift != group >> shift {
+                    take(Batch { level, records: std::mem::replace(&mut records, Vec::with_capacity(BATCH_ROWS)) })?;
                 }
-                give(level, record)?;
+                while let Some(due) = always.next_if(|due| *due <= group) {
+                    records.extend((due < group).then(|| empty(due)));
+                }
+                records.push(record);
             }
+            records.extend(always.by_ref().map(empty));
+            take(Batch { level, records })?;
         }
-        always.try_for_each(|group| give(0, empty(group)))
+        Ok(())
     }
 
-    fn row<'a>(&'a self, (level, group): Place, date: Option<&'a str>, total: Total) -> [Value<'a>; 9] {
-        let (mut row, mut filled) = ([Value::Null; 9], 0);
-        let mut push = |value| (row[filled], filled) = (value, filled + 1);
+    pub(super) fn rows_of(&self, batch: &Batch, mut take: impl FnMut(Place, &[Value]) -> Result<()>) -> Result<()> {
+        let mut dates = FxHashMap::default();
+        for &((_, period), _) in batch.records.iter().filter(|((_, period), _)| *period != UNDATED) {
+            dates.entry(period).or_insert_with(|| calendar(i64::from(period) * DAY).date().to_string());
+        }
+        let mut row = Vec::new();
+        batch.records.iter().try_for_each(|&((group, period), total)| {
+            row.clear();
+            self.name((batch.level, group), &mut row);
+            if self.options.period.is_some() {
+                row.push(dates.get(&period).map_or(Value::Null, |date| Value::Text(date)));
+            }
+            row.push(total.count.into());
+            if row.len() < self.columns.len() {
+                let numbers = [total.sum, total.sum / total.count as f64, total.least, total.most];
+                row.extend(numbers.map(|number| if number.is_finite() { Value::Number(number) } else { Value::Null }));
+            }
+            take((batch.level, group), &row)
+        })
+    }
+
+    /// Adds the values that name a group.
+    #[inline]
+    fn name<'a>(&'a self, (level, group): Place, row: &mut Vec<Value<'a>>) {
         match (&self.groups, self.columns[0].1) {
             (Groups::All, _) => {}
             (Groups::Tiles(_), _) => {
                 let tile = tile_of(group);
-                [level.into(), tile.x, tile.y].into_iter().for_each(|at| push(Value::Integer(at.into())));
+                row.extend([level.into(), tile.x, tile.y].map(|at| Value::Integer(at.into())));
             }
-            _ if group == OUTSIDE => push(Value::Null),
-            (Groups::Zones(_), FieldType::Integer) => push(Value::Integer(value_of_zone(group) as i64)),
-            (Groups::Zones(_), _) => push(Value::Number(value_of_zone(group))),
+            _ if group == OUTSIDE => row.push(Value::Null),
+            (Groups::Zones(_), FieldType::Integer) => row.push(Value::Integer(value_of_zone(group) as i64)),
+            (Groups::Zones(_), _) => row.push(Value::Number(value_of_zone(group))),
             (Groups::Regions(named), kind) => {
                 let key = &named.keys[group as usize].0;
-                push(key.parse().ok().filter(|_| kind == FieldType::Integer).map_or(Value::Text(key), Value::Integer));
+                let number = key.parse().ok().filter(|_| kind == FieldType::Integer);
+                row.push(number.map_or(Value::Text(key), Value::Integer));
             }
         }
-        if self.options.period.is_some() {
-            push(date.map_or(Value::Null, Value::Text));
-        }
-        push(total.count.into());
-        for number in [total.sum, total.sum / total.count as f64, total.least, total.most] {
-            push(if number.is_finite() { Value::Number(number) } else { Value::Null });
-        }
-        row
     }
 }

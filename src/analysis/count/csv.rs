@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use super::Counts;
 use crate::Error;
+use crate::error::InFile;
 use crate::source::Value;
 
 impl Counts {
@@ -11,8 +12,13 @@ impl Counts {
     pub fn write_csv(&self, mut output: impl Write) -> io::Result<()> {
         write_row(&mut output, &Vec::from_iter(self.columns().map(|column| Value::Text(column.name))))?;
         let mut failure = None;
-        let outcome = self
-            .rows(|row| write_row(&mut output, row).map_err(|cause| Error::System(failure.insert(cause).to_string())));
+        let encode = |batch: &_| {
+            let mut text = Vec::new();
+            self.rows_of(batch, |_, row| write_row(&mut text, row).in_file("a row")).map(|()| text)
+        };
+        let write =
+            |text: Vec<u8>| output.write_all(&text).map_err(|cause| Error::System(failure.insert(cause).to_string()));
+        let outcome = self.encode(0, encode, write);
         outcome.map_err(|error| failure.unwrap_or_else(|| io::Error::other(error)))?;
         output.flush()
     }
@@ -24,9 +30,10 @@ fn write_row(output: &mut impl Write, row: &[Value]) -> io::Result<()> {
             Value::Text(text) => write_text(output, text)?,
             Value::Null => {}
             // JSON's writer is quick, and gives vast and tiny numbers an exponent.
+            Value::Integer(integer) => serde_json::to_writer(&mut *output, integer)?,
             _ => serde_json::to_writer(&mut *output, value)?,
         }
-        output.write_all(if index + 1 < row.len() { b"," } else { b"\n" })?;
+        output.write_all(&[if index + 1 < row.len() { b',' } else { b'\n' }])?;
     }
     Ok(())
 }

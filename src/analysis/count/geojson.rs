@@ -4,34 +4,36 @@ use std::io::Write;
 use std::path::Path;
 
 use glam::{DVec2, UVec2};
-use serde_json::{Value as Json, json};
+use serde::{Serialize, Serializer};
 
 use super::Counts;
 use super::counts::Place;
 use super::groups::{Groups, Named, tile_of};
 use crate::Result;
 use crate::error::InFile;
-use crate::source::{Value, tiles};
+use crate::source::Value;
+use crate::source::tiles::Tile;
 use crate::sphere::fixed::{Position, TURN, UNITS_PER_DEGREE};
 use crate::sphere::rings::{self, Polygon};
 
 pub(super) fn write(counts: &Counts, mut output: impl Write, path: &Path) -> Result<()> {
     output.write_all(br#"{"type":"FeatureCollection","features":["#).in_file(path)?;
-    let (mut comma, mut shape) = ("", (None, String::new()));
+    let (mut comma, mut shape) = ("", (None, Vec::new()));
     counts.placed_rows(|place, row| {
         if shape.0 != Some(place) {
-            shape = (Some(place), geometry(&counts.groups, place).to_string());
+            shape = (Some(place), geometry(&counts.groups, place).in_file(path)?);
         }
         let mut properties = Vec::from_iter(counts.columns().map(|column| column.name).zip(row.iter().copied()));
         if let Groups::Regions(named) = &counts.groups {
             let is_new = |(name, _): &(&str, Value)| counts.columns().all(|own| !own.name.eq_ignore_ascii_case(name));
             properties.extend(shared_attributes(named, place.1).filter(is_new));
         }
-        let properties =
-            Vec::from_iter(properties.iter().map(|(name, value)| format!("{}:{}", json!(name), json!(value))));
-        let feature =
-            format_args!(r#"{{"type":"Feature","properties":{{{}}},"geometry":{}}}"#, properties.join(","), shape.1);
-        write!(output, "{}\n{feature}", std::mem::replace(&mut comma, ",")).in_file(path)
+        let mut write = || {
+            write!(output, "{}\n{{\"type\":\"Feature\",\"properties\":", std::mem::replace(&mut comma, ","))?;
+            serde_json::Serializer::new(&mut output).collect_map(properties.iter().copied())?;
+            [&b",\"geometry\":"[..], &shape.1, b"}"].iter().try_for_each(|text| output.write_all(text))
+        };
+        write().in_file(path)
     })?;
     output.write_all(b"\n]}\n").in_file(path)
 }
@@ -50,13 +52,22 @@ fn shared_attributes(named: &Named, group: u64) -> impl Iterator<Item = (&str, V
     })
 }
 
-fn geometry(groups: &Groups, (zoom, group): Place) -> Json {
-    match groups {
+#[derive(Serialize)]
+#[serde(tag = "type", content = "coordinates")]
+enum Geometry {
+    Polygon([Ring; 1]),
+    MultiPolygon(Vec<Vec<Ring>>),
+}
+
+type Ring = Vec<[f64; 2]>;
+
+fn geometry(groups: &Groups, (zoom, group): Place) -> serde_json::Result<Vec<u8>> {
+    serde_json::to_vec(&match groups {
         Groups::Tiles(_) => {
-            let corners = [UVec2::ZERO, UVec2::Y, UVec2::ONE, UVec2::X];
-            let place =
-                |corner: UVec2| tiles::place_of((tile_of(group) + corner).as_dvec2() / f64::from(1_u32 << zoom));
-            json!({ "type": "Polygon", "coordinates": [closed(corners.map(|corner| place(corner).into()).into())] })
+            let UVec2 { x, y } = tile_of(group);
+            let [west, south, east, north] = Tile { zoom, x, y }.bounds();
+            let corners = [[west, north], [west, south], [east, south], [east, north]];
+            Some(Geometry::Polygon([closed(corners.map(DVec2::from).into())]))
         }
         Groups::Regions(named) if !rows_of(named, group).is_empty() => {
             let all = &named.areas.polygons;
@@ -64,15 +75,15 @@ fn geometry(groups: &Groups, (zoom, group): Place) -> Json {
                 all[all.partition_point(|(own, _)| own < row)..].iter().take_while(move |(own, _)| own == row)
             });
             let polygons = polygons.map(|(_, polygon)| rings_of(polygon)).filter(|rings| !rings.is_empty());
-            json!({ "type": "MultiPolygon", "coordinates": Vec::from_iter(polygons) })
+            Some(Geometry::MultiPolygon(polygons.collect()))
         }
-        _ => Json::Null,
-    }
+        _ => None,
+    })
 }
 
 /// As they were understood, so that they mean the same in the plane: closed over a pole, along great circles, and on
 /// past ±180 rather than round the world. Outer rings are anticlockwise, as RFC 7946 asks.
-fn rings_of(polygon: &Polygon) -> Vec<Vec<[f64; 2]>> {
+fn rings_of(polygon: &Polygon) -> Vec<Ring> {
     let [west, east] = polygon.rings.first().map_or([0; 2], |outer| rings::lon_range(outer));
     let shift = (west.midpoint(east) + TURN / 2).div_euclid(TURN) * TURN;
     let ring = |(index, ring): (usize, &Vec<Position>)| {
@@ -87,7 +98,7 @@ fn rings_of(polygon: &Polygon) -> Vec<Vec<[f64; 2]>> {
 }
 
 /// An edge of over 180° is divided, or it would be read the short way round. Seven decimals are a centimetre.
-fn closed(places: Vec<DVec2>) -> Vec<[f64; 2]> {
+fn closed(places: Vec<DVec2>) -> Ring {
     let ends = places.iter().zip(places.iter().cycle().skip(1));
     let divided = ends.flat_map(|(start, end)| {
         let pieces = ((end.x - start.x).abs() / 179.0) as u32 + 1;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glam::{DVec2, UVec2};
+use glam::UVec2;
 use rustc_hash::FxHashMap;
 
 use super::Options;
@@ -59,7 +59,17 @@ impl Groups {
         let mut places = places.iter().copied().enumerate();
         match self {
             Self::All => places.try_for_each(|(index, _)| take(index, 0)),
-            Self::Tiles(zoom) => places.try_for_each(|(index, place)| take(index, tile_at(place, *zoom))),
+            Self::Tiles(zoom) => {
+                // A raster's pixels share their latitude along a row.
+                let mut last = (f64::NAN, None);
+                places.try_for_each(|(index, [lon, lat])| {
+                    if lat != last.0 {
+                        last = (lat, row_at(lat, *zoom));
+                    }
+                    let column = spread(tiles::fraction_of([wrapped(lon), 0.0]).x, *zoom);
+                    take(index, last.1.map_or(OUTSIDE, |row| column | row << 1))
+                })
+            }
             Self::Regions(named) => {
                 let mut zones = Vec::new();
                 places.try_for_each(|(index, place)| {
@@ -163,19 +173,17 @@ pub(super) fn value_of_zone(group: u64) -> f64 {
     f64::from_bits(group ^ if group >> 63 == 0 { u64::MAX } else { 1 << 63 })
 }
 
-fn tile_at([lon, lat]: [f64; 2], zoom: u8) -> u64 {
+fn row_at(lat: f64, zoom: u8) -> Option<u64> {
     // The square's edge is usually written rounded, as 85.051129.
     const SLACK: f64 = 1e-7;
-    let (share, side) = (tiles::fraction_of([wrapped(lon), lat]), (1_u64 << zoom) as f64);
-    if !(-SLACK..=1.0 + SLACK).contains(&share.y) {
-        return OUTSIDE;
-    }
-    let [x, y] = (share * side)
-        .min(DVec2::splat(side - 1.0))
-        .as_uvec2()
-        .to_array()
-        .map(|at| SPREADING.iter().fold(u64::from(at), |bits, (shift, mask)| (bits | bits << shift) & mask));
-    x | y << 1
+    let share = tiles::fraction_of([0.0, lat]).y;
+    (-SLACK..=1.0 + SLACK).contains(&share).then(|| spread(share, zoom))
+}
+
+/// The column or row at a share of the way across the world, in every other bit.
+fn spread(share: f64, zoom: u8) -> u64 {
+    let index = ((share * (1_u64 << zoom) as f64) as u32).min(((1_u64 << zoom) - 1) as u32);
+    SPREADING.iter().fold(index.into(), |bits, (shift, mask)| (bits | bits << shift) & mask)
 }
 
 /// Steps that part the bits of a number with zeros.

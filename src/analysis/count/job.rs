@@ -34,7 +34,8 @@ pub(super) type Task = (Work, u32);
 pub(super) enum Work {
     Points { input: usize, chunk: Option<Chunk> },
     Pixels { input: usize, block: u32 },
-    Merge { runs: Vec<u32>, shift: u32 },
+    Merge { runs: Vec<u32> },
+    Coarsen { run: u32 },
 }
 
 /// What is in no row.
@@ -100,7 +101,7 @@ impl Counting<'_> {
                 raster.read(raster.stack.block(*block), groups, options.r#where.as_ref(), add)?;
                 Omitted::default()
             }
-            Work::Merge { .. } => Omitted::default(),
+            Work::Merge { .. } | Work::Coarsen { .. } => Omitted::default(),
         };
         Ok(Omitted { beyond_tiles, ..omitted })
     }
@@ -118,28 +119,32 @@ impl Job for Counting<'_> {
             runs.push((run, plan.add(Planned::new(0, (work, run)))?.parcel(0)));
         }
         // The parcels are empty, and only make a task wait for its runs.
-        let mut merge = |runs: &[(u32, _)], shift, run| {
+        let mut combine = |runs: &[(u32, _)], work: fn(Vec<u32>) -> Work, run| {
             let (runs, needs) = runs.iter().copied().unzip();
-            Ok((run, plan.add(Planned { needs, ..Planned::new(1, (Work::Merge { runs, shift }, run)) })?.parcel(0)))
+            Ok((run, plan.add(Planned { needs, ..Planned::new(1, (work(runs), run)) })?.parcel(0)))
         };
+        let (merge, coarsen) = (|runs| Work::Merge { runs }, |runs: Vec<_>| Work::Coarsen { run: runs[0] });
         while runs.len() > FAN_IN {
-            runs =
-                runs.chunks(FAN_IN).zip(&mut numbers).map(|(runs, run)| merge(runs, 0, run)).collect::<Result<_>>()?;
+            let merged = runs.chunks(FAN_IN).zip(&mut numbers).map(|(runs, run)| combine(runs, merge, run));
+            runs = merged.collect::<Result<_>>()?;
         }
         let (deepest, levels) = match (self.groups, self.count.options.zoom) {
             (Groups::Tiles(deepest), Some(zooms)) => (u32::from(*deepest), u32::from(zooms.deepest - zooms.shallowest)),
             _ => (0, 0),
         };
-        let first = merge(&runs, 0, deepest)?;
-        (1..=levels).try_fold(first, |children, up| merge(&[children], 2, deepest - up)).map(drop)
+        let first = combine(&runs, merge, deepest)?;
+        (1..=levels).try_fold(first, |children, up| combine(&[children], coarsen, deepest - up)).map(drop)
     }
 
     fn run(&self, (work, run): &Task, _: &[&[u8]]) -> Result<Output<Self::Receipt>> {
         let folder = &crate::storage::scratch_for(&self.parts.folder);
-        if let Work::Merge { runs, shift } = work {
+        let combined = |length| Output::receipt((Omitted::default(), length));
+        if let Work::Merge { runs } = work {
             let runs = runs.iter().map(|run| self.parts.open(*run)).collect::<Result<_>>()?;
-            let length = self.parts.write(*run, |output| runs::merge(runs, *shift, output).on_disk(folder))?;
-            return Ok(Output::receipt((Omitted::default(), length)));
+            return self.parts.write(*run, |output| runs::merge(runs, output).on_disk(folder)).map(combined);
+        } else if let Work::Coarsen { run: children } = work {
+            let children = self.parts.open(*children)?;
+            return self.parts.write(*run, |output| runs::coarsen(children, output).on_disk(folder)).map(combined);
         }
         let mut tally = Tally::new(folder);
         let omitted = self.tally(work, &mut tally).map_err(|error| match (work, error) {
@@ -156,7 +161,8 @@ impl Job for Counting<'_> {
 
     fn describe(&self, (work, run): &Task) -> String {
         match work {
-            Work::Merge { runs, .. } => format!("merging {} runs", runs.len()),
+            Work::Merge { runs } => format!("merging {} runs", runs.len()),
+            Work::Coarsen { .. } => format!("adding up zoom {run}"),
             _ => format!("piece {}", run - FIRST_RUN + 1),
         }
     }

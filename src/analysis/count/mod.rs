@@ -27,6 +27,7 @@ mod parquet;
 mod pixels;
 mod points;
 mod runs;
+mod squares;
 mod vector_tiles;
 
 use std::path::{Path, PathBuf};

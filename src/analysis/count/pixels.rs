@@ -69,7 +69,9 @@ fn keep_passing(filter: &Filter, values: &mut [f64], quantum: Option<f64>) -> Re
     };
     let mut table = TableBuilder::default();
     let column = table.column("value");
-    (0..).zip(&*values).for_each(|(row, value)| column.set(row, Value::Number(meant(*value))));
+    // Gaps stay gaps, but a column without any is read far faster.
+    let given = |value: f64| Value::Number(if value.is_finite() { meant(value) } else { f64::MAX.copysign(value) });
+    (0..).zip(&*values).for_each(|(row, value)| column.set(row, given(*value)));
     let passing = filter.rows(&table.finish(values.len()))?;
     values.iter_mut().zip(passing).filter(|(_, passes)| !passes).for_each(|(value, _)| *value = f64::NAN);
     Ok(())

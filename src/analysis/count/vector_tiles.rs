@@ -1,40 +1,26 @@
 //! Counts as vector tiles, each of which holds the squares of a deeper zoom.
 
-use std::io::Write;
 use std::path::Path;
 
-use fast_mvt::{MvtCoord, MvtGeomType, MvtLayerBuilder, MvtResult, MvtValueRef};
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use glam::{DVec2, UVec2};
+use libdeflater::{CompressionLvl, Compressor};
 use serde_json::{Map, json};
 
 use super::Counts;
+use super::counts::Batch;
 use super::groups::tile_of;
+use super::squares::{EXTENT, LAYER, Squares};
 use crate::error::InFile;
-use crate::source::{FieldType, Value, tiles};
+use crate::source::{FieldType, tiles};
 use crate::sphere::Region;
-use crate::tile::store::{self, Contents, Store, Tally};
+use crate::tile::store::{self, Contents, Tally};
 use crate::tile::{Description, Tile, Zooms};
 use crate::{Error, Result};
 
-const LAYER: &str = "counts";
-const EXTENT: u32 = 4096;
-/// Tiles are handed to the store in batches of about this size.
-const BATCH_BYTES: usize = 4 << 20;
+/// Less is stored as it is, since compressing it takes long and saves next to nothing.
+const LEAST_COMPRESSED_BYTES: usize = 256;
 /// The columns `z`, `x` and `y` are left to the geometry.
 const ADDRESS: usize = 3;
-
-/// Gathers the rows of one tile after another.
-struct Tiler<'a> {
-    store: &'a dyn Store,
-    /// Archives hold their tiles gzipped, and a folder does not.
-    is_gzipped: bool,
-    open: Option<(Tile, MvtLayerBuilder)>,
-    batch: Vec<(Tile, Vec<u8>)>,
-    batch_bytes: usize,
-    stored: Tally,
-}
 
 /// An error if there is something at the path that is not to be replaced.
 pub(super) fn check(path: &Path, zooms: Zooms, inputs: &[&Path], force: bool) -> Result<()> {
@@ -57,18 +43,17 @@ pub(super) fn write(counts: &Counts, path: &Path, zooms: Zooms, detail: u8) -> R
     let store = store::at(path, &description, &[])?;
     store.clear().and_then(|()| store.open())?;
 
-    let (is_gzipped, batch, stored) = (!path.is_dir(), Vec::new(), Tally::default());
-    let mut tiler = Tiler { store: &*store, is_gzipped, open: None, batch, batch_bytes: 0, stored };
-    counts.placed_rows(|(level, group), row| {
-        let (cell, side) = (tile_of(group), EXTENT >> detail);
-        let tile = Tile { zoom: level - detail, x: cell.x >> detail, y: cell.y >> detail };
-        let layer = tiler.layer(tile)?;
-        let properties = columns.iter().map(|column| column.name).zip(&row[ADDRESS..]);
-        tiler.open = Some((tile, add_square(layer, cell % (1 << detail) * side, side, properties).in_file(path)?));
-        Ok(())
+    // Archives hold their tiles gzipped, and a folder does not.
+    let (is_gzipped, mut stored) = (!path.is_dir(), Tally::default());
+    let encode = |batch: &Batch| {
+        let mut tiles = tiles_of(counts, batch, detail)?;
+        if is_gzipped { gzip(&mut tiles).in_file(path) } else { Ok(()) }.map(|()| tiles)
+    };
+    counts.encode(2 * detail, encode, |tiles| {
+        stored = tiles.iter().map(|(_, bytes)| Tally::of_file(bytes.len() as u64)).chain([stored]).sum();
+        store.put(&Vec::from_iter(tiles.iter().map(|(tile, bytes)| (*tile, &bytes[..]))))
     })?;
-    tiler.close(0)?;
-    store.publish(&store.finish(tiler.stored, &counts.stop)?)
+    store.publish(&store.finish(stored, &counts.stop)?)
 }
 
 fn bounds(counts: &Counts, level: u8) -> Result<Option<Region>> {
@@ -82,51 +67,28 @@ fn bounds(counts: &Counts, level: u8) -> Result<Option<Region>> {
     Ok((low.x <= high.x).then_some(Region { west, south, east, north }))
 }
 
-fn add_square<'a>(
-    layer: MvtLayerBuilder,
-    corner: UVec2,
-    side: u32,
-    properties: impl Iterator<Item = (&'a str, &'a Value<'a>)>,
-) -> MvtResult<MvtLayerBuilder> {
-    let mut feature = layer.feature_of(MvtGeomType::Polygon);
-    let corners = [UVec2::ZERO, UVec2::X, UVec2::ONE, UVec2::Y].map(|offset| (corner + offset * side).as_ivec2());
-    feature.ring(corners.map(|corner| MvtCoord { x: corner.x, y: corner.y }), true)?;
-    for (name, value) in properties {
-        match *value {
-            Value::Integer(count) => feature.tag_uint(name, count as u64)?,
-            Value::Number(number) => feature.tag_double(name, number)?,
-            Value::Text(text) => feature.tag_ref(name, MvtValueRef::String(text))?,
-            Value::Null | Value::Boolean(_) => continue,
-        };
-    }
-    Ok(feature.end())
+fn tiles_of(counts: &Counts, batch: &Batch, detail: u8) -> Result<Vec<(Tile, Vec<u8>)>> {
+    let (names, side) = (Vec::from_iter(counts.columns().skip(ADDRESS).map(|column| column.name)), EXTENT >> detail);
+    let (mut squares, mut open, mut tiles) = (Squares::new(&names, side), None, Vec::new());
+    counts.rows_of(batch, |(level, group), row| {
+        let cell = tile_of(group);
+        let tile = Tile { zoom: level - detail, x: cell.x >> detail, y: cell.y >> detail };
+        tiles.extend(open.replace(tile).filter(|last| *last != tile).map(|last| (last, squares.finish())));
+        squares.add((cell & ((1 << detail) - 1)) * side, &row[ADDRESS..]);
+        Ok(())
+    })?;
+    tiles.extend(open.map(|last| (last, squares.finish())));
+    Ok(tiles)
 }
 
-impl Tiler<'_> {
-    /// The tile's layer so far, which must be put back.
-    fn layer(&mut self, tile: Tile) -> Result<MvtLayerBuilder> {
-        match self.open.take_if(|(open, _)| *open == tile) {
-            Some((_, layer)) => Ok(layer),
-            None => self.close(BATCH_BYTES).and_then(|()| MvtLayerBuilder::new(LAYER).in_file(self.store.path())),
-        }
+fn gzip(tiles: &mut [(Tile, Vec<u8>)]) -> Result<(), libdeflater::CompressionError> {
+    let mut compressors = [0, 2].map(|level| Compressor::new(CompressionLvl::new(level).unwrap_or_default()));
+    for (_, bytes) in tiles {
+        let compressor = &mut compressors[usize::from(bytes.len() >= LEAST_COMPRESSED_BYTES)];
+        let mut packed = vec![0; compressor.gzip_compress_bound(bytes.len())];
+        let length = compressor.gzip_compress(bytes, &mut packed)?;
+        packed.truncate(length);
+        *bytes = packed;
     }
-
-    /// Ends the open tile, and stores the batch if it has `least` bytes.
-    fn close(&mut self, least: usize) -> Result<()> {
-        if let Some((tile, layer)) = self.open.take() {
-            let mut bytes = layer.encode();
-            if self.is_gzipped {
-                let mut encoder = GzEncoder::new(Vec::new(), Compression::new(2));
-                bytes = encoder.write_all(&bytes).and_then(|()| encoder.finish()).in_file(self.store.path())?;
-            }
-            self.stored = [self.stored, Tally::of_file(bytes.len() as u64)].into_iter().sum();
-            self.batch_bytes += bytes.len();
-            self.batch.push((tile, bytes));
-        }
-        if self.batch_bytes >= least {
-            self.store.put(&Vec::from_iter(self.batch.iter().map(|(tile, bytes)| (*tile, &bytes[..]))))?;
-            (self.batch, self.batch_bytes) = (Vec::new(), 0);
-        }
-        Ok(())
-    }
+    Ok(())
 }

@@ -1,15 +1,16 @@
 //! The map functions that can be described in plain values, and so resumed or sent to other machines.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+use super::form::Form;
 use super::harvest::{self, Harvest};
 use super::measure::{Measurer, Totals};
 use super::program::Processes;
 use super::reading::Reading;
 use super::reads::Reads;
 use super::tasks::Portion;
-use super::{Measuring, Program, Tile};
+use super::{Measuring, Program};
 use crate::{Error, Result};
 
 /// SQLite holds nothing much longer.
@@ -28,15 +29,6 @@ pub enum Analysis {
         /// How long it may take over one tile.
         timeout_seconds: u32,
     },
-}
-
-/// How each tile's result is written.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Form {
-    Lines,
-    /// A feature with a comma and a new line before it.
-    GeoJson,
 }
 
 pub(super) enum Mapper<'a> {
@@ -77,61 +69,30 @@ impl<'a> Mapper<'a> {
                 let (mut sum, mut found) = (Totals::default(), vec![false; names.len()]);
                 tally = reading.visit(portion, |data| {
                     let totals = measurer.measure(data, &mut found)?;
-                    results.extend(form.map(|form| form.text(data.tile, measurer.describe(&totals))));
+                    form.map_or(Ok(()), |form| form.write(data.tile, &measurer.describe(&totals), &mut results))?;
                     sum.add(totals);
                     Ok(())
                 })?;
-                tally.sum = measurer.describe(&sum);
+                tally.sum = json!(measurer.describe(&sum));
                 tally
                     .fields
                     .extend(names.iter().zip(found).filter(|(_, found)| *found).map(|((name, _), _)| name.clone()));
             }
             Self::Processes(processes) => {
-                let (mut sum, mut bytes) = (Value::Null, 0);
+                let mut sum = Value::Null;
                 tally = reading.visit(portion, |data| {
                     let (output, result) = processes.map(data)?;
                     harvest::add(&mut sum, &result);
-                    let text = form.filter(|_| !result.is_null()).map(|form| form.text(data.tile, result));
-                    bytes += output.len() + text.as_ref().map_or(0, String::len);
+                    let form = form.filter(|_| !result.is_null());
+                    form.map_or(Ok(()), |form| form.write(data.tile, &result, &mut results))?;
                     written.extend(output);
-                    results.extend(text);
+                    let bytes = written.len() + results.len();
                     let cause = || format!("the map function gives over 900 MiB for the few tiles up to {}", data.tile);
                     if bytes > MOST_PORTION_BYTES { Err(Error::System(cause()).into()) } else { Ok(()) }
                 })?;
                 tally.sum = sum;
             }
         }
-        Ok(Harvest { tally, streams: [written, results.concat().into()] }.into_parcel())
-    }
-}
-
-impl Form {
-    fn text(self, tile: Tile, result: Value) -> String {
-        let Tile { zoom, x, y } = tile;
-        if self == Self::Lines {
-            return format!("{{\"tile\":[{x},{y},{zoom}],\"result\":{result}}}\n");
-        }
-        let (mut properties, mut own) = (Map::new(), Map::new());
-        properties.extend([("x".into(), x.into()), ("y".into(), y.into()), ("z".into(), zoom.into())]);
-        flatten(result, None, &mut own);
-        for (name, value) in own {
-            properties.insert(if properties.contains_key(&name) { format!("result.{name}") } else { name }, value);
-        }
-        let [west, south, east, north] = tile.bounds();
-        let ring = [[west, south], [east, south], [east, north], [west, north], [west, south]];
-        let geometry = json!({ "type": "Polygon", "coordinates": [ring] });
-        format!(",\n{{\"type\":\"Feature\",\"properties\":{},\"geometry\":{geometry}}}", Value::from(properties))
-    }
-}
-
-/// Gives each value within an object a field of its own, such as `groups.primary.length_km`, to colour a map by.
-fn flatten(value: Value, name: Option<String>, fields: &mut Map<String, Value>) {
-    match value {
-        Value::Object(inner) => {
-            for (key, value) in inner {
-                flatten(value, Some(name.as_ref().map_or(key.clone(), |name| format!("{name}.{key}"))), fields);
-            }
-        }
-        plain => _ = fields.insert(name.unwrap_or_else(|| "result".into()), plain),
+        Ok(Harvest { tally, streams: [written, results] }.into_parcel())
     }
 }

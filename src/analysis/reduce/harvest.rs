@@ -85,7 +85,10 @@ pub(super) fn add(total: &mut Value, value: &Value) {
         (_, Value::Number(_)) => *total = value.clone(),
         (Value::Object(sums), Value::Object(fields)) => {
             for (key, value) in fields.iter().filter(|(_, value)| has_numbers(value)) {
-                add(sums.entry(key).or_insert(Value::Null), value);
+                match sums.get_mut(key) {
+                    Some(sum) => add(sum, value),
+                    None => add(sums.entry(key).or_insert(Value::Null), value),
+                }
             }
         }
         (_, Value::Object(_)) if has_numbers(value) => {
@@ -112,8 +115,8 @@ pub(super) struct Harvest {
 impl Harvest {
     /// The tally and the streams' lengths as one line of JSON, and then the streams.
     pub fn into_parcel(self) -> Vec<u8> {
-        let head = serde_json::json!([self.tally, self.streams[0].len()]).to_string();
-        [head.as_bytes(), b"\n", &self.streams[0], &self.streams[1]].concat()
+        let head = serde_json::to_vec(&(self.tally, self.streams[0].len())).expect("its keys are text");
+        [&head[..], b"\n", &self.streams[0], &self.streams[1]].concat()
     }
 
     pub fn unpack(parcel: &[u8]) -> Result<(Tally, [&[u8]; 2])> {

@@ -1,10 +1,11 @@
 //! The map function that needs no code: counts, lengths and areas.
 
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::Number;
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
-
+use super::form::Outcome;
 use super::metric::Metric;
 use super::reading::Setback;
 use super::select::Selection;
@@ -55,7 +56,7 @@ impl std::ops::AddAssign for Amounts {
 #[derive(Default)]
 pub(super) struct Totals {
     all: Amounts,
-    groups: BTreeMap<String, Amounts>,
+    groups: FxHashMap<String, Amounts>,
 }
 
 impl Totals {
@@ -138,23 +139,64 @@ impl Measurer {
     }
 
     /// As an object, with only what was asked for.
-    pub fn describe(&self, totals: &Totals) -> Value {
-        let object = |amounts: &Amounts| {
-            let fields = [
-                (true, "features", Value::from(amounts.features)),
-                (self.counts, "points", amounts.points.into()),
-                (self.lengths, "length_km", amounts.length_km.into()),
-                (self.areas, "area_km2", amounts.area_km2.into()),
-            ];
-            Map::from_iter(fields.into_iter().filter(|field| field.0).map(|(_, name, value)| (name.into(), value)))
-        };
-        let mut all = object(&totals.all);
-        if self.selection.is_grouped() {
-            all.insert(
-                "groups".into(),
-                totals.groups.iter().map(|(group, amounts)| (group, object(amounts))).collect(),
-            );
+    pub fn describe<'a>(&'a self, totals: &'a Totals) -> Described<'a> {
+        let mut groups =
+            Vec::from_iter(totals.groups.iter().map(|(name, amounts)| (name.as_str(), Asked(self, amounts))));
+        groups.sort_unstable_by_key(|(name, _)| *name);
+        Described { all: Asked(self, &totals.all), groups: self.selection.is_grouped().then_some(Groups(groups)) }
+    }
+}
+
+/// Serialises as an object.
+#[derive(Serialize)]
+pub(super) struct Described<'a> {
+    #[serde(flatten)]
+    all: Asked<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    groups: Option<Groups<'a>>,
+}
+
+struct Groups<'a>(Vec<(&'a str, Asked<'a>)>);
+
+/// Those of some amounts that were asked for.
+struct Asked<'a>(&'a Measurer, &'a Amounts);
+
+impl Asked<'_> {
+    fn fields(&self) -> impl Iterator<Item = (&'static str, Option<Number>)> {
+        let Self(asked, amounts) = self;
+        let fields = [
+            (asked.areas, "area_km2", Number::from_f64(amounts.area_km2)),
+            (true, "features", Some(amounts.features.into())),
+            (asked.lengths, "length_km", Number::from_f64(amounts.length_km)),
+            (asked.counts, "points", Some(amounts.points.into())),
+        ];
+        fields.into_iter().filter(|(is_asked, ..)| *is_asked).map(|(_, name, number)| (name, number))
+    }
+}
+
+impl Serialize for Asked<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.fields())
+    }
+}
+
+impl Serialize for Groups<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, amounts)| (name, amounts)))
+    }
+}
+
+impl Outcome for Described<'_> {
+    fn add_fields<M: SerializeMap>(&self, fields: &mut M) -> Result<(), M::Error> {
+        self.all.fields().try_for_each(|(name, number)| fields.serialize_entry(name, &number))?;
+        let mut key = String::new();
+        for (group, amounts) in self.groups.iter().flat_map(|groups| &groups.0) {
+            for (name, number) in amounts.fields() {
+                key.clear();
+                key.extend(["groups.", group, ".", name]);
+                fields.serialize_entry(&key, &number)?;
+            }
         }
-        all.into()
+        Ok(())
     }
 }

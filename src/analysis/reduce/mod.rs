@@ -20,6 +20,7 @@ mod analysis;
 mod area;
 mod closures;
 mod cover;
+mod form;
 mod harvest;
 mod measure;
 mod metric;

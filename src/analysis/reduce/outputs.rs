@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use super::analysis::Form;
+use super::form::Form;
 use crate::error::{InFile, OnDisk};
 use crate::{Error, Result};
 

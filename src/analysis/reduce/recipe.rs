@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::analysis::{Form, Mapper};
+use super::analysis::Mapper;
+use super::form::Form;
 use super::reading::Reading;
 use super::tasks::{Division, Portion, Reducing};
 use super::{Analysis, Place, Program, Reduce, Source};

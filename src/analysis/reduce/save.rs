@@ -176,7 +176,7 @@ impl Reduce {
                 let lacking =
                     names.filter(|(name, is_field)| *is_field && tally.tiles > 0 && !tally.fields.contains(name));
                 summary.notes.extend(lacking.map(|(name, _)| format!("no feature here has a field `{name}`")));
-                let mut totals = measurer.describe(&Totals::default());
+                let mut totals = json!(measurer.describe(&Totals::default()));
                 super::harvest::add(&mut totals, &tally.sum);
                 totals.as_object_mut().map(std::mem::take).unwrap_or_default()
             }

@@ -128,8 +128,11 @@ impl fmt::Display for Tile {
 }
 
 /// Where a place lies in the Web Mercator square, from 0 to 1 eastward and southward.
+#[inline]
 pub(crate) fn fraction_of([longitude, latitude]: [f64; 2]) -> DVec2 {
-    DVec2::new(longitude / 360.0 + 0.5, 0.5 - latitude.clamp(-90.0, 90.0).to_radians().tan().asinh() / TAU)
+    // The poles are kept finite.
+    let sine = latitude.clamp(-89.9999, 89.9999).to_radians().sin();
+    DVec2::new(longitude / 360.0 + 0.5, 0.5 - ((1.0 + sine) / (1.0 - sine)).ln() / (2.0 * TAU))
 }
 
 pub(crate) fn place_of(fraction: DVec2) -> [f64; 2] {

@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use glam::DVec2;
 use lru::LruCache;
 
-use super::mvt::varint;
 use super::{Archive, DEEPEST_ZOOM, MOST_UNPACKED_BYTES, Parsed, Tile, extent_of, gunzipped};
+use crate::source::varint;
 use crate::storage::bytes::ByteSource;
 
 const HEADER_BYTES: usize = 127;
@@ -141,7 +141,7 @@ impl PmTiles {
 /// A directory holds a count, then each field of all its entries in turn, all as varints.
 fn entries(mut bytes: &[u8]) -> Option<Vec<Entry>> {
     let most = bytes.len() as u64 / 4;
-    let mut next = || varint(&mut bytes);
+    let mut next = || varint::take(&mut bytes);
     let count = next().filter(|count| *count <= most)?;
     let mut column = || (0..count).map(|_| next()).collect::<Option<Vec<_>>>();
     let (steps, runs, lengths, offsets) = (column()?, column()?, column()?, column()?);

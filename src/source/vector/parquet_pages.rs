@@ -87,8 +87,6 @@ fn claims(mut header: &[u8]) -> Option<(u64, Option<u64>)> {
 
 /// Takes the next field if it is a 32-bit integer, and gives its magnitude.
 fn next_integer(bytes: &mut &[u8]) -> Option<u64> {
-    let digits = bytes.strip_prefix(&[0x15])?;
-    let (digits, rest) = digits.split_at(digits.iter().take(9).position(|digit| digit & 0x80 == 0)? + 1);
-    *bytes = rest;
-    Some(digits.iter().rev().fold(0, |sum, digit| sum << 7 | u64::from(digit & 0x7F)) >> 1)
+    *bytes = bytes.strip_prefix(&[0x15])?;
+    Some(crate::source::varint::take(bytes)? >> 1)
 }

@@ -14,6 +14,7 @@ use super::spool::{Spool, Spooled};
 use crate::Result;
 use crate::error::OnDisk;
 use crate::job::Stop;
+use crate::source::varint;
 use crate::tile::{Description, Format};
 
 const HEADER_BYTES: u64 = 127;
@@ -127,15 +128,8 @@ fn directory(entries: &[Entry]) -> io::Result<Vec<u8>> {
     });
     let (runs, lengths) = (entries.iter().map(|entry| entry.run), entries.iter().map(|entry| entry.length));
     let mut bytes = Vec::new();
-    for mut number in
-        [entries.len() as u64].into_iter().chain(steps).chain(runs.chain(lengths).map(u64::from)).chain(offsets)
-    {
-        while number >= 0x80 {
-            bytes.push(number as u8 | 0x80);
-            number >>= 7;
-        }
-        bytes.push(number as u8);
-    }
+    let fields = steps.chain(runs.chain(lengths).map(u64::from)).chain(offsets);
+    [entries.len() as u64].into_iter().chain(fields).for_each(|number| varint::put(&mut bytes, number));
     gzip(&bytes)
 }
 

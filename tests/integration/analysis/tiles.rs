@@ -103,3 +103,24 @@ fn vector_tiles_hold_the_squares_of_a_deeper_zoom() {
     }
     assert_eq!(folder.names(), ["0.csv", "counts", "counts.mbtiles", "counts.pmtiles"]);
 }
+
+#[test]
+fn no_vector_tile_is_cut_between_batches_and_a_rasters_values_reach_its_squares() {
+    let folder = Folder::new();
+    let mut random = fastrand::Rng::with_seed(5);
+    let point = |_| format!("{:.2},{:.2}\n", 360.0 * random.f64() - 180.0, 160.0 * random.f64() - 80.0);
+    folder.write("many.csv", format!("lon,lat\n{}", String::from_iter((0..20_000).map(point))));
+    folder.ok("count many.csv --zoom 2 --cells 256 -o many.pmtiles");
+    let sum = |archive: &str, field: &str| {
+        let table = read_features(&folder.path(archive), None).unwrap().features.table;
+        (0..table.len()).map(|row| table.value(row, table.column(field).unwrap()).as_number().unwrap()).sum::<f64>()
+    };
+    assert_eq!(sum("many.pmtiles", "count"), 20_000.0);
+
+    folder.write("stack.tif", include_bytes!("../../fixtures/raster/stack.tif"));
+    folder.ok("count stack.tif --band 1 --zoom 6 -o values.pmtiles");
+    let whole = printed(&folder, "count stack.tif --band 1").remove(1);
+    let whole = Vec::from_iter(whole.split(',').map(|cell| cell.parse::<f64>().unwrap()));
+    assert_eq!(sum("values.pmtiles", "count"), whole[0]);
+    assert!((sum("values.pmtiles", "sum") / whole[1] - 1.0).abs() < 1e-12);
+}

@@ -11,7 +11,6 @@ pub(crate) use self::geometry::Step;
 #[cfg(test)]
 pub(super) use self::geometry::paths;
 pub(super) use self::geometry::polygons;
-pub(super) use self::wire::varint;
 use self::wire::{Wire, field};
 use super::Tile;
 use crate::source::Value;

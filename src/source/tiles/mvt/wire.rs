@@ -1,5 +1,7 @@
 //! The little of Protocol Buffers that vector tiles use.
 
+use crate::source::varint::take as varint;
+
 /// The value of one field of a message.
 #[derive(Clone, Copy)]
 pub(super) enum Wire<'a> {
@@ -24,19 +26,6 @@ pub(super) fn field<'a>(bytes: &mut &'a [u8]) -> Option<(u64, Wire<'a>)> {
         _ => return None,
     };
     (key >= 8).then_some((key >> 3, value))
-}
-
-#[inline(always)]
-pub(crate) fn varint(bytes: &mut &[u8]) -> Option<u64> {
-    let mut value = 0;
-    for shift in 0..10 {
-        let byte = *bytes.split_off_first()?;
-        value |= u64::from(byte & 0x7f) << (7 * shift);
-        if byte < 0x80 {
-            return Some(value);
-        }
-    }
-    None
 }
 
 /// A packed list of numbers.
