@@ -42,7 +42,7 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn file(path: impl AsRef<Path>, cause: impl Display) -> Self {
-        Self::File { path: path.as_ref().to_owned(), cause: cause.to_string() }
+        Self::File { path: crate::storage::shown(path.as_ref()), cause: cause.to_string() }
     }
 }
 

@@ -31,7 +31,7 @@ def main() -> int:
             if line.startswith(b"terrella-task "):
                 batch.append(line)
             elif line.strip():
-                sys.stdout.buffer.write(line)
+                sys.stdout.buffer.write(line.removeprefix(b"terrella-text "))
             elif batch:
                 partitions = min(len(batch), PARTITIONS_PER_SLOT * spark.defaultParallelism)
                 spark.parallelize(batch, partitions).foreachPartition(run)

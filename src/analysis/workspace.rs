@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -33,7 +34,8 @@ pub(super) struct Workspace {
     own: Parts,
     is_shared: bool,
     has_output: bool,
-    ledger: Option<Ledger>,
+    /// The lock lets threads share the workspace.
+    ledger: Option<Mutex<Ledger>>,
     identity: Identity,
     inputs: Vec<PathBuf>,
     /// Whether its parts are worth resuming from.
@@ -87,7 +89,7 @@ impl Workspace {
                 (folder.path().to_owned(), Some(folder))
             }
         };
-        let (ledger, own) = (Some(Ledger::open(folder.join(LEDGER))?), Parts { folder, job });
+        let (ledger, own) = (Some(Ledger::open(folder.join(LEDGER))?.into()), Parts { folder, job });
         let shared = runner.shared_folder(&own.folder, &identity)?;
         let parts = shared.map_or_else(|| own.clone(), |folder| Parts { folder, ..own.clone() });
         Ok(Self {
@@ -116,8 +118,13 @@ impl Workspace {
         runner: &Runner,
         watch: impl FnMut(&[Progress]),
     ) -> Result<Vec<J::Receipt>> {
-        let Some(ledger) = &mut self.ledger else { return Ok(Vec::new()) };
-        if ledger.record::<()>()?.is_none_or(|record| record.identity != self.identity) {
+        let Some(Ok(ledger)) = self.ledger.as_mut().map(Mutex::get_mut) else { return Ok(Vec::new()) };
+        let earlier = ledger.record::<()>()?.map(|record| record.identity);
+        if earlier.as_ref() != Some(&self.identity) {
+            if let Some(stale) = earlier.map(|job| runner.shared_folder(&self.own.folder, &job)).transpose()?.flatten()
+            {
+                storage::of(&stale)?.remove_folder(&stale)?;
+            }
             ledger.clear()?;
             self.own.all().try_for_each(|part| fs::remove_file(&part).in_file(&part))?;
             ledger.begin(job, &self.identity, &(), &runner.stop)?;

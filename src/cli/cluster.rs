@@ -32,6 +32,9 @@ pub struct WorkerArguments {
     /// Take only the tasks of this stage, such as draw or store. It may be repeated
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     stage: Vec<String>,
+    /// Take tasks from another machine's server although it asks for no login
+    #[arg(long)]
+    trust_network: bool,
     #[command(flatten)]
     tasks: TaskArguments,
 }
@@ -71,7 +74,8 @@ impl TaskArguments {
 
 impl WorkerArguments {
     pub fn run(self, adapter: &AdapterChoice) -> Result<()> {
-        Worker { stages: self.stage, stop: stop_on_signals()?, ..self.tasks.worker(adapter) }.serve(&self.queue, log)
+        let (stages, trusts_network, stop) = (self.stage, self.trust_network, stop_on_signals()?);
+        Worker { stages, trusts_network, stop, ..self.tasks.worker(adapter) }.serve(&self.queue, log)
     }
 }
 

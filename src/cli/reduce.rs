@@ -22,7 +22,7 @@ const EXAMPLES: &str = "Examples:
 #[command(group(ArgGroup::new("place").args(["bbox", "area", "tiles", "cover"])))]
 #[command(group(ArgGroup::new("program").args(["exec", "map"]).conflicts_with_all(["measure", "where", "group_by"])))]
 pub struct Arguments {
-    /// A .mbtiles or .pmtiles file, or a URL with {z}, {x} and {y}. `#A,B` after it keeps only those layers
+    /// A .mbtiles or .pmtiles file, or a URL of PMTiles or with {z}, {x} and {y}. `#A,B` after it keeps only those layers
     // It is parsed later, as clap would quote a wrong value with its token.
     #[arg(long, required = true, value_name = "NAME=PATH_OR_URL", help_heading = "Sources")]
     source: Vec<String>,
@@ -150,11 +150,7 @@ impl Arguments {
         Ok(if let Some(path) = &self.area {
             Some(Area::Shapes(Input::from_argument(path)?.read_vector(&Default::default())?.features.into()))
         } else if let Some(path) = &self.tiles {
-            let unreadable = |cause: std::io::Error| Error::File { path: path.clone(), cause: cause.to_string() };
-            Some(match path.to_str() {
-                Some("-") => Area::read_tiles("standard input".as_ref(), std::io::stdin()),
-                _ => Area::read_tiles(path, std::fs::File::open(path).map_err(unreadable)?),
-            }?)
+            Some(Area::open_tiles(path)?)
         } else {
             self.bbox.map(Area::Bbox).or(self.cover.clone().map(Area::Cover))
         })
@@ -195,7 +191,8 @@ fn source(text: &str) -> Result<Source> {
     } else {
         (place.into(), None)
     };
-    let stem = Some(Path::new(&path)).filter(|_| !is_url).and_then(Path::file_stem);
+    let url = path.to_str().and_then(|text| text.parse::<Url>().ok());
+    let stem = url.as_ref().map_or(&*path, |url| Path::new(url.path())).file_stem().filter(|_| !is_url);
     let name = name.map(String::from).or(stem.map(|stem| stem.to_string_lossy().into()));
     let name = name.ok_or_else(|| Error::Usage("a source needs a name, as in --source streets=URL".into()))?;
     Ok(Source::new(name, path)?.with_layers(list(&layers.unwrap_or_default())))

@@ -23,15 +23,19 @@ pub struct Identity {
 impl Identity {
     /// Adds the fields of a struct. Those that are not set are left out, so that a new option spoils no old ledger.
     pub fn add_options(&mut self, options: &impl Serialize) {
-        if let Ok(Value::Object(fields)) = serde_json::to_value(options).map(without_nulls) {
+        if let Ok(Value::Object(fields)) = serde_json::to_value(options).map(recorded) {
             self.options.extend(fields.into_iter().map(|(name, value)| (name, value.to_string())));
         }
     }
 
     /// Adds a file, by its real path, its size and the time that it was last written.
     pub fn add_file(&mut self, path: &Path) -> Result<()> {
-        let real = if storage::is_object(path) { path.into() } else { path.canonicalize().in_file(path)? };
-        self.files.insert(real.display().to_string(), storage::stamp(path)?);
+        let real = match storage::url_of(path) {
+            Some(url) => url.disguise(),
+            None if storage::is_object(path) => path.display().to_string(),
+            None => path.canonicalize().in_file(path)?.display().to_string(),
+        };
+        self.files.insert(real, storage::stamp(path)?);
         Ok(())
     }
 
@@ -78,12 +82,17 @@ impl Identity {
     }
 }
 
-fn without_nulls(value: Value) -> Value {
+/// Without what is not set, and without the secrets of addresses.
+fn recorded(value: Value) -> Value {
     match value {
-        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
+        Value::Array(items) => items.into_iter().map(recorded).collect(),
         Value::Object(fields) => {
             let set = fields.into_iter().filter(|(_, value)| !value.is_null());
-            set.map(|(name, value)| (name, without_nulls(value))).collect()
+            set.map(|(name, value)| (name, recorded(value))).collect()
+        }
+        Value::String(text) if let Some(url) = storage::url_of(text.as_ref()) => {
+            let layer = text.find('#').map_or("", |at| &text[at..]);
+            (url.disguise() + layer).into()
         }
         plain => plain,
     }

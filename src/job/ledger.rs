@@ -54,7 +54,10 @@ pub(super) enum Life {
     Output,
     /// It stands in for a temporary one. Once the job is done it has its own path, to remove when it is closed.
     Job(Option<TempPath>),
-    Process,
+    /// With whether a cluster may go on from an earlier run of the same job.
+    Process {
+        resumes: bool,
+    },
 }
 
 /// The job that a ledger holds.
@@ -99,8 +102,13 @@ impl Ledger {
             "PRAGMA page_size = 16384; PRAGMA cache_size = -32768; PRAGMA journal_mode = MEMORY; {SCHEMA} {SUBMISSION}"
         );
         database.execute_batch(&set_up).on_disk(&path)?;
-        let mut ledger = Self { database, path, life: Life::Process };
+        let mut ledger = Self { database, path, life: Life::Process { resumes: true } };
         ledger.begin(job, &Identity::default(), &(), stop).map(|()| ledger)
+    }
+
+    /// Makes a temporary one start again even on a cluster.
+    pub(crate) fn never_resume(&mut self) {
+        self.life = Life::Process { resumes: false };
     }
 
     pub(super) fn is_temporary(&self) -> bool {

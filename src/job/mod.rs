@@ -87,6 +87,7 @@ mod tests;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub(crate) use cluster::quote_lines;
 pub use cluster::{Backlog, Cluster, Status, Worker};
 pub use identity::Identity;
 pub use ledger::{Ledger, Record};

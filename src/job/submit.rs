@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Cluster, Ending, Identity, Job, Ledger, Progress, Recipe, Runner};
 use crate::Result;
-use crate::storage::{self, absolute};
+use crate::storage;
 
 impl Runner {
     /// As [`Runner::run`], but on [`Runner::cluster`] if there is one, whose workers rebuild the job from the recipe.
@@ -42,11 +42,11 @@ impl Runner {
     /// A folder in the cluster's shuffle, if it has one, for files that tasks would otherwise share through `home`.
     /// `job` tells it from the folder of another machine's job that has the same home.
     pub(crate) fn shared_folder(&self, home: &Path, job: &Identity) -> Result<Option<PathBuf>> {
-        let Some(shuffle) = self.cluster.as_ref().and_then(|cluster| cluster.shuffle.as_deref()) else {
+        let Some(shuffle) = self.cluster.as_ref().map_or(Ok(None), Cluster::shuffle)? else {
             return Ok(None);
         };
         let name = xxh3_64(format!("{} {}", home.display(), serde_json::json!(job)).as_bytes());
-        let folder = absolute(shuffle).join(format!("terrella-files-{name:016x}"));
+        let folder = shuffle.join(format!("terrella-files-{name:016x}"));
         storage::of(&folder)?.make_folder(&folder).map(|()| Some(folder))
     }
 

@@ -7,7 +7,8 @@ use clap::ValueEnum;
 use serde::{Serialize, Serializer};
 
 use crate::error::suggestion;
-use crate::storage::{Url, file_and_layer};
+use crate::source::tiles;
+use crate::storage::{Url, file_and_layer, shown};
 use crate::{Error, Result};
 
 const BUILTIN: &str = "builtin:";
@@ -54,7 +55,9 @@ impl Input {
             });
         }
         if Url::is_meant(text) {
-            return text.parse::<Url>().map(|_| Self::File { path: argument.into(), layer: None });
+            let layered = text.split_once('#').filter(|_| tiles::reads(argument));
+            let (path, layer) = layered.map_or((text, None), |(path, layer)| (path, Some(layer.into())));
+            return text.parse::<Url>().map(|_| Self::File { path: path.into(), layer });
         }
         let (path, layer) = file_and_layer(folder, argument);
         Ok(Self::File { path, layer })
@@ -62,7 +65,11 @@ impl Input {
 
     /// As it is typed. Unlike what it displays as, this has any secrets of its address.
     pub fn argument(&self) -> String {
-        self.url().and(self.path()).map_or_else(|| self.to_string(), |url| url.display().to_string())
+        match self {
+            Self::Builtin(builtin) => format!("{BUILTIN}{}", format!("{builtin:?}").to_lowercase()),
+            Self::File { path, layer: None } => path.display().to_string(),
+            Self::File { path, layer: Some(layer) } => format!("{}#{layer}", path.display()),
+        }
     }
 
     /// Its address, if it is on the web.
@@ -78,12 +85,11 @@ impl Input {
 
 impl fmt::Display for Input {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            _ if let Some(url) = self.url() => url.fmt(formatter),
-            Self::Builtin(builtin) => write!(formatter, "{BUILTIN}{}", format!("{builtin:?}").to_lowercase()),
-            Self::File { path, layer: None } => write!(formatter, "{}", path.display()),
-            Self::File { path, layer: Some(layer) } => write!(formatter, "{}#{layer}", path.display()),
-        }
+        let shown = match self {
+            Self::File { path, layer } => Self::File { path: shown(path), layer: layer.clone() }.argument(),
+            Self::Builtin(_) => self.argument(),
+        };
+        formatter.write_str(&shown)
     }
 }
 

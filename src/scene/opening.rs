@@ -39,13 +39,13 @@ impl Input {
         let Self::File { path, .. } = self else { return Ok(*self == Self::Builtin(Builtin::Earth)) };
         if is_pack(path) {
             return Ok(false);
-        } else if self.url().is_some() {
+        } else if self.url().is_some() && !tiles::reads(path) {
             return Err(Error::file(
                 self.to_string(),
-                "only a pack (.terrella) can be drawn from the web; download it",
+                "only a pack (.terrella) or PMTiles can be read from the web; download it",
             ));
         }
-        if path != Path::new("-") && !storage::is_object(path) && path.metadata().in_file(path)?.is_dir() {
+        if path != Path::new("-") && !storage::is_remote(path) && path.metadata().in_file(path)?.is_dir() {
             return Err(Error::file(path, "it is a folder; name the files in it"));
         }
         if tiles::reads(path) {

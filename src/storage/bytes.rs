@@ -58,9 +58,9 @@ impl ByteSource {
         Self { store: Arc::new(store), len }
     }
 
-    /// Opens a file or an object in S3. One that is not there gives [`io::ErrorKind::NotFound`].
+    /// Opens a file, an object in S3 or a web address. One that is not there gives [`io::ErrorKind::NotFound`].
     pub fn open(path: &Path) -> io::Result<Self> {
-        if crate::storage::is_object(path) {
+        if super::is_remote(path) {
             return super::object::open(path);
         }
         let file = File::open(path)?;

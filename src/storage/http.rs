@@ -150,7 +150,8 @@ impl Client {
             std::thread::sleep(pause.min(self.patience.longest_wait));
             pause = pause.saturating_mul(2);
         };
-        Err(Error::file(url.to_string(), cause))
+        // As a path it would lose a tile's numbers too.
+        Err(Error::File { path: url.to_string().into(), cause })
     }
 }
 

@@ -13,6 +13,8 @@ pub(crate) mod object;
 mod s3;
 mod sidecars;
 mod url;
+#[cfg(feature = "http")]
+mod web;
 mod whole_file;
 
 use std::fs::File;
@@ -24,7 +26,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use self::bytes::ByteSource;
 pub use self::destination::Destination;
 pub use self::names::{absolute, is_object};
-pub(crate) use self::names::{extension, file_and_layer, folder_of, within};
+pub(crate) use self::names::{extension, file_and_layer, folder_of, is_remote, shown, url_of, within};
 pub(crate) use self::sidecars::sidecars;
 pub(crate) use self::url::SECRET_URLS;
 pub use self::url::Url;
@@ -105,6 +107,10 @@ pub(crate) struct Entry {
 /// Where a path leads.
 pub(crate) fn of(path: &Path) -> Result<&'static dyn Storage> {
     match is_object(path) {
+        #[cfg(feature = "http")]
+        false if is_remote(path) => Ok(&web::Web),
+        #[cfg(not(feature = "http"))]
+        false if is_remote(path) => Err(Error::file(path, "this build cannot fetch; build with the feature `http`")),
         false => Ok(&folder::Folders),
         #[cfg(feature = "cluster")]
         true => Ok(&s3::Buckets),
@@ -120,7 +126,7 @@ pub(crate) fn entry(path: &Path) -> Result<Entry> {
 
 /// Text that changes when a file does.
 pub(crate) fn stamp(path: &Path) -> Result<String> {
-    if is_object(path) {
+    if is_remote(path) {
         return entry(path).map(|entry| format!("{} bytes as {}", entry.bytes, entry.version));
     }
     let metadata = path.metadata().in_file(path)?;
@@ -200,5 +206,15 @@ pub(crate) fn cache_folder() -> Result<PathBuf> {
     let caches = caches.or_else(|| Some(std::env::home_dir()?.join(".cache")));
     let folder =
         caches.ok_or_else(|| Error::System("there is no home folder; set XDG_CACHE_HOME".into()))?.join("terrella");
-    std::fs::create_dir_all(&folder).in_file(&folder).map(|()| folder)
+    let mut builder = std::fs::DirBuilder::new();
+    // It holds copies of what only this user's keys may read.
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(&folder).in_file(&folder).map(|()| folder)
+}
+
+/// A variable that is set, without the line end that a file of secrets leaves on it.
+#[cfg(feature = "cluster")]
+pub(crate) fn variable(name: &str) -> Option<String> {
+    Some(std::env::var(name).ok()?.trim_end_matches(['\r', '\n']).to_owned()).filter(|value| !value.is_empty())
 }

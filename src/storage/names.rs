@@ -2,11 +2,26 @@
 
 use std::path::{Path, PathBuf};
 
-use super::SCHEME;
+use super::{SCHEME, Url};
 
 /// Whether a path is `s3://BUCKET/KEY`.
 pub fn is_object(path: &Path) -> bool {
     path.as_os_str().as_encoded_bytes().starts_with(SCHEME.as_bytes())
+}
+
+/// Whether it is that, or a web address.
+pub(crate) fn is_remote(path: &Path) -> bool {
+    is_object(path) || path.to_str().is_some_and(Url::is_meant)
+}
+
+/// The web address that a path stands for, if it does.
+pub(crate) fn url_of(path: &Path) -> Option<Url> {
+    path.to_str().filter(|text| Url::is_meant(text))?.parse().ok()
+}
+
+/// A path as a message may give it: an address is without its secrets.
+pub(crate) fn shown(path: &Path) -> PathBuf {
+    url_of(path).map_or_else(|| path.into(), |url| url.to_string().into())
 }
 
 /// A path as it is meant in a file of a folder. An address is absolute.
@@ -28,9 +43,15 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// In lower case.
+/// In lower case. An address's is before its query.
 pub(crate) fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    let url = url_of(path);
+    url.as_ref()
+        .map_or(path, |url| url.path().as_ref())
+        .extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase()
 }
 
 /// Reads `FILE` or `FILE#LAYER`, relative to a folder. A `#` in the name of a file that exists is part of that name.

@@ -1,4 +1,4 @@
-//! Inputs in a bucket, read by range.
+//! Inputs in a bucket or on the web, read by range.
 
 use std::io;
 use std::num::NonZeroUsize;
@@ -32,8 +32,12 @@ struct Object {
 impl Object {
     fn open(path: &Path) -> io::Result<Self> {
         let found = storage::of(path).and_then(|storage| storage.find(path)).map_err(unnamed)?;
-        let entry =
-            found.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "there is no such object; check its name"))?;
+        let absence = if storage::is_object(path) {
+            "there is no such object; check its name"
+        } else {
+            "the server has no such file; check the address"
+        };
+        let entry = found.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, absence))?;
         Ok(Self { path: path.into(), fingerprint: xxh3_64(format!("{} {entry:?}", path.display()).as_bytes()), entry })
     }
 

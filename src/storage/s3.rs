@@ -17,7 +17,7 @@ use object_store::{
 };
 
 use super::network::{causes, wait};
-use super::{Entry, SCHEME, Storage};
+use super::{Entry, SCHEME, Storage, variable};
 use crate::error::InFile;
 use crate::{Error, Result};
 
@@ -179,13 +179,11 @@ fn client(bucket: &str) -> Result<AmazonS3> {
 
 fn connect(bucket: &str, patience: Duration) -> Result<AmazonS3> {
     super::network::choose_cryptography();
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
     let mut builder = AmazonS3Builder::new().with_client_options(client_options(variable("AWS_CA_BUNDLE"))?);
     // The library's own `from_env` would take an empty variable for a value.
-    for (name, value) in std::env::vars_os().filter(|(_, value)| !value.is_empty()) {
-        let setting =
-            name.to_str().filter(|name| name.starts_with("AWS_")).and_then(|name| name.to_lowercase().parse().ok());
-        if let Some((setting, value)) = setting.zip(value.to_str()) {
+    for name in std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
+        let setting = name.starts_with("AWS_").then(|| name.to_lowercase().parse().ok()).flatten();
+        if let Some((setting, value)) = setting.zip(variable(&name)) {
             builder = builder.with_config(setting, value);
         }
     }

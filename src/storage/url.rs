@@ -79,6 +79,11 @@ impl Url {
         xxhash_rust::xxh3::xxh3_64(format!("{}?{}", self.path(), pairs.join("&")).as_bytes()) as u32
     }
 
+    /// As it is shown and with its fingerprint, to stand for it in a queue or a ledger.
+    pub(crate) fn disguise(&self) -> String {
+        format!("{self} {}", self.fingerprint())
+    }
+
     /// The one among a worker's own that looks the same, so that a job cannot lead a token to another host or path.
     pub(crate) fn of_worker(shown: &str, fingerprint: u32) -> Result<Self> {
         let known = std::env::var(SECRET_URLS).unwrap_or_default();

@@ -14,7 +14,7 @@ pub(super) fn of(scene: &Scene, description: &Description, quality: Option<u8>) 
     let framing = Framing { size: None, fit: None, zoom: None, ..scene.framing.clone() };
     let mut scene = Scene { framing, animation: Animation::default(), keyframes: Vec::new(), ..scene.clone() };
     for layer in &mut scene.layers {
-        if let Some(url) = layer.input.url() {
+        if let Some(url) = layer.input.pack().and(layer.input.url()) {
             // The ledger keeps no secrets, and a pack is known by what it holds.
             let checksum = Pack::open(url.reveal())?.checksum();
             let name = url.path().rsplit('/').next().unwrap_or_default();

@@ -5,8 +5,10 @@ mod buckets;
 mod failures;
 mod kinds;
 mod lines;
+mod logins;
 mod rates;
 mod relay;
+mod sameness;
 mod security;
 mod servers;
 

@@ -7,6 +7,8 @@ mod measures;
 mod programs;
 #[cfg(feature = "http")]
 pub mod urls;
+#[cfg(feature = "http")]
+mod web_archives;
 
 use std::io::Write;
 use std::process::Output;

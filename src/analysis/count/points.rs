@@ -67,7 +67,7 @@ impl Points {
 
     /// Whether it can be read more than once, as a pipe cannot.
     pub fn is_lasting(&self) -> bool {
-        self.input.path().is_none_or(|path| path != Path::new("-") && path.is_file() || crate::storage::is_object(path))
+        self.input.path().is_none_or(|path| path != Path::new("-") && path.is_file() || crate::storage::is_remote(path))
     }
 
     pub fn chunks(&self, options: &Options) -> Result<Vec<Option<Chunk>>> {

@@ -1,5 +1,7 @@
 //! The map functions that can be described in plain values, and so resumed or sent to other machines.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -29,6 +31,13 @@ pub enum Analysis {
         /// How long it may take over one tile.
         timeout_seconds: u32,
     },
+}
+
+impl Analysis {
+    /// The files that its map function can be seen to need.
+    pub(super) fn files(&self) -> Vec<PathBuf> {
+        if let Self::Program { program, .. } = self { program.files() } else { Vec::new() }
+    }
 }
 
 pub(super) enum Mapper<'a> {
@@ -79,9 +88,9 @@ impl<'a> Mapper<'a> {
                     .extend(names.iter().zip(found).filter(|(_, found)| *found).map(|((name, _), _)| name.clone()));
             }
             Self::Processes(processes) => {
-                let mut sum = Value::Null;
-                tally = reading.visit(portion, |data| {
-                    let (output, result) = processes.map(data)?;
+                let (mut sum, mut process) = (Value::Null, None);
+                let visited = reading.visit(portion, |data| {
+                    let (output, result) = processes.map(&mut process, data)?;
                     harvest::add(&mut sum, &result);
                     let form = form.filter(|_| !result.is_null());
                     form.map_or(Ok(()), |form| form.write(data.tile, &result, &mut results))?;
@@ -89,7 +98,15 @@ impl<'a> Mapper<'a> {
                     let bytes = written.len() + results.len();
                     let cause = || format!("the map function gives over 900 MiB for the few tiles up to {}", data.tile);
                     if bytes > MOST_PORTION_BYTES { Err(Error::System(cause()).into()) } else { Ok(()) }
-                })?;
+                });
+                process.into_iter().for_each(|process| processes.release(process));
+                if let Err(error) = processes.check_writes() {
+                    // Only the submitter can discard what earlier portions gave.
+                    let mut harvest = Harvest::default();
+                    harvest.tally.spoiled = Some(error.to_string());
+                    return Ok(harvest.into_parcel());
+                }
+                tally = visited?;
                 tally.sum = sum;
             }
         }

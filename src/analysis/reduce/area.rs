@@ -33,6 +33,14 @@ pub enum Area {
 }
 
 impl Area {
+    /// Reads a list as [`Area::read_tiles`] does, from a file, from S3 or from `-`.
+    pub fn open_tiles(path: &Path) -> Result<Self> {
+        match path == Path::new("-") {
+            true => Self::read_tiles("standard input".as_ref(), std::io::stdin()),
+            false => Self::read_tiles(path, crate::storage::open(path)?),
+        }
+    }
+
     /// Reads lines of `x y z`, `[x, y, z]` or `z/x/y`. Errors call the list `name`.
     pub fn read_tiles(name: &Path, list: impl Read) -> Result<Self> {
         let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().bom_override(true).strip_bom(true).build(list);

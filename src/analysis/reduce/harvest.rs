@@ -24,6 +24,8 @@ pub(super) struct Tally {
     /// The fields of `--where` and `--group-by` that some feature has.
     pub fields: BTreeSet<String>,
     pub sum: Value,
+    /// Why no result of the job can be trusted, neither these nor any before.
+    pub spoiled: Option<String>,
 }
 
 impl Tally {

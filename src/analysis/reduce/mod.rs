@@ -96,7 +96,7 @@ impl Reduce {
     /// The defaults, with as many workers as suit the sources.
     pub fn new(sources: impl IntoIterator<Item = Source>) -> Self {
         let (sources, mut runner) = (Vec::from_iter(sources), Runner::default());
-        if sources.iter().any(|source| source.path().is_none()) {
+        if sources.iter().any(|source| source.path().is_none_or(crate::storage::is_remote)) {
             let wanted = FEWEST_WORKERS_FOR_URLS.max(tasks::lanes_for(&sources).unwrap_or(0) as usize);
             runner.workers = runner.workers.max(NonZeroUsize::new(wanted).unwrap_or(NonZeroUsize::MIN));
         }

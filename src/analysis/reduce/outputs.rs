@@ -2,11 +2,13 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use super::form::Form;
 use crate::error::{InFile, OnDisk};
+use crate::job::quote_lines;
+use crate::storage::unless_absent;
 use crate::{Error, Result};
 
 /// Where a stream goes.
@@ -103,6 +105,8 @@ pub(super) struct Stream<'a> {
 pub(super) struct Streams<'a> {
     pub both: [Stream<'a>; 2],
     stdout: Lines,
+    /// Standard output also carries tasks.
+    is_shared: bool,
 }
 
 /// Standard output, and whether it is in the middle of a line.
@@ -124,8 +128,8 @@ impl Write for Lines {
 const GEOJSON_HEAD: &[u8] = b"{\"type\":\"FeatureCollection\",\"features\":[";
 
 impl<'a> Streams<'a> {
-    /// Opens any drafts as they are.
-    pub fn open(outputs: &'a Outputs) -> Result<Self> {
+    /// Opens any drafts as they are. Standard output waits in one too if it `is_shared` with tasks.
+    pub fn open(outputs: &'a Outputs, is_shared: bool) -> Result<Self> {
         let ledger = outputs.ledger_path();
         let stream = |destination: &'a Destination, suffix: &str, is_geojson| {
             let beside = destination.path().or(ledger.as_deref().filter(|_| *destination == Destination::Stdout));
@@ -135,11 +139,19 @@ impl<'a> Streams<'a> {
                 let file = File::options().read(true).write(true).create(true).truncate(false).open(&draft);
                 Ok::<_, Error>((draft, file.on_disk(path)?))
             });
-            Ok::<_, Error>(Stream { destination, is_geojson, draft: draft.transpose()?, length: 0 })
+            let draft = match draft.transpose()? {
+                None if is_shared && *destination == Destination::Stdout => {
+                    let (file, path) = tempfile::NamedTempFile::new().on_disk(&std::env::temp_dir())?.into_parts();
+                    // Its name is only for messages, and goes at once.
+                    Some((path.to_path_buf(), file))
+                }
+                draft => draft,
+            };
+            Ok::<_, Error>(Stream { destination, is_geojson, draft, length: 0 })
         };
         let written = stream(&outputs.written, ".written-draft", false)?;
         let results = stream(&outputs.results, ".results-draft", outputs.form() == Some(Form::GeoJson))?;
-        Ok(Self { both: [written, results], stdout: Lines(false) })
+        Ok(Self { both: [written, results], stdout: Lines(false), is_shared })
     }
 
     /// Whether the drafts hold as much as a ledger says.
@@ -191,10 +203,13 @@ impl<'a> Streams<'a> {
                 drop(file);
                 std::fs::rename(&path, destination).in_file(destination)?;
             } else {
-                let printed = file.rewind().and_then(|()| io::copy(&mut file, &mut self.stdout));
-                printed.and_then(|_| self.stdout.flush()).map_err(cannot_write)?;
+                let printed = file.rewind().and_then(|()| match self.is_shared {
+                    true => quote_lines(BufReader::new(&file), &mut self.stdout),
+                    false => io::copy(&mut file, &mut self.stdout).map(drop),
+                });
+                printed.and_then(|()| self.stdout.flush()).map_err(cannot_write)?;
                 drop(file);
-                std::fs::remove_file(&path).in_file(&path)?;
+                unless_absent(std::fs::remove_file(&path)).in_file(&path)?;
             }
         }
         self.stdout.flush().map_err(cannot_write)

@@ -109,7 +109,7 @@ impl<'a> Processes<'a> {
         status.map_or_else(|cause| cause.to_string(), |status| status.to_string())
     }
 
-    fn check_writes(&self) -> Result<()> {
+    pub fn check_writes(&self) -> Result<()> {
         if self.has_lost_writes.load(Ordering::Relaxed) {
             let cause = "it calls write() some time after done(), when the tile has ended; call done() last";
             return Err(Error::System(format!("{}: {cause}", self.program)));
@@ -117,15 +117,27 @@ impl<'a> Processes<'a> {
         Ok(())
     }
 
-    /// What it writes for a tile, and its result.
-    pub fn map(&self, data: &TileData) -> Result<(Vec<u8>, Value), Setback> {
+    /// Takes back a portion's process, once a script has had time for whatever it has put off.
+    pub fn release(&self, mut process: Process) {
+        if matches!(self.program, Program::Script(_)) {
+            _ = process.requests.as_ref().map(|requests| requests.send(b"\n".into()));
+            if !matches!(process.answers.recv_timeout(self.timeout), Ok(Ok(_))) {
+                return drop(self.end(&mut process));
+            }
+        }
+        self.idle.give_back(process);
+    }
+
+    /// What it writes for a tile, and its result. `held` is the process for all of a portion's tiles.
+    pub fn map(&self, held: &mut Option<Process>, data: &TileData) -> Result<(Vec<u8>, Value), Setback> {
+        self.check_writes()?;
         let (request, name, tile) = (self.request(data)?, self.program.to_string(), data.tile);
-        let mut process = self.idle.take(|_| self.start(data))?;
+        let mut process = held.take().map_or_else(|| self.idle.take(|_| self.start(data)), Ok)?;
         _ = process.requests.as_ref().map(|requests| requests.send(request));
         let cause = match process.answers.recv_timeout(self.timeout) {
             Ok(Ok(Answer { written, outcome })) => {
                 self.has_answered.store(true, Ordering::Relaxed);
-                self.idle.give_back(process);
+                *held = Some(process);
                 let bad = |cause| Setback::BadTile(Error::file(&name, format!("{tile}: {cause}")));
                 return Ok((written, outcome.map_err(bad)?));
             }
@@ -209,7 +221,7 @@ fn geojson(layers: &[Layer]) -> Result<String, Damaged> {
     Ok(serde_json::to_string(&collections).expect("its keys are text"))
 }
 
-struct Process {
+pub(super) struct Process {
     child: Child,
     /// Dropping it closes the process's input.
     requests: Option<Sender<Vec<u8>>>,

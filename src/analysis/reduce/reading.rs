@@ -162,9 +162,10 @@ impl<'a> Reading<'a> {
         let indices = |are_local| (0..self.sources.len()).filter(move |&at| reader.archives[at].is_some() == are_local);
         for index in indices(true).chain(indices(false)) {
             let bytes = match &reader.archives[index] {
-                Some(archive) => {
-                    archive.read(tile).map_err(|cause| Setback::BadTile(self.sources[index].fault(cause)))?
-                }
+                Some(archive) => archive.read(tile).map_err(|cause| {
+                    let setback = if cause.contains(tiles::UNFETCHED) { Setback::Other } else { Setback::BadTile };
+                    setback(self.sources[index].fault(cause))
+                })?,
                 None => self.fetch(index, portion, tile)?,
             };
             let Some(bytes) = bytes else { return Ok(()) };

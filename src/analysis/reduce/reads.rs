@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 /// Past this many, a job is not resumed.
 const MOST_FILES: usize = 100_000;
@@ -100,6 +101,13 @@ impl Audit {
             None => "not all the files that its script read are known".into(),
         })
     }
+}
+
+/// The name of each of some files that is in an interpreted language, and a hash of its text.
+pub(super) fn scripts_among(files: &[PathBuf]) -> Vec<(String, u64)> {
+    let script =
+        |path: &PathBuf| Some((path.file_name()?.to_string_lossy().into(), xxh3_64(&std::fs::read(path).ok()?)));
+    files.iter().filter(|path| has_extension(path, &INTERPRETED)).filter_map(script).collect()
 }
 
 /// Some files, and the code that those in an interpreted language seem to import: any file of the same kind beside one

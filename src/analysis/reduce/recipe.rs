@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::analysis::Mapper;
 use super::form::Form;
 use super::reading::Reading;
+use super::reads::scripts_among;
 use super::tasks::{Division, Portion, Reducing};
 use super::{Analysis, Place, Program, Reduce, Source};
 use crate::job::{self, Stop, Workshop};
@@ -21,8 +22,9 @@ pub(crate) struct Recipe {
     pub(super) results: Option<Form>,
     pub(super) skip_bad: bool,
     /// Changes with the files that a command names, so that a cluster takes it for another job.
-    #[serde(default)]
     code: u64,
+    /// The scripts among those, as a worker's own must not differ.
+    scripts: Vec<(String, u64)>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -76,11 +78,23 @@ impl Recipe {
         if let Analysis::Program { program: Program::Script(path), .. } = &mut analysis {
             *path = absolute(path);
         }
-        let files = if let Analysis::Program { program, .. } = &analysis { program.files() } else { Vec::new() };
+        let files = analysis.files();
         let stamps = String::from_iter(files.iter().filter_map(|path| crate::storage::stamp(path).ok()));
         let code = xxhash_rust::xxh3::xxh3_64(stamps.as_bytes());
         let (sources, options) = (job.sources.iter().map(source).collect(), job.options.clone());
-        Self { sources, analysis, options, results, skip_bad: job.skip_bad, code }
+        Self { sources, analysis, options, results, skip_bad: job.skip_bad, code, scripts: scripts_among(&files) }
+    }
+
+    /// A command finds its scripts from the worker's own folder. If one is absent there, it will say so itself.
+    fn check_scripts(&self) -> Result<()> {
+        let own = scripts_among(&self.analysis.files());
+        let differs = |script: &&(String, u64)| own.iter().any(|(name, _)| *name == script.0) && !own.contains(script);
+        self.scripts.iter().find(differs).map_or(Ok(()), |(name, _)| {
+            Err(Error::file(
+                name,
+                "the worker's copy is not the same as the submitter's; copy it to the worker's folder",
+            ))
+        })
     }
 }
 
@@ -103,6 +117,7 @@ impl job::Recipe for Recipe {
     }
 
     fn rebuild(self, workshop: Workshop) -> Result<()> {
+        self.check_scripts()?;
         let source = |SourceRecipe { name, place, layers, is_raw, rate }| {
             Ok(Source { name, place: place.into_place()?, layers, is_raw, rate })
         };

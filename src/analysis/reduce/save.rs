@@ -15,9 +15,9 @@ use super::outputs::Streams;
 use super::reading::Reading;
 use super::reads::Audit;
 use super::tasks::{Collected, Division, Portion, Receipt, Reducing, progress_bar, without_resuming};
-use super::{Analysis, Destination, Outputs, Recipe, Reduce, Summary};
+use super::{Analysis, Destination, Outputs, Recipe, Reduce, Source, Summary};
 use crate::error::InFile;
-use crate::job::{Ending, Identity, Ledger, Progress};
+use crate::job::{Cluster, Ending, Identity, Ledger, Progress};
 use crate::{Error, Result};
 
 /// Tells this job's ledgers from those of other kinds.
@@ -39,6 +39,7 @@ struct Collection<'a> {
     streams: Streams<'a>,
     tally: Tally,
     portions: u32,
+    is_spoiled: bool,
 }
 
 impl Collection<'_> {
@@ -47,6 +48,10 @@ impl Collection<'_> {
             return Err(Error::System("the ledger is out of step with the output; start again with --restart".into()));
         }
         let (tally, parts) = Harvest::unpack(parcel)?;
+        if let Some(cause) = tally.spoiled {
+            self.is_spoiled = true;
+            return Err(Error::System(cause));
+        }
         self.streams.append(parts)?;
         self.tally.add(&tally);
         self.portions += 1;
@@ -80,11 +85,18 @@ impl Reduce {
     /// Runs an analysis. If it has a ledger and does not end, the same call resumes it; if it does, the ledger is removed.
     pub fn save(&self, analysis: &Analysis, outputs: &Outputs) -> Result<Report> {
         let (mapper, form) = (Mapper::new(analysis, &self.options)?, outputs.form());
-        let mut inputs: Vec<PathBuf> = self.sources.iter().filter_map(|source| source.path().map(Into::into)).collect();
-        if let Analysis::Program { program, .. } = analysis {
-            inputs.extend(program.files());
-        }
+        let paths = self.sources.iter().filter_map(Source::path).map(PathBuf::from);
+        let inputs = Vec::from_iter(paths.chain(analysis.files()));
         outputs.check(&inputs)?;
+        Source::check_all(&self.sources)?;
+        let archives = self.archives()?;
+        // An error if the results cannot be trusted, although every task is done.
+        let finish = || {
+            mapper.finish()?;
+            // An archive that cannot be reached now has been read all the same.
+            let changes = self.archives().ok().and_then(|now| now.changed_files_since(&archives));
+            changes.map_or(Ok(()), |changes| Err(Error::System(format!("while the job ran, {changes}; run it again"))))
+        };
         let (mut division, path) = (Division::new(self, mapper.most_tiles_per_portion())?, outputs.ledger_path());
         // What can be resumed is worth going on with after a task is set aside.
         division.lead = division.lead.filter(|_| path.is_none());
@@ -92,8 +104,8 @@ impl Reduce {
         let identity = path.as_ref().map(|_| identity(&recipe, &division, outputs, &inputs)).transpose()?;
         // The ledger's lock also guards the drafts.
         let ledger = path.as_deref().map(open_ledger).transpose()?;
-        let collection =
-            Mutex::new(Collection { streams: Streams::open(outputs)?, tally: Tally::default(), portions: 0 });
+        let streams = Streams::open(outputs, self.runner.cluster.as_ref().is_some_and(Cluster::prints_tasks))?;
+        let collection = Mutex::new(Collection { streams, tally: Tally::default(), portions: 0, is_spoiled: false });
         let collected = || collection.lock().unwrap_or_else(PoisonError::into_inner);
 
         let reading = Reading::new(&self.sources, &self.options, self.skip_bad, self.runner.stop.clone());
@@ -105,9 +117,13 @@ impl Reduce {
 
         let mut notes = Vec::new();
         let Some(((mut ledger, identity), path)) = ledger.zip(identity).zip(path.as_ref()) else {
-            let ending = self.runner.submit(&recipe, &job, &mut Ledger::temporary(&job, &self.runner.stop)?, bar);
+            let mut ledger = Ledger::temporary(&job, &self.runner.stop)?;
+            if outputs.restart {
+                ledger.never_resume();
+            }
+            let ending = self.runner.submit(&recipe, &job, &mut ledger, bar);
             without_resuming(ending, self.runner.stop.check().is_err())?;
-            mapper.finish()?;
+            finish()?;
             return self.report(
                 collection.into_inner().unwrap_or_else(PoisonError::into_inner),
                 &mapper,
@@ -138,7 +154,8 @@ impl Reduce {
         };
         let mut ending = run();
         // Tiles that lack some of their output are not worth resuming from.
-        if let Err(error) = mapper.finish() {
+        has_work_to_keep &= !collected().is_spoiled;
+        if let Err(error) = finish() {
             (ending, has_work_to_keep) = (Err(error), false);
         }
         drop(bar);
@@ -153,9 +170,15 @@ impl Reduce {
                 Err(without_resuming(ending, self.runner.stop.check().is_err()).err().unwrap_or_else(stopped))
             }
         };
+        ledger.leave_cluster()?;
         drop(ledger);
         std::fs::remove_file(path).in_file(path)?;
         outcome
+    }
+
+    fn archives(&self) -> Result<Identity> {
+        let mut identity = Identity::default();
+        self.sources.iter().filter_map(Source::path).try_for_each(|path| identity.add_file(path)).map(|()| identity)
     }
 
     fn report(

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::suggestion;
 use crate::source::tiles;
-use crate::storage::Url;
+use crate::storage::{self, Url};
 use crate::{Error, Result};
 
 /// Requests a second.
@@ -28,7 +28,7 @@ pub struct Source {
 /// Where a source is.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Place {
-    /// An MBTiles or PMTiles file.
+    /// An MBTiles or PMTiles file, which may be in S3. PMTiles may also be on the web.
     Archive(PathBuf),
     /// An address that holds `{z}`, `{x}` and `{y}`.
     Url(Url),
@@ -44,10 +44,10 @@ impl Source {
         Ok(Self { name: name.into(), place, layers: Vec::new(), is_raw: false, rate: None })
     }
 
-    /// Whether text is meant as the address of tiles, and not as an archive here or in a bucket.
+    /// Whether text is meant as the address of tiles, and not as an archive, wherever that is.
     pub fn is_url(text: &str) -> bool {
         let archive = Path::new(text.split('#').next().unwrap_or(text));
-        (text.contains("://") || text.contains("{z}")) && !(crate::storage::is_object(archive) && tiles::reads(archive))
+        text.contains("{z}") || text.contains("://") && !(storage::is_remote(archive) && tiles::reads(archive))
     }
 
     /// With only some layers.
@@ -55,7 +55,7 @@ impl Source {
         Self { layers: layers.into_iter().map(Into::into).collect(), ..self }
     }
 
-    /// Its file, unless it is an address.
+    /// Its archive, if it is one.
     pub fn path(&self) -> Option<&Path> {
         if let Place::Archive(path) = &self.place { Some(path) } else { None }
     }
@@ -64,7 +64,7 @@ impl Source {
     pub fn find(sources: &[Self], name: &str) -> Result<usize> {
         sources.iter().position(|source| source.name == name).ok_or_else(|| {
             // An address that is given in place of a name may hold a token.
-            let name = if Self::is_url(name) { "with a URL for its name" } else { name };
+            let name = if name.contains("://") || Self::is_url(name) { "with a URL for its name" } else { name };
             let names = || sources.iter().map(|source| source.name.as_str());
             let known = Vec::from_iter(names()).join(", ");
             Error::Usage(format!("there is no source `{name}`, only {known}{}", suggestion(name, names())))
@@ -92,9 +92,12 @@ impl Source {
                     "its rate must be from 0.001 to a million requests a second".into()
                 }
                 Place::Url(url) if !["{z}", "{x}", "{y}"].iter().all(|name| url.reveal().contains(name)) => {
-                    "its URL must hold {z}, {x} and {y}".into()
+                    "its URL must hold {z}, {x} and {y}, or be of a .pmtiles file".into()
                 }
                 Place::Url(_) if !cfg!(feature = "http") => "this build lacks the feature `http`".into(),
+                Place::Archive(path) if rate.is_some() && storage::url_of(path).is_some() => {
+                    "PMTiles are read by range, and not at a --rate; give that as NAME=N to the other sources".into()
+                }
                 Place::Archive(path) if !tiles::reads(path) => {
                     format!("{} is not a .mbtiles or .pmtiles file, nor a URL", path.display())
                 }

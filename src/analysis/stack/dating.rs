@@ -10,6 +10,7 @@ use crate::error::InFile;
 use crate::query::dates::{self, DAY, calendar, midnight};
 use crate::source::raster::Measurements;
 use crate::source::{TableBuilder, Value};
+use crate::storage::shown;
 use crate::{Error, Result};
 
 const MOST_LIST_BYTES: u64 = 16 << 20;
@@ -125,8 +126,9 @@ fn own(files: &[Measurements]) -> Result<Times> {
         written.or_else(|| of_model_calendar(&captions)).or_else(|| names::instants(&captions))
     });
     let several = files.iter().find(|file| file.captions().len() > 1);
-    let stems = Vec::from_iter(files.iter().map(|file| file.path().file_stem().unwrap_or_default().to_string_lossy()));
-    let paths = Vec::from_iter(files.iter().map(|file| file.path().to_string_lossy()));
+    let paths = Vec::from_iter(files.iter().map(|file| shown(file.path())));
+    let stems = Vec::from_iter(paths.iter().map(|path| path.file_stem().unwrap_or_default().to_string_lossy()));
+    let paths = Vec::from_iter(paths.iter().map(|path| path.to_string_lossy()));
     let by_name = || {
         // Products such as Sentinel's have a dated folder for each day's files.
         [&stems, &paths].into_iter().find_map(|names| names::instants(&Vec::from_iter(names.iter().map(AsRef::as_ref))))
@@ -137,7 +139,7 @@ fn own(files: &[Measurements]) -> Result<Times> {
             return Ok(Times::Numbers((1..=file.captions().len()).map(|step| step as f64).collect()));
         }
         (None, Some(file)) => {
-            let (path, bands) = (file.path().display(), file.captions().len());
+            let (path, bands) = (shown(file.path()).display().to_string(), file.captions().len());
             return Err(Error::Usage(format!(
                 "{path} has {bands} bands and no dates; give --band, or --dates for all"
             )));
@@ -150,7 +152,7 @@ fn own(files: &[Measurements]) -> Result<Times> {
             ))
         })?,
     };
-    let owners = files.iter().flat_map(|file| file.captions().map(|_| file.path().display()));
+    let owners = files.iter().flat_map(|file| file.captions().map(|_| shown(file.path()).display().to_string()));
     let mut sorted = Vec::from_iter(instants.iter().zip(owners));
     sorted.sort_by_key(|(instant, _)| **instant);
     match sorted.windows(2).find(|pair| pair[0].0 == pair[1].0) {

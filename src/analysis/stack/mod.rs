@@ -15,6 +15,7 @@ use self::dating::Times;
 use crate::query::dates::{DAY, calendar, midnight};
 use crate::scene::{Input, Reading};
 use crate::source::raster::{Coding, Measurements, Rectangle, Take};
+use crate::storage::shown;
 use crate::{Error, Result};
 
 const SECONDS_A_YEAR: f64 = 365.25 * DAY as f64;
@@ -63,7 +64,7 @@ pub(super) fn open_layer(argument: &Path, reading: &Reading, option: &str) -> Re
     let count = raster.captions().len();
     match count {
         1 => Ok(raster),
-        count => Err(Error::Usage(format!("{} has {count} bands or steps; give {option}", argument.display()))),
+        count => Err(Error::Usage(format!("{} has {count} bands or steps; give {option}", shown(argument).display()))),
     }
 }
 
@@ -76,7 +77,7 @@ impl Stack {
             let [own, wanted] = [other, first].map(|file| format!("{} x {}", file.size().x, file.size().y));
             let cause = format!(
                 "its {own} pixels do not lie on the {wanted} of {}; resample it to that grid first",
-                first.path().display()
+                shown(first.path()).display()
             );
             return Err(Error::file(other.path(), cause));
         }

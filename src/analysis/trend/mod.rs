@@ -40,7 +40,7 @@ use crate::job::{Progress, Runner};
 use crate::query::Filter;
 use crate::scene::{Input, Reading};
 use crate::sphere::{Edges, Region};
-use crate::storage::{self, Destination, absolute};
+use crate::storage::{self, Destination, absolute, shown};
 use crate::{Error, Gpu, Result};
 
 const MOST_BANDS: usize = 256;
@@ -109,7 +109,7 @@ impl Options {
         let mut areas = Areas::read(&Input::from_argument(path)?, &reading)?;
         let passing = self.r#where.as_ref().map(|filter| filter.rows(&areas.features.table)).transpose()?;
         if passing.as_ref().is_some_and(|passing| !passing.contains(&true)) {
-            return Err(Error::Usage(format!("--where: no feature of {} passes", path.display())));
+            return Err(Error::Usage(format!("--where: no feature of {} passes", shown(path).display())));
         }
         notes.append(&mut areas.notes);
         Ok(Some(Regions::new(&areas, |row| passing.as_ref().is_none_or(|passing| passing[row]).then_some(0))))
@@ -126,7 +126,7 @@ impl Trend {
         let reading = Reading { band, nodata, crs: options.crs.clone(), ..Reading::default() };
         let stack = Stack::open(&options.inputs, &reading, &options.dating)?;
         if stack.steps.last().is_none_or(|last| last.time == 0.0) {
-            let path = stack.grid().path().display();
+            let path = shown(stack.grid().path()).display().to_string();
             return Err(Error::Usage(format!("{path}: a trend needs steps at two or more times, and this has one")));
         }
         let transform = stack.grid().transform().ok_or_else(|| {
@@ -142,7 +142,7 @@ impl Trend {
             holds
         };
         if within.as_ref().is_some_and(|regions| !(0..stack.blocks()).any(|block| holds_some(regions, block))) {
-            let path = stack.grid().path().display();
+            let path = shown(stack.grid().path()).display().to_string();
             return Err(Error::Usage(format!("{path}: none of its pixels is in the region; check --within or --bbox")));
         }
         options.inputs.iter_mut().chain(&mut options.within).for_each(|path| *path = absolute(path));

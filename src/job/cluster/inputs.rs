@@ -1,6 +1,7 @@
 //! Makes sure that a worker reads what the submitter does, and keeps the secrets of addresses out of the queue.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::time::UNIX_EPOCH;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -10,19 +11,21 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::message::{self, Instructions};
 use crate::error::InFile;
 use crate::job::Recipe;
-use crate::storage::{self, Url, sidecars};
+use crate::storage::{self, Url, sidecars, url_of};
 use crate::{Error, Result};
 
-/// From each end of a file.
-const SAMPLE_BYTES: u64 = 4096;
+/// From each end of a file. A script or a sidecar is thus compared whole.
+const SAMPLE_BYTES: u64 = 128 << 10;
 
-/// What is at a path. A copy on another machine looks the same.
+/// What is at a path. A copy on another machine looks the same if it has kept its time, or is small.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Sighting {
     File {
         bytes: u64,
         sample: u64,
+        /// In seconds since 1970, if the sample is not all of it.
+        modified: Option<u64>,
     },
     Object {
         version: String,
@@ -47,11 +50,12 @@ impl Sighting {
             Some(found) if found.is_dir() => Ok(Self::Folder),
             Some(found) if found.is_file() => {
                 let (storage, bytes) = (storage::of(path)?, found.len());
-                let (first, last) = (0..bytes.min(SAMPLE_BYTES), bytes.saturating_sub(SAMPLE_BYTES)..bytes);
-                Ok(Self::File {
-                    bytes,
-                    sample: xxh3_64(&[storage.read(path, first)?, storage.read(path, last)?].concat()),
-                })
+                let first = 0..bytes.min(SAMPLE_BYTES);
+                let last = bytes.saturating_sub(SAMPLE_BYTES).max(first.end)..bytes;
+                let modified = found.modified().ok().filter(|_| first.end < last.start);
+                let modified = modified.and_then(|time| Some(time.duration_since(UNIX_EPOCH).ok()?.as_secs()));
+                let sample = xxh3_64(&[storage.read(path, first)?, storage.read(path, last)?].concat());
+                Ok(Self::File { bytes, sample, modified })
             }
             _ => Err(Error::Usage(format!("{}: workers cannot read a pipe; save it as a file", path.display()))),
         }
@@ -70,7 +74,7 @@ impl Instructions {
         // One address may begin with another.
         inputs.sort_by_key(|(path, _)| std::cmp::Reverse(path.as_os_str().len()));
         for (path, _) in inputs.iter_mut().filter(|(_, sighting)| *sighting == Sighting::Secret) {
-            let disguise = url_of(path).map(|url| disguised(&url)).unwrap_or_default();
+            let disguise = url_of(path).map(|url| url.disguise()).unwrap_or_default();
             replace(&mut recipe, &path.to_string_lossy(), &disguise);
             *path = disguise.into();
         }
@@ -88,12 +92,6 @@ impl Instructions {
         }
         Ok(recipe)
     }
-
-    /// Changes whenever an input does.
-    pub fn stamps(&self) -> Vec<String> {
-        let files = self.inputs.iter().filter(|(_, sighting)| matches!(sighting, Sighting::File { .. }));
-        files.filter_map(|(path, _): &(PathBuf, _)| crate::storage::stamp(path).ok()).collect()
-    }
 }
 
 fn check(path: &Path, expected: &Sighting) -> Result<()> {
@@ -105,20 +103,17 @@ fn check(path: &Path, expected: &Sighting) -> Result<()> {
     };
     match Sighting::of(path) {
         Ok(found) if found == *expected => Ok(()),
+        Ok(Sighting::File { bytes, sample, .. }) if matches!(expected, Sighting::File { bytes: size, sample: hash, .. } if (*size, *hash) == (bytes, sample)) =>
+        {
+            let cause = "the worker's copy was written at another time than the submitter's, and may differ";
+            Err(Error::file(path, format!("{cause}; copy it with `cp -p` or `rsync -t`, or {remedy}")))
+        }
         Ok(_) => Err(Error::file(path, format!("the worker sees another file here than the submitter does; {remedy}"))),
         Err(Error::File { cause, .. }) if !storage::is_object(path) => {
             Err(Error::file(path, format!("the worker cannot see it ({cause}); {remedy}")))
         }
         Err(error) => Err(error),
     }
-}
-
-fn url_of(path: &Path) -> Option<Url> {
-    path.to_str().filter(|text| Url::is_meant(text))?.parse().ok()
-}
-
-fn disguised(url: &Url) -> String {
-    format!("{url} {}", url.fingerprint())
 }
 
 fn replace(value: &mut Value, old: &str, new: &str) {

@@ -20,6 +20,8 @@ use crate::{Error, Result, storage};
 
 /// A line is this, the version, the stage, a [`Heading`] and a ticket, with spaces between them.
 const MARK: &str = "terrella-task ";
+/// Before a line of a job's own output that would be taken for a task or for the end of a batch.
+const QUOTE: &str = "terrella-text ";
 const MOST_IN_A_BATCH: usize = 100_000;
 /// No task's line is this long.
 const MOST_LINE_BYTES: u64 = 4 << 20;
@@ -118,6 +120,25 @@ fn print(text: &str) -> Result<()> {
     })
 }
 
+/// Copies what a finished job has written so that it comes through `terrella task` as it is.
+pub(crate) fn quote_lines(mut text: impl BufRead, output: &mut impl Write) -> io::Result<()> {
+    let (mut part, mut is_new_line) = (Vec::new(), true);
+    while text.by_ref().take(1 << 16).read_until(b'\n', &mut part)? > 0 {
+        let start = String::from_utf8_lossy(&part[..part.len().min(256)]);
+        if is_new_line && (part.trim_ascii().is_empty() || unnumbered(&start).starts_with("terrella-")) {
+            output.write_all(QUOTE.as_bytes())?;
+        }
+        is_new_line = part.ends_with(b"\n");
+        output.write_all(&std::mem::take(&mut part))?;
+    }
+    Ok(())
+}
+
+/// Hadoop may put a line's offset and a tab before it, and an editor a byte order mark.
+fn unnumbered(line: &str) -> &str {
+    line.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter.is_whitespace() || letter == '\u{feff}')
+}
+
 /// The lines that are left.
 struct Feed<R, W> {
     input: R,
@@ -138,19 +159,17 @@ impl<R: BufRead, W: Write> Feed<R, W> {
                 break;
             }
             self.line_number += 1;
-            // Hadoop may put a line's offset and a tab before it, and an editor a byte order mark.
-            let text = String::from_utf8_lossy(&line);
-            let text = text.trim_start_matches(|letter: char| {
-                letter.is_ascii_digit() || letter.is_whitespace() || letter == '\u{feff}'
-            });
-            match text.strip_prefix(MARK) {
+            match unnumbered(&String::from_utf8_lossy(&line)).strip_prefix(MARK) {
                 Some(task) => {
                     self.next = Some(
                         parse(task).map_err(|cause| Error::System(format!("line {}: {cause}", self.line_number)))?,
                     )
                 }
                 None if line.trim_ascii().is_empty() => {}
-                None => self.output.write_all(&line).and_then(|()| self.output.flush()).map_err(broken)?,
+                None => {
+                    let text = line.strip_prefix(QUOTE.as_bytes()).unwrap_or(&line);
+                    self.output.write_all(text).and_then(|()| self.output.flush()).map_err(broken)?
+                }
             }
         }
         Ok(self.next.as_ref().filter(|_| !self.failure.is_set()).map(|(heading, _)| heading))

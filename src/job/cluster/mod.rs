@@ -18,6 +18,7 @@ mod worker;
 use std::path::PathBuf;
 
 pub(super) use dispatch::Link;
+pub(crate) use lines::quote_lines;
 pub use status::{Backlog, Status};
 pub use worker::Worker;
 

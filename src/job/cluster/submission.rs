@@ -1,7 +1,7 @@
 //! Begins, resumes and ends a job's run on a cluster.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rusqlite::OptionalExtension;
 use xxhash_rust::xxh3::Xxh3;
@@ -9,18 +9,32 @@ use xxhash_rust::xxh3::Xxh3;
 use super::dispatch::{self, Link};
 use super::message::{self, Instructions, Offer, Order, VERSION};
 use super::shuffle::Shuffle;
-use super::{Cluster, Courier, courier, fresh_name};
-use crate::Result;
+use super::{Cluster, Courier, LINES, courier, fresh_name};
 use crate::error::OnDisk;
 use crate::job::ledger::Life;
 use crate::job::queue::Queue;
 use crate::job::{Ending, Identity, Job, Ledger, Progress, Recipe, Runner};
 use crate::storage::{self, absolute};
+use crate::{Error, Result};
 
 /// In place of the ledger's extension.
 const SHUFFLE: &str = "shuffle";
 
 impl Cluster {
+    /// Whether standard output carries the tasks.
+    pub(crate) fn prints_tasks(&self) -> bool {
+        self.queue == LINES
+    }
+
+    pub(in crate::job) fn shuffle(&self) -> Result<Option<PathBuf>> {
+        match self.shuffle.as_deref() {
+            Some(path) if path.to_string_lossy().contains("://") && !storage::is_object(path) => {
+                Err(Error::Usage("--shuffle is a folder or an s3:// prefix".into()))
+            }
+            path => Ok(path.map(absolute)),
+        }
+    }
+
     pub(in crate::job) fn run<J: Job, R: Recipe>(
         &self,
         runner: &Runner,
@@ -30,11 +44,11 @@ impl Cluster {
     ) -> Result<Ending> {
         let instructions = Instructions::new(recipe)?;
         let mut courier = courier(&self.queue, &runner.stop)?;
-        if matches!(ledger.life, Life::Process) {
-            *ledger = lasting(ledger, job, &instructions, runner)?;
+        if matches!(ledger.life, Life::Process { .. }) {
+            *ledger = lasting(ledger, (recipe, job), &instructions, runner)?;
         }
         let beside_ledger = absolute(&ledger.path.with_extension(SHUFFLE));
-        let parent = self.shuffle.as_deref().map_or(beside_ledger.clone(), absolute);
+        let parent = self.shuffle()?.unwrap_or(beside_ledger.clone());
         let shuffle = take_over(&*courier, ledger, runner, job, &parent)?;
         shuffle.create()?;
         let is_offered = |index: &usize| !job.is_local(*index);
@@ -116,7 +130,7 @@ fn last_order(ledger: &Ledger) -> Result<Option<(Order, bool)>> {
 
 impl Ledger {
     /// Makes ready to go on without a cluster. What one left in its shuffle is made again.
-    pub(in crate::job) fn leave_cluster(&mut self) -> Result<()> {
+    pub(crate) fn leave_cluster(&mut self) -> Result<()> {
         if let Some((earlier, _)) = last_order(self)? {
             _ = earlier.shuffle.destroy();
             _ = std::fs::remove_dir(self.path.with_extension(SHUFFLE));
@@ -127,9 +141,16 @@ impl Ledger {
 }
 
 /// A ledger for the same plan and inputs as a temporary one, which the same command finds again.
-fn lasting<J: Job>(temporary: &Ledger, job: &J, instructions: &Instructions, runner: &Runner) -> Result<Ledger> {
+fn lasting<J: Job>(
+    temporary: &Ledger,
+    (recipe, job): (&impl Recipe, &J),
+    instructions: &Instructions,
+    runner: &Runner,
+) -> Result<Ledger> {
     let mut hash = Xxh3::new();
-    hash.update(message::text(&(VERSION, instructions, instructions.stamps()))?.as_bytes());
+    let files = recipe.paths().into_iter().filter(|path| path.is_file() || storage::url_of(path).is_some());
+    let stamps = Vec::from_iter(files.filter_map(|path| storage::stamp(&path).ok()));
+    hash.update(message::text(&(VERSION, instructions, stamps))?.as_bytes());
     let query = "SELECT concat_ws(' ', stage, task) FROM tasks UNION ALL SELECT concat_ws(' ', consumer, producer, parcel) FROM needs";
     let mut query = temporary.database.prepare(query).on_disk(&temporary.path)?;
     for row in query.query_map([], |row| row.get::<_, String>(0)).on_disk(&temporary.path)? {
@@ -137,7 +158,7 @@ fn lasting<J: Job>(temporary: &Ledger, job: &J, instructions: &Instructions, run
         hash.update(b"\n");
     }
     let mut ledger = Ledger::open(storage::cache_folder()?.join(format!("job-{:032x}.ledger", hash.digest128())))?;
-    if ledger.record::<()>()?.is_none() {
+    if ledger.record::<()>()?.is_none() || matches!(temporary.life, Life::Process { resumes: false }) {
         ledger.begin(job, &Identity::default(), &(), &runner.stop)?;
     }
     ledger.life = Life::Job(None);

@@ -26,6 +26,8 @@ pub struct Worker {
     pub stages: Vec<String>,
     /// The commands that a job may run, each exactly as the job gives it.
     pub commands: Vec<String>,
+    /// Whether it takes tasks from another machine's server that asks for no login.
+    pub trusts_network: bool,
     /// What it draws on.
     pub adapter: AdapterChoice,
     /// Ends it once the tasks in hand are done.
@@ -60,6 +62,7 @@ impl Worker {
             threads,
             stages: Vec::new(),
             commands: Vec::new(),
+            trusts_network: false,
             adapter: AdapterChoice::from_env(),
             stop,
         }

@@ -13,7 +13,7 @@ use super::placement::{Georeference, Placement};
 use super::{Description, GeoKeys, Options, geotiff, guarded, netcdf, pyramid, sidecar};
 use crate::error::InFile;
 use crate::projection::crs::Crs;
-use crate::storage::extension;
+use crate::storage::{extension, shown};
 use crate::{Error, Result};
 
 /// The most columns or rows of a file: the equator in pixels of 10 m.
@@ -83,7 +83,7 @@ impl Dataset {
             _ => image::open(path, None),
         })?;
         if let (Some(layer), None) = (&options.layer, &dataset.choices) {
-            let (path, format) = (path.display(), dataset.format);
+            let (path, format) = (shown(path).display().to_string(), dataset.format);
             return Err(Error::Usage(format!("{path}: a {format} raster has no variables; drop #{layer}")));
         }
         let sidecar::Auxiliary { georeference: auxiliary, nodata, class_names } = sidecar::auxiliary(path)?;

@@ -12,6 +12,7 @@ use super::placement::Placement;
 use super::run::Run;
 use super::{Coding, GeoKeys, Options, Rectangle, guarded};
 use crate::projection::crs::Crs;
+use crate::storage::shown;
 use crate::{Error, Result};
 
 /// Values that are passed on at once, few enough for all the bands of their pixels to stay in the cache.
@@ -39,7 +40,7 @@ impl Measurements {
     /// Opens every layer, or those that the options' band and time choose.
     pub fn open(path: &Path, options: &Options) -> Result<Self> {
         let whole = Dataset::open(path, &Options { band: None, time: None, ..options.clone() }, Purpose::Describe)?;
-        let refusal = |cause: String| Err(Error::Usage(format!("{}: {cause}", path.display())));
+        let refusal = |cause: String| Err(Error::Usage(format!("{}: {cause}", shown(path).display())));
         let open = |options: &Options| Dataset::open(path, options, Purpose::Draw);
         let (dataset, layers): (_, Vec<_>) = match (&whole.choices, options.band) {
             (Some(choices), band) => {

@@ -17,6 +17,7 @@ use super::surface::Surface;
 use super::{Levels, Options, Ramp, Raster, Resample, Window, contour, guarded, level_size, stretch};
 use crate::scale::Classify;
 use crate::source::Features;
+use crate::storage::shown;
 use crate::{Error, Result};
 
 /// Places and styles datasets together.
@@ -114,7 +115,10 @@ impl Raster for Opened {
     fn read(&self, window: Window) -> Result<Vec<[u8; 4]>> {
         let Self { dataset, painter, cache, nearest, uses_overviews, .. } = self;
         if window.origin.saturating_add(window.size).cmpgt(level_size(dataset.size, window.level)).any() {
-            return Err(Error::Usage(format!("{}: {window:?} lies outside the raster", dataset.path.display())));
+            return Err(Error::Usage(format!(
+                "{}: {window:?} lies outside the raster",
+                shown(&dataset.path).display()
+            )));
         }
         if window.size.min_element() == 0 {
             return Ok(Vec::new());
@@ -144,9 +148,10 @@ impl Raster for Opened {
         let path = &self.dataset.path;
         // The tiles of an archive are colours, whichever band is shown.
         let band = self.measured_band.filter(|_| !crate::source::tiles::reads(path)).ok_or_else(|| {
-            Error::Usage(format!("{}: contours need measurements, and it is a picture", path.display()))
+            Error::Usage(format!("{}: contours need measurements, and it is a picture", shown(path).display()))
         })?;
         let surface = guarded(path, || Surface::read(&self.dataset, band, self.nodata, self.uses_overviews))?;
-        contour::trace(self, &surface, levels).map_err(|cause| Error::Usage(format!("{}: {cause}", path.display())))
+        contour::trace(self, &surface, levels)
+            .map_err(|cause| Error::Usage(format!("{}: {cause}", shown(path).display())))
     }
 }

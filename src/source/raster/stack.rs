@@ -10,6 +10,7 @@ use super::opened::Opened;
 use super::paint::Style;
 use super::{Levels, Options, Ramp, Raster, Window, stretch};
 use crate::source::Features;
+use crate::storage::shown;
 use crate::{Error, Result};
 
 /// The scale of a longer stack comes from this many steps, spread over it.
@@ -63,7 +64,7 @@ fn steps(whole: &Dataset, options: &Options) -> Result<Vec<(String, Choice)>> {
         let choice = Choice { band: Some(band + 1), time: options.time.clone() };
         (title.unwrap_or_else(|| format!("Band {}", band + 1)), choice)
     };
-    let refusal = |cause: &str| Err(Error::Usage(format!("{}: {cause}", whole.path.display())));
+    let refusal = |cause: &str| Err(Error::Usage(format!("{}: {cause}", shown(&whole.path).display())));
     match &whole.choices {
         Some(choices) if choices.slices > MOST_STEPS => refusal(&format!("it has over {MOST_STEPS} steps; split it")),
         Some(choices) if options.time.is_none() && choices.times.len() > 1 && choices.slices > choices.times.len() => {

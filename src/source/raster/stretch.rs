@@ -98,7 +98,7 @@ fn shown(dataset: &Dataset, options: &Options) -> Result<Shown> {
     let bands = &dataset.bands;
     let index = |number: usize| {
         number.checked_sub(1).filter(|index| *index < bands.count).ok_or_else(|| {
-            let (path, count) = (dataset.path.display(), bands.count);
+            let (path, count) = (crate::storage::shown(&dataset.path).display().to_string(), bands.count);
             Error::Usage(format!("{path}: there is no band {number}; its bands are 1 to {count}"))
         })
     };

@@ -23,10 +23,14 @@ pub(crate) use self::pmtiles::id_of;
 use crate::Result;
 use crate::error::InFile;
 use crate::storage::bytes::ByteSource;
+use crate::storage::{extension, url_of};
 
 pub(crate) const DEEPEST_ZOOM: u8 = 30;
 /// The most that a tile or a directory may hold once it is unpacked.
 pub(crate) const MOST_UNPACKED_BYTES: u64 = 128 << 20;
+
+/// These words in a cause say that the disk or the server has failed, and that the tile may be sound.
+pub(crate) const UNFETCHED: &str = "its bytes cannot be fetched";
 
 /// A result whose error is a place and a cause, to which the file's name is yet to be added.
 type Parsed<T> = std::result::Result<T, String>;
@@ -88,7 +92,12 @@ pub(crate) trait Archive: Send + Sync {
 
 /// Whether a file's name is that of an archive of tiles.
 pub fn reads(path: &Path) -> bool {
-    has_extension(path, "mbtiles") || has_extension(path, "pmtiles")
+    match extension(path).as_str() {
+        "pmtiles" => true,
+        // SQLite cannot read by range.
+        "mbtiles" => url_of(path).is_none(),
+        _ => false,
+    }
 }
 
 /// Whether a file is an archive of vector tiles. Files of other extensions are not.
@@ -98,15 +107,11 @@ pub fn holds_vectors(path: &Path) -> Result<bool> {
 
 pub(crate) fn open(path: &Path) -> Result<Box<dyn Archive>> {
     let file = ByteSource::open(path).in_file(path)?;
-    Ok(if has_extension(path, "pmtiles") {
+    Ok(if extension(path) == "pmtiles" {
         Box::new(pmtiles::PmTiles::open(file).in_file(path)?)
     } else {
         Box::new(mbtiles::MbTiles::open(&crate::storage::object::local_file(path)?).in_file(path)?)
     })
-}
-
-fn has_extension(path: &Path, wanted: &str) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
 impl From<(u8, u32, u32)> for Tile {

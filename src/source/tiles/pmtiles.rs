@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use glam::DVec2;
 use lru::LruCache;
 
-use super::{Archive, DEEPEST_ZOOM, MOST_UNPACKED_BYTES, Parsed, Tile, extent_of, gunzipped};
+use super::{Archive, DEEPEST_ZOOM, MOST_UNPACKED_BYTES, Parsed, Tile, UNFETCHED, extent_of, gunzipped};
 use crate::source::varint;
 use crate::storage::bytes::ByteSource;
 
@@ -85,8 +85,8 @@ impl PmTiles {
         if span.length > MOST_UNPACKED_BYTES {
             return Err("it holds over 128 MiB".into());
         }
-        let bytes =
-            self.file.get(span.offset..span.offset.saturating_add(span.length)).map_err(|cause| cause.to_string())?;
+        let bytes = self.file.get(span.offset..span.offset.saturating_add(span.length));
+        let bytes = bytes.map_err(|cause| format!("{UNFETCHED}: {cause}"))?;
         if self.header[compression] == GZIP { gunzipped(&bytes) } else { Ok(bytes) }
     }
 

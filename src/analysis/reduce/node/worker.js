@@ -87,6 +87,27 @@
     }
   }
 
+  // Timers, requests and connections that keep Node alive: how many there usually are, and how long more are waited for.
+  const pending = () => process.getActiveResourcesInfo().length;
+  let usual = null;
+  let patience = 1000;
+  // It would otherwise be counted from the script's first use of it.
+  process.stderr;
+
+  // After a task's last tile, a late write must show before the task is taken for done.
+  function settle() {
+    const answer = () => send('{"result":null}\n');
+    if (pending() <= usual) return answer();
+    const end = Date.now() + patience;
+    const watch = setInterval(() => {
+      if (pending() > usual && Date.now() < end) return;
+      // What never ends must not slow every task.
+      if (pending() > usual) [usual, patience] = [pending(), patience / 2];
+      clearInterval(watch);
+      answer();
+    }, 2).unref();
+  }
+
   process.on("beforeExit", () => fail?.("the script never called done()"));
   // A request is not sent until the last is answered, so one ends where a chunk does.
   let chunks = [];
@@ -95,7 +116,9 @@
     if (chunk[chunk.length - 1] !== 10) return;
     const line = (chunks.length > 1 ? Buffer.concat(chunks) : chunk).toString();
     chunks = [];
-    mapTile(JSON.parse(line));
+    usual ??= pending();
+    if (line === "\n") settle();
+    else mapTile(JSON.parse(line));
   });
   // Work that the script has begun may end, but a timer or a connection does not hold the process for long.
   process.stdin.on("end", () => setTimeout(process.exit, 1000).unref());

@@ -1,12 +1,13 @@
 //! Connects to NATS, with the credentials of an address or of the `NATS_` variables.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
-use async_nats::{Client, ConnectErrorKind, ConnectOptions, ServerAddr};
+use async_nats::{Client, ConnectErrorKind, ConnectOptions, ServerAddr, ServerInfo};
 use percent_encoding::percent_decode_str;
 
-use crate::error::InFile;
 use crate::storage::network::{causes, wait};
+use crate::storage::variable;
 use crate::{Error, Result};
 
 /// Its servers, and what came before their `@`. An error quotes none of it, as any part could be a password.
@@ -39,9 +40,10 @@ pub(super) fn connect(queue: &str) -> Result<(Client, String)> {
     let client = wait(async { Ok(options.connect(servers).await) })?.map_err(|error| {
         let remedy = match error.kind() {
             ConnectErrorKind::AuthorizationViolation | ConnectErrorKind::Authentication => {
-                "check NATS_USER and NATS_PASSWORD, NATS_TOKEN or NATS_CREDS"
+                "check NATS_USER and NATS_PASSWORD, NATS_TOKEN, NATS_CREDS or NATS_NKEY"
             }
             _ if causes(&error).contains("certificate") => "check NATS_CA, NATS_CERT and NATS_KEY",
+            _ if causes(&error).contains("does not offer it") => "give the server a certificate, or use nats:// alone",
             _ => "check the address, and that nats-server is running",
         };
         Error::System(format!("{shown}: cannot connect ({}); {remedy}", causes(&error)))
@@ -50,7 +52,6 @@ pub(super) fn connect(queue: &str) -> Result<(Client, String)> {
 }
 
 fn secured(login: Option<&str>) -> Result<ConnectOptions> {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
     let decoded = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
     let (user, password, token) = match login.map(|login| login.split_once(':').ok_or(login)) {
         Some(Ok((user, password))) => (Some(decoded(user)), Some(decoded(password)), None),
@@ -67,19 +68,23 @@ fn secured(login: Option<&str>) -> Result<ConnectOptions> {
     if let Some(token) = token {
         options = options.token(token);
     }
-    if let Some(path) = variable("NATS_CREDS") {
-        options = options.credentials(&std::fs::read_to_string(&path).in_file(&path)?).in_file(&path)?;
+    if let Some((_, text)) = file("NATS_CREDS")? {
+        let wrong =
+            |_| Error::Usage("the file in NATS_CREDS lacks a JWT or a seed; a seed alone goes in NATS_NKEY".into());
+        options = options.credentials(&text).map_err(wrong)?;
     }
-    if let Some(path) = variable("NATS_NKEY") {
-        options = options.nkey(std::fs::read_to_string(&path).in_file(&path)?.trim().into());
+    if let Some((_, text)) = file("NATS_NKEY")? {
+        // Tools put the public key or lines of dashes round it.
+        let seed = text.split(|letter: char| !letter.is_ascii_alphanumeric()).find(|word| word.starts_with("SU"));
+        let wrong = || Error::Usage("the file in NATS_NKEY holds no user's seed, which begins with SU".into());
+        options = options.nkey(seed.ok_or_else(wrong)?.into());
     }
     // Whoever names a certificate expects it to be used.
-    if let Some(path) = variable("NATS_CA") {
-        std::fs::metadata(&path).in_file(&path)?;
+    if let Some((path, _)) = file("NATS_CA")? {
         options = options.add_root_certificates(path.into()).require_tls(true);
     }
-    match (variable("NATS_CERT"), variable("NATS_KEY")) {
-        (Some(certificate), Some(key)) => {
+    match (file("NATS_CERT")?, file("NATS_KEY")?) {
+        (Some((certificate, _)), Some((key, _))) => {
             Ok(options.add_client_certificate(certificate.into(), key.into()).require_tls(true))
         }
         (None, None) => Ok(options),
@@ -87,9 +92,31 @@ fn secured(login: Option<&str>) -> Result<ConnectOptions> {
     }
 }
 
+/// The path that a variable holds, and that file's text. An error does not quote the path, which may be the secret itself.
+fn file(name: &str) -> Result<Option<(String, String)>> {
+    let Some(path) = variable(name) else { return Ok(None) };
+    let wrong = |cause| Error::Usage(format!("{name} must be the name of a file that can be read: {cause}"));
+    std::fs::read(&path).map(|text| Some((path, String::from_utf8_lossy(&text).into()))).map_err(wrong)
+}
+
+/// Whether anyone on the network between here and the server could send it tasks.
+pub(super) fn is_open(server: &ServerInfo) -> bool {
+    let is_here = server.client_ip.parse::<IpAddr>().is_ok_and(|address| address.to_canonical().is_loopback());
+    !is_here && !server.auth_required && variable("NATS_CERT").is_none()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_server_is_open_if_it_is_elsewhere_and_asks_for_no_login() {
+        let open = |address: &str, auth_required| {
+            is_open(&ServerInfo { client_ip: address.into(), auth_required, ..Default::default() })
+        };
+        assert!(open("192.0.2.7", false) && open("", false));
+        assert!(!open("192.0.2.7", true) && !open("127.0.0.1", false) && !open("::1", false));
+    }
 
     #[test]
     fn no_part_of_a_password_is_taken_for_a_host() {

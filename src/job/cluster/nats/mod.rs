@@ -172,6 +172,12 @@ impl Nats {
 
 impl Broker for Nats {
     fn serve(&self, crew: &Crew) -> Result<()> {
+        if !crew.worker.trusts_network && address::is_open(&self.context.client().server_info()) {
+            return Err(self.fault(
+                "it asks for no login, so anyone who reaches it could read and write this user's files; \
+                 start nats-server with --auth TOKEN and set NATS_TOKEN, or add --trust-network",
+            ));
+        }
         serve::all(self, crew)
     }
 

@@ -132,6 +132,8 @@ impl Shift<'_> {
             order.stages.iter().filter(|offer| worker.stages.is_empty() || worker.stages.contains(&offer.name));
         let offers = Vec::from_iter(offers);
         if offers.is_empty() {
+            let names = Vec::from_iter(order.stages.iter().map(|offer| &*offer.name)).join(", ");
+            (self.crew.log)(&format!("job {} has none of this worker's stages, only {names}", self.run));
             self.rest(Duration::MAX);
             return Ok(());
         }
