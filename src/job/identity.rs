@@ -29,7 +29,7 @@ impl Identity {
     }
 
     /// Adds a file, by its real path, its size and the time that it was last written.
-    pub fn add_file(&mut self, path: &Path) -> Result<()> {
+    pub(crate) fn add_file(&mut self, path: &Path) -> Result<()> {
         let real = match storage::url_of(path) {
             Some(url) => url.disguise(),
             None if storage::is_object(path) => path.display().to_string(),
@@ -50,13 +50,13 @@ impl Identity {
     }
 
     /// Adds an input that can be read only once, such as a pipe. No later run is then the same job.
-    pub fn add_stream(&mut self, name: &str) {
+    pub(crate) fn add_stream(&mut self, name: &str) {
         // It is not among the files, which can be checked again.
         self.options.insert(format!("the time of reading {name}"), storage::seconds(SystemTime::now()));
     }
 
     /// The same as [`Identity::changes_since`], for files alone.
-    pub fn changed_files_since(&self, earlier: &Self) -> Option<String> {
+    pub(crate) fn changed_files_since(&self, earlier: &Self) -> Option<String> {
         Self { options: earlier.options.clone(), files: self.files.clone() }.changes_since(earlier)
     }
 

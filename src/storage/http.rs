@@ -99,7 +99,7 @@ impl Client {
     }
 
     /// As [`Client::get`], but calls `wait_turn` before each request, so that retries too can be held to a rate.
-    pub fn get_in_turn(&self, url: &Url, most_bytes: u64, wait_turn: &dyn Fn()) -> Result<Option<Vec<u8>>> {
+    pub(crate) fn get_in_turn(&self, url: &Url, most_bytes: u64, wait_turn: &dyn Fn()) -> Result<Option<Vec<u8>>> {
         self.persist(url, wait_turn, || {
             let response = self.agent.get(url.reveal()).call()?;
             match response.status().as_u16() {

@@ -40,13 +40,13 @@ struct Parts<'a> {
 
 impl Url {
     /// Whether text is meant as a web address and not as a file's name.
-    pub fn is_meant(text: &str) -> bool {
+    pub(crate) fn is_meant(text: &str) -> bool {
         text.split_once("://")
             .is_some_and(|(scheme, _)| scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https"))
     }
 
     /// The whole address, secrets and all.
-    pub fn reveal(&self) -> &str {
+    pub(crate) fn reveal(&self) -> &str {
         &self.whole
     }
 
@@ -61,7 +61,8 @@ impl Url {
     }
 
     /// Whether it is more than a host and a path.
-    pub fn has_user_or_query(&self) -> bool {
+    #[cfg(feature = "cluster")]
+    pub(crate) fn has_user_or_query(&self) -> bool {
         self.parts().has_user || self.parts().query.is_some()
     }
 

@@ -1,6 +1,7 @@
 //! A finished count, as the rows of a table.
 
 use std::collections::VecDeque;
+use std::fs::File;
 use std::sync::mpsc::{self, Receiver};
 
 use rustc_hash::FxHashMap;
@@ -80,17 +81,21 @@ impl Counts {
         self.placed_rows(|_, row| take(row))
     }
 
-    pub(super) fn records(&self, level: u8) -> Result<impl Iterator<Item = Result<Record>>> {
-        let parts = &self.workspace.parts;
-        let run = Run::new(parts.open(level.into())?);
-        Ok(run.map(|record| self.stop.check().and_then(|()| record.in_file(&parts.folder))))
+    fn run(&self, level: u8) -> Result<Run<File>> {
+        self.workspace.parts.open(level.into()).map(Run::new)
+    }
+
+    /// Passes on the group of each row of a zoom.
+    pub(super) fn each_group(&self, level: u8, mut take: impl FnMut(u64)) -> Result<()> {
+        let taken = self.run(level)?.try_for_each(|record| record.map(|((group, _), _)| take(group)));
+        taken.in_file(&self.workspace.parts.folder)
     }
 
     pub(super) fn settle_type_of_zones(&mut self) -> Result<()> {
         if matches!(self.groups, Groups::Zones(_)) {
             let is_whole = |group| group == OUTSIDE || value_of_zone(group) as i64 as f64 == value_of_zone(group);
-            let all =
-                self.records(0)?.try_fold(true, |all, record| record.map(|((group, _), _)| all && is_whole(group)))?;
+            let mut all = true;
+            self.each_group(0, |group| all &= is_whole(group))?;
             self.columns[0].1 = if all { FieldType::Integer } else { FieldType::Number };
         }
         Ok(())
@@ -141,9 +146,13 @@ impl Counts {
         let (mut always, empty) = (always.into_iter().peekable(), |group| ((group, UNDATED), Total::NONE));
         for level in levels {
             let mut records = Vec::<Record>::new();
-            for record in self.records(level)? {
-                let record @ ((group, _), _) = record?;
+            for record in self.run(level)? {
+                let record @ ((group, _), _) = match record {
+                    Ok(record) => record,
+                    Err(cause) => return Err(Error::file(&self.workspace.parts.folder, cause)),
+                };
                 if records.len() >= BATCH_ROWS && records[records.len() - 1].0.0 >> shift != group >> shift {
+                    self.stop.check()?;
                     take(Batch { level, records: std::mem::replace(&mut records, Vec::with_capacity(BATCH_ROWS)) })?;
                 }
                 while let Some(due) = always.next_if(|due| *due <= group) {

@@ -17,6 +17,8 @@ use crate::tile::store::{self, Contents, Tally};
 use crate::tile::{Description, Tile, Zooms};
 use crate::{Error, Result};
 
+/// Tiles go to the store this much at a time, as an archive rewrites much of its index for each lot.
+const LOT_BYTES: usize = 8 << 20;
 /// Less is stored as it is, since compressing it takes long and saves next to nothing.
 const LEAST_COMPRESSED_BYTES: usize = 256;
 /// The columns `z`, `x` and `y` are left to the geometry.
@@ -49,19 +51,30 @@ pub(super) fn write(counts: &Counts, path: &Path, zooms: Zooms, detail: u8) -> R
         let mut tiles = tiles_of(counts, batch, detail)?;
         if is_gzipped { gzip(&mut tiles).in_file(path) } else { Ok(()) }.map(|()| tiles)
     };
-    counts.encode(2 * detail, encode, |tiles| {
+    let mut put = |tiles: Vec<(Tile, Vec<u8>)>| {
         stored = tiles.iter().map(|(_, bytes)| Tally::of_file(bytes.len() as u64)).chain([stored]).sum();
         store.put(&Vec::from_iter(tiles.iter().map(|(tile, bytes)| (*tile, &bytes[..]))))
+    };
+    let (mut lot, mut lot_bytes) = (Vec::new(), 0);
+    counts.encode(2 * detail, encode, |tiles| {
+        lot_bytes += tiles.iter().map(|(_, bytes)| bytes.len()).sum::<usize>();
+        lot.extend(tiles);
+        if lot_bytes >= LOT_BYTES {
+            lot_bytes = 0;
+            put(std::mem::take(&mut lot))?;
+        }
+        Ok(())
     })?;
+    put(lot)?;
     store.publish(&store.finish(stored, &counts.stop)?)
 }
 
 fn bounds(counts: &Counts, level: u8) -> Result<Option<Region>> {
     let (mut low, mut high) = (UVec2::MAX, UVec2::MIN);
-    for record in counts.records(level)? {
-        let tile = tile_of(record?.0.0);
+    counts.each_group(level, |group| {
+        let tile = tile_of(group);
         (low, high) = (low.min(tile), high.max(tile));
-    }
+    })?;
     let place = |corner: DVec2| tiles::place_of(corner / (1_u64 << level) as f64);
     let ([west, north], [east, south]) = (place(low.as_dvec2()), place(high.as_dvec2() + 1.0));
     Ok((low.x <= high.x).then_some(Region { west, south, east, north }))
@@ -82,13 +95,12 @@ fn tiles_of(counts: &Counts, batch: &Batch, detail: u8) -> Result<Vec<(Tile, Vec
 }
 
 fn gzip(tiles: &mut [(Tile, Vec<u8>)]) -> Result<(), libdeflater::CompressionError> {
-    let mut compressors = [0, 2].map(|level| Compressor::new(CompressionLvl::new(level).unwrap_or_default()));
+    let mut compressors = [0, 1].map(|level| Compressor::new(CompressionLvl::new(level).unwrap_or_default()));
     for (_, bytes) in tiles {
         let compressor = &mut compressors[usize::from(bytes.len() >= LEAST_COMPRESSED_BYTES)];
         let mut packed = vec![0; compressor.gzip_compress_bound(bytes.len())];
         let length = compressor.gzip_compress(bytes, &mut packed)?;
-        packed.truncate(length);
-        *bytes = packed;
+        *bytes = packed[..length].into();
     }
     Ok(())
 }

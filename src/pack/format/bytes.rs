@@ -1,5 +1,6 @@
 //! Numbers of varying length, as in Protocol Buffers.
 
+use crate::source::varint;
 use crate::sphere::fixed::Position;
 
 pub trait Put {
@@ -12,12 +13,8 @@ pub trait Put {
 }
 
 impl Put for Vec<u8> {
-    fn put(&mut self, mut number: u64) {
-        while number >= 0x80 {
-            self.push(number as u8 | 0x80);
-            number >>= 7;
-        }
-        self.push(number as u8);
+    fn put(&mut self, number: u64) {
+        varint::put(self, number);
     }
 
     fn put_signed(&mut self, number: i64) {
@@ -53,15 +50,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn number<T: TryFrom<u64>>(&mut self) -> Option<T> {
-        let mut number = 0;
-        for shift in (0..64).step_by(7) {
-            let byte = self.byte()?;
-            number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return number.try_into().ok();
-            }
-        }
-        None
+        varint::take(&mut self.0)?.try_into().ok()
     }
 
     pub fn signed(&mut self) -> Option<i64> {

@@ -35,6 +35,8 @@ pub(super) struct Spooled<'a> {
 impl Spool {
     pub fn open(path: &Path) -> Result<Self> {
         let database = database::open(path).on_disk(path)?;
+        // The index of hashes is written all over.
+        database.execute_batch("PRAGMA cache_size = -16384").on_disk(path)?;
         database::write_ahead(&database).and_then(|()| database.execute_batch(SCHEMA)).on_disk(path)?;
         Ok(Self { database, path: path.to_owned() })
     }
