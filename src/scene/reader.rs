@@ -116,7 +116,7 @@ fn tested(filter: &Filter, stream: &Stream) -> Option<Vec<String>> {
 impl Input {
     /// Whether it can be opened more than once, as a pipe cannot.
     pub(crate) fn is_lasting(&self) -> bool {
-        self.path().is_none_or(|path| path != Path::new("-") && path.is_file() || storage::is_object(path))
+        self.path().is_none_or(|path| path != Path::new("-") && path.is_file() || storage::is_remote(path))
     }
 
     /// Removes each item whose input an earlier one has too, as overlapping patterns give, and makes a note of any.

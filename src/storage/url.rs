@@ -40,13 +40,13 @@ struct Parts<'a> {
 
 impl Url {
     /// Whether text is meant as a web address and not as a file's name.
-    pub fn is_meant(text: &str) -> bool {
+    pub(crate) fn is_meant(text: &str) -> bool {
         text.split_once("://")
             .is_some_and(|(scheme, _)| scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https"))
     }
 
     /// The whole address, secrets and all.
-    pub fn reveal(&self) -> &str {
+    pub(crate) fn reveal(&self) -> &str {
         &self.whole
     }
 
@@ -61,7 +61,8 @@ impl Url {
     }
 
     /// Whether it is more than a host and a path.
-    pub fn has_user_or_query(&self) -> bool {
+    #[cfg(feature = "cluster")]
+    pub(crate) fn has_user_or_query(&self) -> bool {
         self.parts().has_user || self.parts().query.is_some()
     }
 
@@ -77,6 +78,11 @@ impl Url {
         };
         let pairs: Vec<_> = self.parts().query.unwrap_or("").split('&').filter(|pair| !is_credential(pair)).collect();
         xxhash_rust::xxh3::xxh3_64(format!("{}?{}", self.path(), pairs.join("&")).as_bytes()) as u32
+    }
+
+    /// As it is shown and with its fingerprint, to stand for it in a queue or a ledger.
+    pub(crate) fn disguise(&self) -> String {
+        format!("{self} {}", self.fingerprint())
     }
 
     /// The one among a worker's own that looks the same, so that a job cannot lead a token to another host or path.

@@ -8,17 +8,10 @@ use terrella::{Color, Map};
 use super::*;
 use crate::support::{centroid, corners, random_center, whole};
 
-/// Rounding moves an edge by up to a twentieth of a pixel of 70 cm, and several edges may cross one pixel.
-const IN_FULL: [f64; 2] = [0.15, 0.01];
+/// Where nothing is rounded or simplified.
+const IN_FULL: [f64; 2] = [0.02, 0.001];
 /// Each side may simplify a line by 0.4 pixels in its own way.
-const SIMPLIFIED: [f64; 2] = [0.75, 0.02];
-
-fn packed(features: impl IntoIterator<Item = Value>) -> Folder {
-    let folder = Folder::new();
-    folder.write("data.geojsonl", lines(features));
-    folder.ok("pack data.geojsonl -o data.terrella");
-    folder
-}
+const SIMPLIFIED: f64 = 0.75;
 
 #[test]
 fn a_street_is_drawn_as_its_source_is() {
@@ -27,7 +20,7 @@ fn a_street_is_drawn_as_its_source_is() {
         let maps = both(&PACKED, "towns", &style, None);
         for (town, _) in &TOWNS[..3] {
             assert_alike(&draw_both(&maps, &near(&maps[0], *town, 60_000.0)), IN_FULL, (town, &style.color_by));
-            assert_alike(&draw_both(&maps, &near(&maps[0], *town, 12_000.0)), SIMPLIFIED, (town, &style.color_by));
+            assert_alike(&draw_both(&maps, &near(&maps[0], *town, 12_000.0)), IN_FULL, (town, &style.color_by));
         }
     }
 }
@@ -65,7 +58,7 @@ fn countries_match_under_any_rotation() {
             [source.into(), folder.path("countries.terrella")].map(|path| Map::load(&bare(path, &style)).unwrap());
         for projection in ["eqearth", "globe", "mercator", "aeqd", "igh"] {
             let view = whole(projection, random_center(&mut random), [400, 260]);
-            assert_alike(&draw_both(&maps, &view), [SIMPLIFIED[0], 0.04], projection);
+            assert_alike(&draw_both(&maps, &view), [0.25, 0.001], projection);
         }
     }
 }
@@ -81,7 +74,7 @@ fn a_large_feature_has_no_seam_and_no_false_outline() {
     for (place, zoom) in
         [outer[0], outer[1024], outer[30_500], lake[2048], lake[300]].into_iter().zip([1.0, 3000.0, 60.0, 8.0, 400.0])
     {
-        assert_alike(&draw_both(&maps, &near(&maps[0], place, zoom)), [SIMPLIFIED[0], 0.03], (place, zoom));
+        assert_alike(&draw_both(&maps, &near(&maps[0], place, zoom)), [SIMPLIFIED, 0.03], (place, zoom));
     }
     // Far inside, on a corner of the cube and on the chords of the skeleton, it is one flat colour.
     let on_chord = DVec2::from(outer[2048]).midpoint(outer[3072].into()).lerp([45.0, 35.0].into(), 0.02).into();
@@ -110,12 +103,12 @@ fn parcels_stay_tight_at_every_level() {
         for zoom in [2.0, 3.0, 5.0, 8.0, 13.0, 21.0, 34.0, 300.0] {
             let view = near(&map, [45.0, 35.3], zoom);
             let image = pixels(&map.drawing(), &view);
-            let is_inside = |x: u32, y: u32| {
-                let place = view.mapping().unproject(DVec2::new(x.into(), y.into()) + 0.5);
-                place.is_some_and(|place| (place - DVec2::new(45.0, 35.3)).abs().max_element() < 0.95 - 0.8 / zoom)
-            };
-            let least =
-                image.enumerate_pixels().filter(|(x, y, _)| is_inside(*x, *y)).map(|(.., pixel)| pixel[3]).min();
+            // Places under a pixel apart, as far as two pixels from the outermost parcels.
+            let (step, reach) = (0.3 / zoom, (0.95 - 0.8 / zoom).min(55.0 / zoom));
+            let offsets = || (-(reach / step) as i32..=(reach / step) as i32).map(|nth| step * f64::from(nth));
+            let places = offsets().flat_map(|east| offsets().map(move |north| DVec2::new(45.0 + east, 35.3 + north)));
+            let pixels = places.map(|place| view.mapping().project(place).unwrap().as_uvec2());
+            let least = pixels.map(|pixel| image[pixel.into()][3]).min();
             assert!(least.is_some_and(|alpha| alpha >= 250), "at {zoom}: {least:?}");
         }
     }
@@ -125,8 +118,7 @@ fn parcels_stay_tight_at_every_level() {
 fn positions_are_kept_to_five_centimetres() {
     let mut random = fastrand::Rng::with_seed(3);
     let places: Vec<_> = (0..12).map(|_| random_center(&mut random).place().to_array()).collect();
-    let folder =
-        packed(places.iter().map(|place| feature(json!({ "type": "Point", "coordinates": place }), json!({}))));
+    let folder = packed(places.iter().map(|place| point(*place, json!({}))));
     let [_, map] = both(&folder, "data", &Style::default(), None);
     for place in places {
         // A pixel is 2.1 cm.
@@ -152,21 +144,25 @@ fn a_filter_finds_one_building_from_afar() {
 #[test]
 fn points_keep_their_density_and_their_greatest() {
     let mut random = fastrand::Rng::with_seed(4);
-    let point = |nth: usize| {
+    let person = |nth: usize| {
         let place = [10.0, 50.0].map(|middle| middle + 3.0 * (random.f64() - random.f64()));
-        feature(
-            json!({ "type": "Point", "coordinates": place }),
-            json!({ "people": if nth == 77 { 1_000_000 } else { 1 } }),
-        )
+        point(place, json!({ "people": if nth == 77 { 1_000_000 } else { 1 } }))
     };
-    let folder = packed((0..20_000).map(point));
+    let folder = packed((0..20_000).map(person));
     let faint = Style { opacity: Some(0.02), radius: Some(2.0), ..filled(0xff, 0) };
     let sized = Style { size_by: Some("people".into()), radius: Some(40.0), ..filled(0xff, 0) };
-    for (style, zoom) in [(&faint, 1.0), (&faint, 3.0), (&sized, 1.0), (&Style::default(), 300.0)] {
+    let light = Style { opacity: Some(0.1), ..faint.clone() };
+    let veiled = Style { opacity: Some(0.3), ..sized.clone() };
+    let usual = Style::default();
+    // A bin's points are drawn at their centroid, which blurs a crowd by up to a pixel: at zoom 1 it is only 15 across.
+    // The faintest differ most, as their source rounds each one's share to 8 bits.
+    let dense = [(&faint, 1.0, 0.12), (&faint, 3.0, 0.08), (&light, 1.0, 0.08), (&light, 3.0, 0.03)];
+    for (style, zoom, share) in
+        dense.into_iter().chain([(&sized, 1.0, 0.01), (&veiled, 1.0, 0.03), (&usual, 300.0, 0.001)])
+    {
         let maps = both(&folder, "data", style, None);
         let images = draw_both(&maps, &near(&maps[0], [10.0, 50.0], zoom));
-        // The top point of a bin stands for the rest, which may be a pixel from it.
-        assert_alike(&images, [SIMPLIFIED[0], 0.2], zoom);
+        assert_alike(&images, [SIMPLIFIED, share], zoom);
         let [source, pack] = images.each_ref().map(ink);
         assert!((0.88..1.12).contains(&(pack / source)), "at {zoom}: {pack} for {source}");
     }
