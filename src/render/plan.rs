@@ -128,7 +128,9 @@ impl<'a> Pass<'a> {
     }
 
     fn add_markers(&mut self, coat: &'a Coat, count: usize) {
-        let mask = (count <= MOST_MASKED_MARKERS).then(|| self.new_plane());
+        // A mask lets a raster be copied as it stands wherever no marker is. Over shapes it saves no more than it costs.
+        let is_over_raster = matches!(self.pictures.first(), Some(Coat::Rasters(..)));
+        let mask = (is_over_raster && count <= MOST_MASKED_MARKERS).then(|| self.new_plane());
         self.add_picture(coat, mask, 1.0);
     }
 
