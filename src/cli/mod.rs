@@ -132,10 +132,11 @@ fn tidy_up_on_signals() {
     }
 }
 
+/// On Windows, whose shells do not, this expands `*.tif`.
 /// `--fit` takes a following word only if that is one of its values, so that an input may come next.
 fn arguments() -> Vec<OsString> {
     let mut arguments: Vec<OsString> = Vec::new();
-    for argument in std::env::args_os() {
+    for argument in wild::args_os() {
         match arguments.last_mut() {
             Some(last) if last == "--fit" && (argument == "world" || argument == "data") => {
                 last.extend(["=".into(), argument])

@@ -48,6 +48,14 @@ pub struct Fade {
     pub goal: Option<View>,
 }
 
+impl LabelMemory {
+    /// Whether no label is coming or going.
+    pub(crate) fn is_at_rest(&self) -> bool {
+        let opacities = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        opacities.iter().flatten().all(|(_, state)| state.is_wanted && state.opacity >= 1.0)
+    }
+}
+
 impl Fade {
     /// The sum of the steps in which any label comes or goes.
     pub const LONGEST: f32 = 1.0 + WAIT;

@@ -84,7 +84,7 @@ impl Map {
         renderer: &mut Renderer,
         timeline: &Timeline,
         target: impl AsRef<Path>,
-        mut on_frame: impl FnMut(),
+        on_frame: impl FnMut(),
     ) -> Result<()> {
         let (target, drawing) = (target.as_ref(), self.drawing());
         let mut replaced = Movie::files(target, timeline.frames).filter(|file| file.exists());
@@ -106,25 +106,46 @@ impl Map {
             movie.sample(&renderer.pixels(&drawing, &timeline.view(frame))?)?;
         }
 
-        let draw = |hand_on: HandOn| {
-            let mut pixels = Vec::new();
-            let (memory, step) = (LabelMemory::default(), 1.0 / (SECONDS_A_FADE * timeline.fps) as f32);
-            for frame in 0..timeline.frames {
-                // Labels end where they are in the last frame's still, or in a loop the first's. A new step is a cut.
-                let to_go = timeline.frames - 1 - frame;
-                let is_cut = to_go == 0 || timeline.step(frame) != timeline.step(frame.saturating_sub(1));
-                let end = || timeline.view(if timeline.is_looped { 0 } else { timeline.frames - 1 });
-                let goal = (to_go as f32 * step <= Fade::LONGEST).then(end);
-                let fade = Fade { memory: memory.clone(), step: if is_cut { 1.0 } else { step }, goal };
-                let drawing =
-                    map.drawing_at(&Moment { step: timeline.step(frame), fade: Some(fade), ..Moment::default() });
-                renderer.append_pixels(&drawing, &timeline.view(frame), &mut pixels)?;
-                hand_on(&mut pixels)?;
-                on_frame();
-            }
-            Ok(())
-        };
-        relay(|frame| movie.write_frame(frame), draw)?;
+        relay(|frame| movie.write_frame(frame), |hand_on| map.draw_frames(renderer, timeline, hand_on, on_frame))?;
         movie.finish()
+    }
+
+    fn draw_frames(
+        &self,
+        renderer: &mut Renderer,
+        timeline: &Timeline,
+        hand_on: HandOn,
+        mut on_frame: impl FnMut(),
+    ) -> Result<()> {
+        let (memory, fading) = (LabelMemory::default(), 1.0 / (SECONDS_A_FADE * timeline.fps) as f32);
+        // Labels end where they are in the last frame's still, or in a loop the first's.
+        let last = timeline.frames - 1;
+        let end = timeline.view(if timeline.is_looped { 0 } else { last });
+        let shot =
+            |frame| (timeline.view(frame), timeline.step(frame), (last - frame) as f32 * fading <= Fade::LONGEST);
+        let (mut pixels, mut repeated) = (Vec::new(), Vec::new());
+        for frame in 0..=last {
+            let own = shot(frame);
+            let (view, step, is_ending) = &own;
+            if repeated.is_empty() {
+                let is_cut = frame == last || *step != timeline.step(frame.saturating_sub(1));
+                let goal = is_ending.then(|| end.clone());
+                let fade = Some(Fade { memory: memory.clone(), step: if is_cut { 1.0 } else { fading }, goal });
+                renderer.append_pixels(
+                    &self.drawing_at(&Moment { step: *step, fade, ..Moment::default() }),
+                    view,
+                    &mut pixels,
+                )?;
+            } else {
+                pixels.append(&mut repeated);
+            }
+            // A hold, or a step of a series, is drawn once.
+            if frame < last && memory.is_at_rest() && shot(frame + 1) == own {
+                repeated.extend_from_slice(&pixels);
+            }
+            hand_on(&mut pixels)?;
+            on_frame();
+        }
+        Ok(())
     }
 }
