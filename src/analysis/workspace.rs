@@ -121,10 +121,7 @@ impl Workspace {
         let Some(Ok(ledger)) = self.ledger.as_mut().map(Mutex::get_mut) else { return Ok(Vec::new()) };
         let earlier = ledger.record::<()>()?.map(|record| record.identity);
         if earlier.as_ref() != Some(&self.identity) {
-            if let Some(stale) = earlier.map(|job| runner.shared_folder(&self.own.folder, &job)).transpose()?.flatten()
-            {
-                storage::of(&stale)?.remove_folder(&stale)?;
-            }
+            earlier.map_or(Ok(()), |job| runner.remove_shared_folder(&self.own.folder, &job))?;
             ledger.clear()?;
             self.own.all().try_for_each(|part| fs::remove_file(&part).in_file(&part))?;
             ledger.begin(job, &self.identity, &(), &runner.stop)?;

@@ -45,7 +45,9 @@ impl Arguments {
         let Self { edges, crs, lon, lat, .. } = self;
         let reading = Reading { edges, crs, lon, lat, ..Reading::default() };
         let scene = Scene::of(&self.inputs)?.overlaid(Scene { reading, ..Scene::default() });
-        let summary = Packing::new(&scene, &self.options, &self.output)?.run(&self.job.runner()?, watch(self.json))?;
+        let packing = Packing::new(&scene, &self.options, &self.output)?;
+        packing.note().inspect(|note| eprintln!("note: {note}"));
+        let summary = packing.run(&self.job.runner()?, watch(self.json))?;
         for own in &summary.sources {
             own.note.iter().for_each(|note| eprintln!("note: {}: {note}", own.source));
             if let (0, Some(fault)) = (own.records.packed + own.records.repeats, &own.first_fault) {

@@ -50,6 +50,11 @@ impl Runner {
         storage::of(&folder)?.make_folder(&folder).map(|()| Some(folder))
     }
 
+    /// Removes what a job that will not be resumed left there.
+    pub(crate) fn remove_shared_folder(&self, home: &Path, job: &Identity) -> Result<()> {
+        self.shared_folder(home, job)?.map_or(Ok(()), |folder| storage::of(&folder)?.remove_folder(&folder))
+    }
+
     /// The same runner, but if the output is in a bucket and the cluster has no shuffle, that goes beside the output.
     pub fn writing_to(&self, output: &Path) -> Self {
         let beside =

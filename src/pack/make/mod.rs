@@ -66,6 +66,7 @@ pub struct Packing {
     recipe: Recipe,
     output: PathBuf,
     rejects: PathBuf,
+    note: Option<String>,
 }
 
 /// The job, and all that a worker needs to rebuild it.
@@ -100,7 +101,9 @@ impl Packing {
         scene.refuse_to_overwrite(&rejects)?;
         let work = absolute(&output.with_added_extension("work"));
         check_rejects(&rejects, &work)?;
-        let layers = scene.layers.iter().map(|layer| {
+        let mut distinct = Vec::from_iter(&scene.layers);
+        let note = Input::remove_repeats(&mut distinct, |layer| layer.input.clone());
+        let layers = distinct.iter().map(|layer| {
             let Reading { edges, crs, lon, lat, r#where, join, .. } = scene.reading_of(layer);
             if r#where.is_some() || join.is_some() {
                 return Err(Error::Usage("a pack holds its inputs whole; remove `where` and `join`".into()));
@@ -110,11 +113,16 @@ impl Packing {
         });
         let recipe = Recipe {
             scene: Portable(Scene { layers: layers.collect::<Result<_>>()?, ..Scene::default() }),
-            names: scene.layers.iter().map(|layer| layer.input.to_string()).collect(),
+            names: distinct.iter().map(|layer| layer.input.to_string()).collect(),
             options: options.clone(),
             work: Work(work),
         };
-        Ok(Self { recipe, output, rejects })
+        Ok(Self { recipe, output, rejects, note })
+    }
+
+    /// What the user should be told about the inputs.
+    pub fn note(&self) -> Option<&str> {
+        self.note.as_deref()
     }
 
     /// Writes the pack, whole or not at all, or resumes that. `watch` is called many times a second.
@@ -126,8 +134,8 @@ impl Packing {
         home.claim()?;
         let work = runner.shared_folder(&home.0, &identity)?.map_or_else(|| home.clone(), Work);
         let (recipe, output) = (Recipe { work, ..self.recipe.clone() }, destination.path().into());
-        let summary =
-            Self { recipe, output, rejects: self.rejects.clone() }.run_from(&home, identity, runner, watch)?;
+        let summary = Self { recipe, output, rejects: self.rejects.clone(), note: None }
+            .run_from(&home, identity, runner, watch)?;
         destination.publish().map(|()| summary)
     }
 
@@ -141,11 +149,12 @@ impl Packing {
     ) -> Result<Summary> {
         let mut ledger = Ledger::open(home.ledger())?;
         // The work is kept only where the same command can carry on from it.
-        let outcome = match self.begin(&mut ledger, &identity, runner).map(|()| self.work(&mut ledger, runner, watch)) {
-            Ok(Ok(summary)) => Ok(self.publish(summary, &identity)?),
-            Err(error) | Ok(Err(error @ Error::Usage(_))) => Err(error),
-            Ok(Err(error)) => return Err(error),
-        };
+        let outcome =
+            match self.begin(&mut ledger, home, &identity, runner).map(|()| self.work(&mut ledger, runner, watch)) {
+                Ok(Ok(summary)) => Ok(self.publish(summary, &identity)?),
+                Err(error) | Ok(Err(error @ Error::Usage(_))) => Err(error),
+                Ok(Err(error)) => return Err(error),
+            };
         drop(ledger);
         let summary = self.recipe.work.remove().and(home.remove()).and(outcome)?;
         match summary.sources.iter().find_map(|own| Some((&own.source, own.first_fault.as_ref()?))) {
@@ -159,8 +168,10 @@ impl Packing {
     }
 
     /// Plans the job, unless the ledger holds it and all that it has written is still there.
-    fn begin(&self, ledger: &mut Ledger, identity: &Identity, runner: &Runner) -> Result<()> {
-        let mut resumes = ledger.record()?.is_some_and(|record: Record<()>| record.identity == *identity);
+    fn begin(&self, ledger: &mut Ledger, home: &Work, identity: &Identity, runner: &Runner) -> Result<()> {
+        let earlier = ledger.record()?.map(|record: Record<()>| record.identity);
+        let mut resumes = earlier.as_ref() == Some(identity);
+        earlier.filter(|_| !resumes).map_or(Ok(()), |job| runner.remove_shared_folder(&home.0, &job))?;
         if resumes {
             ledger.receipts(|receipt: Receipt| resumes &= receipt.is_intact(&self.recipe))?;
         }

@@ -106,6 +106,15 @@ fn files_of_any_format_and_system_make_one_pack() {
 }
 
 #[test]
+fn a_file_that_is_named_twice_is_packed_once() {
+    let folder = Folder::new();
+    folder.write("a.geojsonl", lines([point([1.0, 2.0], json!({}))]));
+    let output = folder.run("pack a.geojsonl ./a.geojsonl -o a.terrella");
+    assert!(output.stdout.starts_with(b"1 read = 1 packed"), "{output:?}");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("repeats an earlier input"), "{output:?}");
+}
+
+#[test]
 fn repeats_are_merged_by_key_wherever_they_lie() {
     let folder = Folder::new();
     let square = |id: Value, west: f64| {
