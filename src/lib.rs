@@ -14,6 +14,17 @@
 //! assert_eq!(image.dimensions(), (800, 420));
 //! # Ok::<(), terrella::Error>(())
 //! ```
+//!
+//! Most programs need only the items at this level. The modules are for going further:
+//!
+//! | To | See |
+//! |---|---|
+//! | Style layers, animate, or pick a feature | [`scene`], [`map`] |
+//! | Frame a view, or project positions | [`projection`], [`sphere`] |
+//! | Make tiles, packs or counts | [`tile`], [`pack`], [`analysis`] |
+//! | Compare or encode images | [`export`] |
+//! | Write a plot or a job of your own | [`plot`], [`job`] |
+//! | Read files, or draw without a scene | [`source`], [`mesh`], [`mod@render`] |
 
 #![warn(missing_docs)]
 
@@ -32,7 +43,7 @@ pub mod plot;
 pub mod projection;
 mod query;
 pub mod render;
-pub mod scale;
+mod scale;
 pub mod scene;
 pub mod source;
 pub mod sphere;

@@ -22,7 +22,7 @@ use crate::error::{Error, Result};
 pub use compare::{Comparison, Tolerance, compare, compare_files};
 pub use movie::{Movie, MovieFormat, MovieOptions};
 pub use read_back::read_image;
-pub use sheet::SCREEN_DPI;
+pub(crate) use sheet::SCREEN_DPI;
 pub(crate) use still::in_memory;
 pub(crate) use still::tiff::floats::{FloatLayout, FloatTiff};
 pub use still::{Georeference, Still, StillOptions};

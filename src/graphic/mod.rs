@@ -20,9 +20,9 @@ pub(crate) use text::Glyph;
 pub use text::{Line, Weight};
 
 /// The longest side of an image, in pixels.
-pub const LONGEST_SIDE: u32 = 131_072;
+pub(crate) const LONGEST_SIDE: u32 = 131_072;
 /// The widest stroke, and the largest marker's radius, in pixels.
-pub const WIDEST_STROKE: f32 = 1000.0;
+pub(crate) const WIDEST_STROKE: f32 = 1000.0;
 
 /// The top left and bottom right corners of a rectangle.
 pub type Corners = [Vec2; 2];

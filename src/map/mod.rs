@@ -24,7 +24,9 @@ use rayon::prelude::*;
 
 pub use data::{Data, VectorData};
 pub use drawing::Moment;
-pub use framing::{MARGIN, STILL_SIDE};
+#[cfg(feature = "viewer")]
+pub(crate) use framing::MARGIN;
+pub(crate) use framing::STILL_SIDE;
 pub use output::Encoding;
 pub use pick::Picked;
 pub use timeline::Timeline;

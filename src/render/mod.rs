@@ -29,7 +29,8 @@ mod uploads;
 use glam::UVec2;
 use image::RgbaImage;
 
-pub use crate::graphic::{Brush, Color, LONGEST_SIDE, WIDEST_STROKE};
+pub use crate::graphic::{Brush, Color};
+pub(crate) use crate::graphic::{LONGEST_SIDE, WIDEST_STROKE};
 pub use drawing::{Annotation, Brushes, Coat, Drawing, Painting, Reach, Strokes, Symbols};
 pub(crate) use locate::{Locator, Points};
 pub use streamed::Streamed;

@@ -1,13 +1,4 @@
 //! Turns values into colours, and says what a legend should show. Knows nothing of files or the GPU.
-//!
-//! ```
-//! use terrella::scale::{ColorScale, Options};
-//!
-//! let options = Options { classify: Some("10,100".parse()?), palette: Some("red,lime,blue".into()), ..Options::default() };
-//! let scale = ColorScale::of_numbers(&[3.0, 42.0, 500.0], &options)?;
-//! assert_eq!(scale.of_number(42.0), Some([0, 255, 0, 255]));
-//! # Ok::<(), terrella::Error>(())
-//! ```
 
 mod breaks;
 mod categories;
@@ -23,9 +14,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::options::number_list;
 pub use self::options::{Classify, Options};
-pub use self::palette::palette_names;
-pub use self::round::{labels, number, round_values};
-pub(crate) use self::round::{multiples, round_below, round_step};
+pub(crate) use self::round::{labels, multiples, number, round_below, round_step, round_values};
 use crate::Result;
 
 /// The colours of a continuous scale.

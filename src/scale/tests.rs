@@ -1,4 +1,5 @@
-use super::{Classify, ColorScale, Key, Options, breaks, labels, number, palette_names, round_values};
+use super::palette::palette_names;
+use super::{Classify, ColorScale, Key, Options, breaks, labels, number, round_values};
 
 fn by(method: &str) -> Options {
     Options { classify: Some(method.parse().unwrap()), ..Options::default() }

@@ -15,6 +15,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use crate::query::Filter;
+pub use crate::scale::Classify;
 pub use input::{Builtin, Input};
 pub(crate) use opening::{PACK_EXTENSION, is_pack};
 pub use options::{Animation, Base, Ease, Fit, Framing, Keyframe, Partition, Reading, ScaleBar, Setting, Style, Theme};

@@ -51,11 +51,12 @@ pub use self::stretch::Ramp;
 use super::Features;
 use super::guard::guarded;
 use crate::scale::Classify;
+pub use crate::scale::{ColorScale, Key};
 use crate::storage::extension;
 use crate::{Error, Result};
 
 /// The file extensions of rasters, in lower case. MBTiles and PMTiles may hold vectors instead.
-pub const EXTENSIONS: &[&str] =
+pub(crate) const EXTENSIONS: &[&str] =
     &["png", "jpg", "jpeg", "webp", "tif", "tiff", "gtiff", "nc", "nc4", "cdf", "mbtiles", "pmtiles"];
 
 /// A decoder's error, to which the file and the place are yet to be added.
@@ -184,7 +185,7 @@ pub trait Raster: Send + Sync {
 }
 
 /// Whether a file's name is that of a raster.
-pub fn reads(path: &Path) -> bool {
+pub(crate) fn reads(path: &Path) -> bool {
     EXTENSIONS.contains(&extension(path).as_str())
 }
 
@@ -211,7 +212,7 @@ pub fn describe(path: &Path, options: &Options) -> Result<Description> {
 }
 
 /// Columns and rows of a level of a raster.
-pub fn level_size(size: UVec2, level: u32) -> UVec2 {
+pub(crate) fn level_size(size: UVec2, level: u32) -> UVec2 {
     size.map(|side| u64::from(side).div_ceil(1 << level.min(32)) as u32)
 }
 

@@ -91,7 +91,7 @@ pub(crate) trait Archive: Send + Sync {
 }
 
 /// Whether a file's name is that of an archive of tiles.
-pub fn reads(path: &Path) -> bool {
+pub(crate) fn reads(path: &Path) -> bool {
     match extension(path).as_str() {
         "pmtiles" => true,
         // SQLite cannot read by range.
@@ -101,7 +101,7 @@ pub fn reads(path: &Path) -> bool {
 }
 
 /// Whether a file is an archive of vector tiles. Files of other extensions are not.
-pub fn holds_vectors(path: &Path) -> Result<bool> {
+pub(crate) fn holds_vectors(path: &Path) -> Result<bool> {
     Ok(reads(path) && open(path)?.holds_vectors())
 }
 

@@ -69,7 +69,7 @@ use crate::error::{Error, InFile, Result, suggestion};
 use crate::storage::bytes::ByteSource;
 
 /// The extensions of vector files, in lower case.
-pub const EXTENSIONS: &[&str] = &[
+pub(crate) const EXTENSIONS: &[&str] = &[
     "shp",
     "shz",
     "geojson",
@@ -165,7 +165,7 @@ impl<T: Into<String>> From<T> for Refusal {
 }
 
 /// Whether `path` has the extension of a vector file, in any letter case, or is `-` for standard input.
-pub fn reads(path: &Path) -> bool {
+pub(crate) fn reads(path: &Path) -> bool {
     path == Path::new("-") || EXTENSIONS.contains(&input::extension(path).as_str())
 }
 
@@ -176,7 +176,7 @@ pub fn read(path: &Path, options: &Options) -> Result<Vector> {
 }
 
 /// Reads TopoJSON from memory. Errors call it `name`.
-pub fn read_topojson(name: &Path, bytes: &[u8], options: &Options) -> Result<Vector> {
+pub(crate) fn read_topojson(name: &Path, bytes: &[u8], options: &Options) -> Result<Vector> {
     topojson::read(bytes, options).and_then(|layer| locate::finish(layer, options)).in_file(name)
 }
 

@@ -1,21 +1,23 @@
 //! All that the window shows and is busy with, apart from the window itself.
 
+mod loading;
+mod saving;
+
 use std::collections::VecDeque;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use glam::{DVec2, UVec2};
 
+use self::loading::{Loaded, Request};
 use super::camera::{Navigator, Pose};
 use super::refining::Refining;
-use super::share;
-use super::sources::{self, Opened, Sources, file_name};
+use super::sources::Sources;
 use super::task::Task;
 use super::watch::Watch;
 use crate::map::{Fade, LabelMemory, MARGIN, Moment, Picked};
 use crate::scene::{Framing, Input};
-use crate::storage::refuse_to_overwrite;
-use crate::{AdapterChoice, Center, Color, Drawing, Error, Gpu, Map, Renderer, Result, Scene};
+use crate::{AdapterChoice, Center, Color, Drawing, Map, Result, Scene};
 
 /// How near a click must be to a line or a point, in points.
 const PICK_REACH: f64 = 6.0;
@@ -38,19 +40,6 @@ pub struct Message {
 pub struct Selection {
     pub picked: Picked,
     pub place: DVec2,
-}
-
-/// Something to read.
-enum Request {
-    /// The sources, again.
-    Reload,
-    /// A file to add, or a scene to open in place of this one.
-    File(PathBuf),
-}
-
-enum Loaded {
-    Scene(Box<(Sources, Opened)>),
-    Layer(PathBuf, Box<Map>),
 }
 
 pub struct Session {
@@ -164,31 +153,6 @@ impl Session {
         self.messages.push(Message { severity, text });
     }
 
-    /// Adds a file as a layer, or opens a scene file.
-    pub fn open(&mut self, path: PathBuf) {
-        self.requests.push_back(Request::File(path));
-    }
-
-    /// Reads the scene and its data again.
-    pub fn reload(&mut self) {
-        if !matches!(self.requests.back(), Some(Request::Reload)) {
-            self.requests.push_back(Request::Reload);
-        }
-    }
-
-    pub fn is_watching(&self) -> bool {
-        !self.watch.is_empty()
-    }
-
-    /// Reloads if a scene file has been saved, and says whether one has.
-    pub fn notice_saves(&mut self) -> bool {
-        let has_changed = self.watch.has_changed();
-        if has_changed {
-            self.reload();
-        }
-        has_changed
-    }
-
     /// Takes in finished work and starts what is waiting. An error means that there will be nothing to show.
     pub fn poll(&mut self) -> Result<()> {
         match self.loading.take_if(|task| task.is_finished()).map(Task::finish) {
@@ -232,63 +196,6 @@ impl Session {
         outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))
     }
 
-    fn start(&self, request: Request) -> Option<Task<Loaded>> {
-        let sources = match request {
-            Request::Reload => self.sources.clone(),
-            Request::File(path) if Scene::is_file(&path) => Sources { inputs: vec![path], ..Sources::default() },
-            Request::File(path) => {
-                let (map, title) = (self.map.clone()?, format!("Reading {}", file_name(&path)));
-                let read = move || sources::with_input(&map, &path).map(|map| Loaded::Layer(path, Box::new(map)));
-                return Some(Task::start(title, read));
-            }
-        };
-        let title = format!("Reading {}", sources.name());
-        Some(Task::start(title, move || sources.open().map(|opened| Loaded::Scene(Box::new((sources, opened))))))
-    }
-
-    fn show_scene(&mut self, sources: Sources, Opened { framed, map, errors }: Opened) {
-        if sources.inputs != self.sources.inputs {
-            self.watch = Watch::new(sources.scene_files());
-        }
-        self.messages.clear();
-        errors.iter().for_each(|error| self.tell(Severity::Error, error));
-        map.notes().iter().for_each(|note| self.tell(Severity::Note, note));
-        let pose = Pose::of(&framed, self.navigator.size()).unwrap_or_else(|error| {
-            self.tell(Severity::Error, error);
-            self.navigator.camera().nearer().clone()
-        });
-        // Saving a new colour must not take the user away from the place that they are looking at.
-        let framing = framed.scene().framing.clone();
-        match self.home.replace((framing.clone(), pose.clone())) {
-            None => self.navigator = Navigator::new(pose),
-            Some((before, _)) if before != framing || sources.inputs != self.sources.inputs => {
-                self.navigator.go_to(pose)
-            }
-            Some(_) => {}
-        }
-        (self.sources, self.selection) = (sources, None);
-        self.set_map(map);
-    }
-
-    /// `read` has the new layer on top, but not the edits made while it was being read.
-    fn show_layer(&mut self, path: PathBuf, read: &Map) {
-        let (Some(map), Some((layer, data))) = (&self.map, read.layers().next_back()) else { return };
-        let (mut scene, known) = (map.scene().clone(), map.notes());
-        scene.layers.push(layer.clone());
-        match read.updated(&scene) {
-            Ok(map) => {
-                let notes = map.notes().into_iter().filter(|note| !known.contains(note));
-                notes.for_each(|note| self.tell(Severity::Note, note));
-                self.sources.added.push(path);
-                self.set_map(map);
-                if let Some(region) = data.region().filter(|region| !region.spans_the_world()) {
-                    self.navigator.go_to(self.navigator.camera().nearer().showing(&region));
-                }
-            }
-            Err(error) => self.tell(Severity::Error, error),
-        }
-    }
-
     /// Restyles, hides, reorders or removes layers.
     pub fn edit(&mut self, scene: &Scene) {
         let Some(map) = self.map.as_ref().filter(|map| map.scene() != scene) else { return };
@@ -327,46 +234,5 @@ impl Session {
         let view = self.navigator.camera().view();
         let picked = self.map().and_then(|map| map.pick(&view, self.step, pixel, PICK_REACH * self.density));
         self.selection = picked.zip(view.mapping().unproject(pixel)).map(|(picked, place)| Selection { picked, place });
-    }
-
-    /// An error if a path is one of the inputs.
-    pub fn check_output(&self, path: &Path) -> Result<()> {
-        refuse_to_overwrite(path, self.sources.inputs.iter().map(PathBuf::as_path))?;
-        self.ready()?.scene().refuse_to_overwrite(path)
-    }
-
-    pub fn save_scene(&mut self, path: &Path) -> Result<()> {
-        self.check_output(path)?;
-        self.navigator.settle();
-        share::scene(self.ready()?, &self.navigator.camera().pose, self.scale()).save(path)
-    }
-
-    /// The `render` command for what is shown, unless it takes a scene file.
-    pub fn command(&mut self) -> Option<String> {
-        self.navigator.settle();
-        let map = self.map()?;
-        share::command(map, &share::scene(map, &self.navigator.camera().pose, self.scale()))
-    }
-
-    /// Starts to write what is shown as an image, with strokes that grow with it.
-    pub fn export(&mut self, path: PathBuf, size: UVec2) -> Result<()> {
-        self.check_output(&path)?;
-        let growth = (size.as_dvec2() / self.navigator.size().as_dvec2()).min_element();
-        let drawing = self.ready()?.drawing_at(&Moment {
-            scale: Some(self.scale() * growth),
-            step: self.step,
-            ..Moment::default()
-        });
-        let view = self.navigator.camera().resized(size).view();
-        let adapter = self.adapter.clone();
-        // A device of its own lets the window go on drawing, and live if the image is too much for the GPU.
-        self.exports.push(Task::start(format!("Writing {}", file_name(&path)), move || {
-            drawing.save(&mut Renderer::new(&Gpu::new(&adapter)?), &view, &path, Default::default()).map(|()| path)
-        }));
-        Ok(())
-    }
-
-    fn ready(&self) -> Result<&Map> {
-        self.map().ok_or_else(|| Error::Usage("the map is still being read".into()))
     }
 }
