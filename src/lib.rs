@@ -36,6 +36,7 @@ pub mod gpu;
 pub mod graphic;
 pub mod job;
 mod kinds;
+mod locked;
 pub mod map;
 pub mod mesh;
 pub mod pack;

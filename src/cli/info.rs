@@ -28,7 +28,7 @@ impl Arguments {
         let facts = match input.is_raster()? {
             _ if let Some(path) = input.pack() => pack_facts(&Pack::open(path)?),
             true => json!(input.describe_raster(&self.reading)?),
-            false => vector_facts(&input.read_vector(&self.reading)?),
+            false => vector_facts(&input.read_to_draw(&self.reading)?),
         };
         if self.json {
             return print(format_args!("{facts:#}"));

@@ -67,10 +67,14 @@ impl Labels {
         })
     }
 
+    /// The least that [`Labels::extent`] can be, by all that is known of it so far.
+    pub(super) fn least_extent(&self, label: &Label) -> DVec2 {
+        if label.is_shaped() { self.extent(label) } else { self.extent_bounds(label)[0] }
+    }
+
     /// The least and the most that [`Labels::extent`] can be. Most labels of a crowd are never shaped.
     pub(super) fn extent_bounds(&self, label: &Label) -> [DVec2; 2] {
-        let unshaped = label.lines.get().is_none().then(|| (self.text_of)(label.site.feature));
-        let widths = unshaped.and_then(|text| Line::width_bounds(text.trim(), self.weight));
+        let widths = Line::width_bounds((self.text_of)(label.site.feature).trim(), self.weight);
         match widths.filter(|&[least, most]| least >= 1.0 && most <= label.widest_line()) {
             Some(widths) => widths.map(|width| DVec2::new(width.into(), 1.0)),
             None => [self.extent(label); 2],
@@ -92,6 +96,10 @@ impl Label {
 
     pub(super) fn is_area(&self) -> bool {
         self.site.shape == Shape::Outer
+    }
+
+    pub(super) fn is_shaped(&self) -> bool {
+        self.lines.get().is_some()
     }
 
     fn widest_line(&self) -> f32 {

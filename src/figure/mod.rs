@@ -12,7 +12,7 @@ mod placing;
 mod reach;
 mod scale_bar;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use glam::{DVec2, Vec2};
 
@@ -25,6 +25,7 @@ pub use placing::{Fade, LabelMemory};
 use self::crowd::Crowd;
 use self::placing::Placed;
 use crate::graphic::{Brush, Color, Corners, Line, Mark, Overlay, Text};
+use crate::locked::Locked;
 use crate::projection::View;
 use crate::render::Annotation;
 use crate::scene::ScaleBar;
@@ -92,7 +93,7 @@ impl Figure {
 
     /// The labels of a window are those of its whole view.
     fn labels_of_whole(&self, whole: &View) -> Arc<Vec<Placed>> {
-        let mut kept = self.placed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = self.placed.locked();
         if let Some((_, placed)) = kept.iter().find(|(known, _)| known == whole) {
             return placed.clone();
         }

@@ -1,7 +1,7 @@
 //! Chooses which labels show and where, greedily by priority, and keeps that choice steady from frame to frame.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use glam::{DVec2, DVec3, Vec2};
 use rustc_hash::FxHashMap;
@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::labels::{Label, Labels};
 use super::{Crowd, Figure};
 use crate::graphic::{Color, Line, Mark, Text};
+use crate::locked::Locked;
 use crate::projection::View;
 
 /// The gap that a label needs to appear, and the lesser one that it needs to stay, in ems. Beside it they are
@@ -51,7 +52,7 @@ pub struct Fade {
 impl LabelMemory {
     /// Whether no label is coming or going.
     pub(crate) fn is_at_rest(&self) -> bool {
-        let opacities = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let opacities = self.0.locked();
         opacities.iter().flatten().all(|(_, state)| state.is_wanted && state.opacity >= 1.0)
     }
 }
@@ -112,7 +113,7 @@ impl Layer<'_> {
     }
 
     fn is_wider(&self, label: &Label, pixels: f64) -> bool {
-        pixels < self.size * self.labels.extent_bounds(label)[0].x || pixels < self.size * self.labels.extent(label).x
+        pixels < self.size * self.labels.least_extent(label).x || pixels < self.size * self.labels.extent(label).x
     }
 
     fn pixel_of(&self, anchor: DVec3) -> Option<DVec2> {
@@ -161,11 +162,8 @@ impl Layer<'_> {
             (is_inside && crowd.has_room([start - DVec2::X * gap, end + DVec2::X * gap], gap) && fits())
                 .then_some((choice, corners))
         };
-        if held.is_none()
-            && marker.is_some()
-            && let [least, most] = self.labels.extent_bounds(label)
-            && least != most
-        {
+        if held.is_none() && marker.is_some() && !label.is_shaped() {
+            let least = self.labels.least_extent(label);
             (0..label.choices()).find_map(|choice| if_free(choice, GAPS[0], least))?;
         }
         let extent = self.labels.extent(label);
@@ -192,7 +190,7 @@ impl Figure {
             Layer { labels, view: fade.goal.as_ref().unwrap_or(view), size: size.into(), scale: self.scale.into() }
         };
         let markers = Vec::from_iter((0..self.labels.len()).map(|index| layer(index).markers()));
-        let mut memory = fade.memory.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut memory = fade.memory.0.locked();
         let step = if memory.is_some() && fade.step < 1.0 { fade.step } else { Fade::LONGEST + 1.0 };
         let opacities = memory.get_or_insert_default();
         // By feature, as the order of labels can change with time.

@@ -2,7 +2,7 @@
 //! scripts that those lack.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use glam::Vec2;
 use harfrust::{Direction, Script, ShapePlan};
@@ -14,6 +14,7 @@ use skrifa::{FontRef, GlyphId, MetadataProvider};
 use tiny_skia::{Path, PathBuilder};
 
 use super::Weight;
+use crate::locked::Locked;
 
 type Plans = HashMap<(Option<Script>, Direction), Arc<ShapePlan>>;
 
@@ -68,7 +69,7 @@ impl Font {
     /// The first font that has a character.
     pub(super) fn with(character: char, weight: Weight) -> Option<&'static Self> {
         let built_in = [Self::main(weight), &BUILT_IN[2]].into_iter().find(|font| font.has(character));
-        built_in.or_else(|| SYSTEM.lock().unwrap_or_else(PoisonError::into_inner).font_with(character))
+        built_in.or_else(|| SYSTEM.locked().font_with(character))
     }
 
     pub(super) fn has(&self, character: char) -> bool {
@@ -82,7 +83,7 @@ impl Font {
 
     /// Making a plan takes longer than shaping a name with it.
     pub(super) fn plan(&self, script: Option<Script>, direction: Direction) -> Arc<ShapePlan> {
-        let mut plans = self.plans.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut plans = self.plans.locked();
         let new = || Arc::new(ShapePlan::new(&self.shaper, direction, script, None, &[]));
         plans.entry((script, direction)).or_insert_with(new).clone()
     }

@@ -13,6 +13,7 @@ use super::parcel::Parcel;
 use super::queue::{Lease, Next, Queue};
 use super::recipe::performer;
 use super::{Cluster, Ending, Job, Ledger, Output, Progress, report};
+use crate::locked::Locked;
 use crate::{Error, Result};
 
 /// How often progress is reported, and an idle worker looks for a task whose time has come.
@@ -140,7 +141,7 @@ pub(super) struct State<'a> {
 
 impl<'a, J: Job> Run<'a, J> {
     pub fn state(&self) -> MutexGuard<'_, State<'a>> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.locked()
     }
 
     pub fn goes_on(&self, state: &State) -> bool {

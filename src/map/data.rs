@@ -216,7 +216,7 @@ pub(super) fn read(inputs: &[&Input], reading: &Reading) -> Result<Vec<Source>> 
 
 /// With `places`, a table that has no coordinates of its own is one of flows between those.
 fn read_features(input: &Input, reading: &Reading) -> Result<Source> {
-    match (input.read_vector(reading), input.path().zip(reading.places.as_ref())) {
+    match (input.read_to_draw(reading), input.path().zip(reading.places.as_ref())) {
         (Err(Error::NoCoordinates { .. }), Some((path, places))) => {
             let places = Input::from_argument(places)?.read_vector(reading)?.features;
             let columns = reading.on.as_ref().and_then(|on| on.split_once(',')).map(<[&str; 2]>::from);

@@ -1,6 +1,6 @@
 //! Turns a map into the coats of a drawing.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::context::is_world_image;
 use super::data::Source;
@@ -10,6 +10,7 @@ use super::plots::LateFigure;
 use super::theme::INDICATRIX;
 use super::{Data, Loaded, Map};
 use crate::figure::{CoveredDots, Fade, Figure, Legend, Words};
+use crate::locked::Locked;
 use crate::mesh::Mesh;
 use crate::plot::Showing;
 use crate::render::{Brush, Coat, Color, Drawing};
@@ -42,7 +43,7 @@ struct Guide(Mutex<Option<(f64, Arc<Mesh>)>>);
 
 impl Guide {
     fn at(&self, step: f64, make: fn(f64) -> Mesh) -> Arc<Mesh> {
-        let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = self.0.locked();
         last.take_if(|(spacing, _)| *spacing != step);
         last.get_or_insert_with(|| (step, Arc::new(make(step)))).1.clone()
     }

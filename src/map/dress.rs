@@ -1,12 +1,13 @@
 //! How one layer's features are drawn: all alike, or each by its fields; and their labels and legends.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::data::VectorData;
 use super::fields::{Coloring, Sizing};
 use crate::figure::{Dot, Entry, Label, Labels, Legend, Site};
 use crate::graphic::{self, Brush, Color, Weight};
+use crate::locked::Locked;
 use crate::mesh::Mesh;
 use crate::render::{Brushes, Coat, Strokes, Symbols};
 use crate::source::{Shape, Table, Value};
@@ -86,7 +87,7 @@ impl Dress {
 
     /// `step` is `None` at a time that the layer does not have.
     pub fn shown(&self, step: Option<usize>) -> Arc<Shown> {
-        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = self.last.locked();
         last.take_if(|(known, _)| *known != step);
         last.get_or_insert_with(|| (step, Arc::new(self.show(step)))).1.clone()
     }

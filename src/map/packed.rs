@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
@@ -11,6 +11,7 @@ use super::dress::{Dress, Shown};
 use super::{Map, Moment};
 use crate::figure::{self, Labels, Site};
 use crate::graphic::{Brush, Color};
+use crate::locked::Locked;
 use crate::pack::{Arrivals, Assembly, Extent, Feed, Pack, Ranking, Want};
 use crate::projection::View;
 use crate::query::{Filter, Sampled};
@@ -191,7 +192,7 @@ impl PackCoat {
     }
 
     fn dressed(&self, cells: Arc<VectorData>) -> Arc<Dress> {
-        let mut last = self.dress.last_cells.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = self.dress.last_cells.locked();
         last.take_if(|dress| !Arc::ptr_eq(&dress.data, &cells));
         last.get_or_insert_with(|| Arc::new(self.dress.on(cells, self.feed.sample()))).clone()
     }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use glam::{DVec2, DVec3};
 
@@ -17,6 +17,7 @@ use super::sight::Sight;
 use super::window::Window;
 use crate::Result;
 use crate::job::Stop;
+use crate::locked::Locked;
 use crate::mesh::edges;
 use crate::projection::View;
 use crate::query::{Filter, Sampled};
@@ -51,10 +52,6 @@ pub(crate) struct Feed<T> {
 }
 
 pub(super) type Made<T> = (Vec<Key>, Arc<T>);
-
-pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 impl<T: Send + Sync + 'static> Feed<T> {
     pub fn new(
@@ -108,9 +105,9 @@ impl<T: Send + Sync + 'static> Feed<T> {
         let sight = Sight::new(view, rows, want.reach);
         let units = self.loader.exact(&self.loader.choose(self.pack().roots(), &sight, 1.0)?, &sight, want.ranking);
         let keys = Vec::from_iter(units.iter().map(Unit::key));
-        let last = locked(&self.last_still).take().filter(|(known, _)| *known == keys);
+        let last = self.last_still.locked().take().filter(|(known, _)| *known == keys);
         let made = last.map_or_else(|| self.made(&units, want), |(_, made)| Ok(made))?;
-        Ok(locked(&self.last_still).insert((keys, made)).1.clone())
+        Ok(self.last_still.locked().insert((keys, made)).1.clone())
     }
 
     /// As much as the budget allows of what a view would show if enlarged, and how many of its own pixels from that

@@ -1,6 +1,6 @@
 //! Chooses the cells that a view needs, and loads and filters them within a budget of memory.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use lru::LruCache;
 use rayon::prelude::*;
@@ -13,6 +13,7 @@ use super::remake::Ranking;
 use super::sight::Sight;
 use crate::Result;
 use crate::job::Stop;
+use crate::locked::Locked;
 use crate::query::{Filter, Sampled};
 use crate::sphere::fixed::RADIANS_PER_UNIT;
 
@@ -102,7 +103,7 @@ impl Loader {
     }
 
     fn cache(&self) -> MutexGuard<'_, Cache> {
-        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+        self.cache.locked()
     }
 
     pub fn cached(&self, unit: &Unit) -> Option<Arc<Content>> {

@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use super::content::Content;
-use super::feed::{Feed, Made, Want, locked};
+use super::feed::{Feed, Made, Want};
 use super::loader::{Key, Loader, Unit};
 use super::sight::Sight;
 use crate::job::Stop;
+use crate::locked::Locked;
 use crate::projection::View;
 use crate::{Error, Result};
 
@@ -49,12 +50,12 @@ impl<T> Window<T> {
 impl<T: Send + Sync + 'static> Feed<T> {
     /// The best that has come for a window so far.
     pub fn shown(&self) -> Option<Arc<T>> {
-        locked(&self.window).shown.as_ref().map(|(_, made)| made.clone())
+        self.window.locked().shown.as_ref().map(|(_, made)| made.clone())
     }
 
     /// Has what a window's view needs loaded in the background.
     pub fn ask_for(self: &Arc<Self>, view: &View, want: Want) -> Arrivals {
-        let mut window = locked(&self.window);
+        let mut window = self.window.locked();
         if window.asked.as_ref().is_none_or(|(known, wanted)| (known, *wanted) != (view, want)) {
             window.asked = Some((view.clone(), want));
             window.is_stale.set();
@@ -67,7 +68,7 @@ impl<T: Send + Sync + 'static> Feed<T> {
     }
 
     fn serve(&self) {
-        let mut window = locked(&self.window);
+        let mut window = self.window.locked();
         while window.is_stale.check().is_err()
             && let Some((view, want)) = window.asked.clone()
         {
@@ -75,7 +76,7 @@ impl<T: Send + Sync + 'static> Feed<T> {
             window.is_stale = is_stale.clone();
             drop(window);
             let outcome = self.refine(&view, want, &is_stale);
-            window = locked(&self.window);
+            window = self.window.locked();
             window.arrivals.errors.extend(outcome.err().filter(|_| is_stale.check().is_ok()));
         }
         window.arrivals.is_busy = false;
@@ -127,9 +128,9 @@ impl<T: Send + Sync + 'static> Feed<T> {
             |way: &Vec<Unit>| way.iter().map(|unit| Some((unit.key(), held.get(&unit.key())?.clone()))).collect();
         let best = parts.iter().filter_map(|ways| ways.iter().find_map::<Vec<_>, _>(cells));
         let (keys, cells): (Vec<_>, Vec<_>) = best.flatten().unzip();
-        if locked(&self.window).shown.as_ref().is_none_or(|(known, _)| *known != keys) {
+        if self.window.locked().shown.as_ref().is_none_or(|(known, _)| *known != keys) {
             let made = self.made_of(&cells, want);
-            let mut window = locked(&self.window);
+            let mut window = self.window.locked();
             window.arrivals.revision += 1;
             let _old = window.shown.replace((keys, made));
             drop(window);

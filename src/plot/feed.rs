@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use glam::DVec2;
 use rayon::prelude::*;
@@ -12,6 +12,7 @@ use super::places::{Places, Selection};
 use super::resident::Resident;
 use super::store::{Kept, Store};
 use super::survey::Survey;
+use crate::locked::Locked;
 use crate::query::Spans;
 use crate::scene::{Damage, Input, Reader, Reading};
 use crate::source::vector::{Chunk, Records};
@@ -138,29 +139,29 @@ impl Feed {
 
     /// What it has on a device. That on any other is let go.
     pub(super) fn resident(&self, gpu: &Gpu) -> Arc<Resident> {
-        let mut resident = lock(&self.found.resident);
+        let mut resident = self.found.resident.locked();
         resident.take_if(|resident| !resident.is_on(gpu));
         resident.get_or_insert_with(|| Arc::new(Resident::new(gpu))).clone()
     }
 
     pub(super) fn damage_in(&self, chunk: usize) -> Option<Damage> {
-        lock(&self.found.damage).get(&chunk).cloned()
+        self.found.damage.locked().get(&chunk).cloned()
     }
 
     pub(super) fn note_damage(&self, chunk: usize, damage: Damage) {
         if !damage.is_empty() {
-            lock(&self.found.damage).insert(chunk, damage);
+            self.found.damage.locked().insert(chunk, damage);
         }
     }
 
     /// The inputs that are left out, and the damaged records that have been met so far.
     pub(crate) fn notes(&self) -> Vec<String> {
-        self.repeats.iter().cloned().chain(Damage::notes(lock(&self.found.damage).values())).collect()
+        self.repeats.iter().cloned().chain(Damage::notes(self.found.damage.locked().values())).collect()
     }
 
     /// Reads on until enough is known. The first chunk is always read, so that a wrong call fails at once.
     pub(crate) fn survey(&self, need: Need) -> Result<()> {
-        let (survey, seen) = &mut *lock(&self.found.survey);
+        let (survey, seen) = &mut *self.found.survey.locked();
         let is_enough = |survey: &Survey| match need {
             _ if self.selection.time.is_some() => false,
             Need::Nothing => true,
@@ -184,18 +185,18 @@ impl Feed {
 
     /// What the records span, or those that have been read if the scene does not need to know.
     pub(crate) fn region(&self) -> Option<Region> {
-        lock(&self.found.survey).0.region()
+        self.found.survey.locked().0.region()
     }
 
     /// Places that reach as far as the records do, if all have been read.
     pub(crate) fn extremities(&self) -> Option<Vec<DVec2>> {
-        let (survey, seen) = &*lock(&self.found.survey);
+        let (survey, seen) = &*self.found.survey.locked();
         (*seen == self.chunks()).then(|| survey.extremities())
     }
 
     /// About how many positions the records have.
     pub(crate) fn positions(&self) -> u64 {
-        let (survey, seen) = &*lock(&self.found.survey);
+        let (survey, seen) = &*self.found.survey.locked();
         survey.positions * self.chunks() as u64 / (*seen).max(1) as u64
     }
 
@@ -234,8 +235,4 @@ impl Feed {
         let (chunk_bytes, selection) = (self.chunk_bytes, self.selection.clone());
         Ok(Self { inputs, reading, chunk_bytes, selection, readers, repeats, chunks, found })
     }
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

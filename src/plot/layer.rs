@@ -6,7 +6,6 @@ use std::sync::{Arc, Mutex};
 use glam::{DVec2, UVec2};
 use serde::{Deserialize, Serialize};
 
-use super::feed::lock;
 use super::kind::Maker;
 use super::recipe::Recipe;
 use super::shelf::{Shelf, Stored};
@@ -15,6 +14,7 @@ use super::tally::Tally;
 use super::{Feed, Kind, Look, Plotted, Plotting, Scope};
 use crate::graphic::{Color, Mark};
 use crate::job::{Progress, Runner};
+use crate::locked::Locked;
 use crate::render::{Painting, Reach};
 use crate::scale::{self, ColorScale};
 use crate::scene::Reading;
@@ -213,7 +213,7 @@ impl Showing {
     /// The colours of the view that it was last drawn in, and whether the values that they stand for are known.
     /// There are none if that was empty.
     pub fn scale(&self) -> Option<(ColorScale, bool)> {
-        match (&self.layer.steady, lock(&self.last).as_ref().filter(|picture| !picture.is_of_a_sample)) {
+        match (&self.layer.steady, self.last.locked().as_ref().filter(|picture| !picture.is_of_a_sample)) {
             (Some(steady), _) => Some((steady.clone(), true)),
             (_, Some(picture)) => (!picture.plotted.is_empty()).then(|| (picture.scales[0].clone(), true)),
             _ => Some((self.layer.scale(&Tally::default()).ok()?, false)),
@@ -223,7 +223,7 @@ impl Showing {
     /// Its picture of a view or of what that is a window on, and the level.
     fn picture(&self, gpu: &Gpu, view: &View) -> Result<(Arc<Picture>, u32)> {
         let (Self { layer, occasion, .. }, (view, _)) = (self, view.whole());
-        let known = [lock(&self.last).clone(), lock(&layer.last).clone()].into_iter().flatten();
+        let known = [self.last.locked().clone(), layer.last.locked().clone()].into_iter().flatten();
         let mut known =
             known.filter(|picture| picture.occasion == *occasion && (self.is_hurried || !picture.is_of_a_sample));
         let (picture, level) = match known.find_map(|picture| Some((picture.clone(), picture.level_of(view)?))) {
@@ -232,10 +232,10 @@ impl Showing {
                 let sample = if self.is_hurried { layer.feed.sample()? } else { None };
                 let plotted = layer.plot_now(gpu, sample.as_ref().unwrap_or(&layer.feed), view, *occasion)?;
                 let picture = layer.picture(view, *occasion, plotted, sample.is_some())?;
-                (lock(&layer.last).insert(picture).clone(), 0)
+                (layer.last.locked().insert(picture).clone(), 0)
             }
         };
-        Ok((lock(&self.last).insert(picture).clone(), level))
+        Ok((self.last.locked().insert(picture).clone(), level))
     }
 }
 
@@ -266,7 +266,7 @@ impl Painting for Showing {
     }
 
     fn reach(&self) -> (Reach, f32) {
-        let reach = match &*lock(&self.last) {
+        let reach = match &*self.last.locked() {
             Some(picture) => {
                 // Each stops short of its pixels' outer edges, and so of the next tile.
                 let shares = |pixel: UVec2| (pixel.as_dvec2() + DVec2::splat(0.5)) / picture.view.size().as_dvec2();

@@ -5,11 +5,11 @@ use std::sync::{Mutex, OnceLock};
 use glam::{DVec2, IVec2};
 
 use super::Takes;
-use super::feed::lock;
 use super::follow::{Followed, Follower, Line};
 use super::places::Places;
 use super::rim::Rim;
 use crate::graphic::wound_area;
+use crate::locked::Locked;
 use crate::render::Locator;
 use crate::source::{Features, Part, Shape};
 use crate::sphere::fixed::{self, Position, QUARTER_TURN, TURN};
@@ -30,7 +30,7 @@ pub(super) struct Projector<'a> {
 impl<'a> Projector<'a> {
     /// What is more than `margin` pixels outside the view may be left out.
     pub fn new(view: &'a View, margin: u32, takes: Takes, renderer: &Mutex<Renderer>) -> Self {
-        let locator = takes.are_points().then(|| lock(renderer).locator(view, margin));
+        let locator = takes.are_points().then(|| renderer.locked().locator(view, margin));
         Self { view, takes, locator, follower: Follower::new(view, margin), rim: OnceLock::new() }
     }
 

@@ -8,11 +8,11 @@ use glam::IVec2;
 use rayon::prelude::*;
 
 use super::blocks::{Layout, Pane};
-use super::feed::lock;
 use super::plates::Engraver;
 use super::shelf::{Shelf, Stored};
 use super::subject::Subject;
 use crate::job::Stop;
+use crate::locked::Locked;
 use crate::render::Points;
 use crate::{Error, Gpu, Renderer, Result};
 
@@ -44,7 +44,7 @@ impl Resident {
         let Subject { feed, kind, view, .. } = subject;
         let fits = layout.scope.levels == 1 && feed.positions() <= MOST_POINTS;
         let Some(counting) = kind.plot.counting().filter(|_| fits) else { return Ok(None) };
-        let Some(counter) = lock(&self.renderer).counter(view, layout.margin()) else { return Ok(None) };
+        let Some(counter) = self.renderer.locked().counter(view, layout.margin()) else { return Ok(None) };
         let Some(points) = self.points(subject, stop)? else { return Ok(None) };
         let counts = counter.count(&points, &|| stop.check())?;
         let engrave = |band: Pane| {
@@ -57,11 +57,11 @@ impl Resident {
 
     fn points(&self, subject: &Subject, stop: &Stop) -> Result<Option<Uploaded>> {
         let span = subject.span.map(|span| span.map(f64::to_bits));
-        if let Some(known) = lock(&self.points).get(&span) {
+        if let Some(known) = self.points.locked().get(&span) {
             return Ok(known.clone());
         }
         let uploaded = self.upload(subject, stop)?;
-        Ok(lock(&self.points).entry(span).or_insert(uploaded).clone())
+        Ok(self.points.locked().entry(span).or_insert(uploaded).clone())
     }
 
     fn upload(&self, subject: &Subject, stop: &Stop) -> Result<Option<Uploaded>> {
@@ -70,7 +70,7 @@ impl Resident {
         let send = |positions: &[[i32; 2]]| {
             positions
                 .chunks(most)
-                .try_for_each(|some| Points::resident(&self.gpu, some).map(|own| lock(&all).push(own)))
+                .try_for_each(|some| Points::resident(&self.gpu, some).map(|own| all.locked().push(own)))
         };
         let read = (0..subject.feed.chunks()).into_par_iter().try_for_each(|chunk| {
             // Each other span will read them again.
@@ -80,7 +80,7 @@ impl Resident {
                 if total.fetch_add(count as u64, Ordering::Relaxed) > MOST_POINTS {
                     return Err(Error::Usage("the files have more points than their first chunks suggest".into()));
                 }
-                let mut waiting = lock(&waiting);
+                let mut waiting = waiting.locked();
                 let full = if waiting.len() + count > most { std::mem::take(&mut *waiting) } else { Vec::new() };
                 waiting.extend_from_slice(&places.points);
                 drop(waiting);
@@ -90,8 +90,8 @@ impl Resident {
         if total.into_inner() > MOST_POINTS {
             return Ok(None);
         }
-        read.and_then(|()| send(&lock(&waiting)))?;
-        Ok(Some(std::mem::take(&mut *lock(&all)).into()))
+        read.and_then(|()| send(&waiting.locked()))?;
+        Ok(Some(std::mem::take(&mut *all.locked()).into()))
     }
 }
 

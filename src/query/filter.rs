@@ -269,7 +269,7 @@ impl<'a> Subject<'a> {
         let cell = &self.columns[column].instants;
         let read = match (cell.get(), self.sample) {
             (Some(_), _) => None,
-            (None, Some(sample)) => dates::instants_by(self.table, column, || sample.day_order(column))?,
+            (None, Some(sample)) => sample.instants(self.table, column)?,
             (None, None) => dates::instants_in(self.table, column, self.whole)?,
         };
         Ok(cell.get_or_init(|| read).as_deref())

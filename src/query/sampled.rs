@@ -2,9 +2,10 @@
 
 use std::sync::OnceLock;
 
-use super::columns::{has_decimal_commas, number, numbers, values};
+use super::columns::{has_decimal_commas, number, numbers, text, values};
 use super::dates::{self, DayOrder};
-use crate::source::vector::Decimal;
+use crate::Result;
+use crate::source::vector::{Decimal, is_placeholder};
 use crate::source::{FieldType, Table, Value};
 
 pub(crate) struct Sampled {
@@ -12,12 +13,14 @@ pub(crate) struct Sampled {
     /// For each column. One of text has none.
     decimals: Vec<OnceLock<Option<Decimal>>>,
     day_orders: Vec<OnceLock<Option<DayOrder>>>,
+    are_dates: Vec<OnceLock<bool>>,
 }
 
 impl Sampled {
     pub fn new(table: Table) -> Self {
-        let (decimals, day_orders) = table.names().map(|_| Default::default()).unzip();
-        Self { table, decimals, day_orders }
+        let (decimals, day_orders, are_dates) =
+            table.names().map(|_| (OnceLock::new(), OnceLock::new(), OnceLock::new())).collect();
+        Self { table, decimals, day_orders, are_dates }
     }
 
     /// The number in each row of a part, or NaN.
@@ -38,6 +41,14 @@ impl Sampled {
             numbers(&self.table, column).filter(|all| is_declared || all.iter().any(|number| !number.is_nan()))?;
             Some(if has_decimal_commas(&self.table, column) == Some(true) { Decimal::Comma } else { Decimal::Point })
         })
+    }
+
+    /// The instant in each row of a part, if they are dates. A part of a column of dates may have none at all.
+    pub(super) fn instants(&self, part: &Table, column: usize) -> Result<Option<Vec<Option<i64>>>> {
+        let read = |table| dates::instants_by(table, column, || self.day_order(column));
+        let are_dates = || *self.are_dates[column].get_or_init(|| matches!(read(&self.table), Ok(Some(_))));
+        let is_blank = || values(part, column).filter_map(text).all(|text| is_placeholder(&text));
+        Ok(read(part)?.or_else(|| (is_blank() && are_dates()).then(|| vec![None; part.len()])))
     }
 
     pub(super) fn day_order(&self, column: usize) -> Option<DayOrder> {

@@ -1,11 +1,12 @@
 //! What a batch of records cannot tell of a column, and the rest of its file can.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::columns::{has_decimal_commas, numbers};
 use super::dates::{self, DayOrder};
 use crate::Error;
+use crate::locked::Locked;
 use crate::source::Table;
 use crate::source::vector::Stream;
 
@@ -34,7 +35,7 @@ impl Whole<'_> {
 
     fn ask(self, question: &'static str, field: &str, answer: fn(&Table, usize) -> Option<bool>) -> Option<bool> {
         let Self(stream, Answers(known)) = self;
-        *known.lock().unwrap_or_else(PoisonError::into_inner).entry((question, field.into())).or_insert_with(|| {
+        *known.locked().entry((question, field.into())).or_insert_with(|| {
             let mut found = None;
             // An error is left for whoever reads that chunk for its records.
             stream.chunks(1 << 40).ok()?.iter().find_map(|chunk| {

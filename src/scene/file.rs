@@ -1,6 +1,6 @@
 //! Scene files, and scenes as command lines.
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,7 @@ use super::values::typed;
 use super::{Animation, Framing, Input, Keyframe, Layer, Reading, Scene, Setting, Style};
 use crate::error::{InFile, suggestion};
 use crate::storage::bytes::ByteSource;
-use crate::storage::{Url, is_object, within, write_whole};
+use crate::storage::{Url, WholeFile, is_object, url_of, within};
 use crate::{Error, Result};
 
 /// The format that is written. Every earlier one must go on being read.
@@ -46,7 +46,8 @@ impl Scene {
         })
     }
 
-    /// Writes a scene file, with paths relative to its folder.
+    /// Writes a scene file, with paths relative to its folder. If an address in it has a user or a query, only its owner can
+    /// read it.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         self.refuse_to_overwrite(path)?;
@@ -59,7 +60,12 @@ impl Scene {
             let real = real_folder(input).in_file(&*input)?.join(input.file_name().unwrap_or_default());
             *input = pathdiff::diff_paths(&real, &folder).unwrap_or(real);
         }
-        write_whole(path, format!("version = {VERSION}\n{}", toml::to_string(&scene).in_file(path)?).as_bytes())
+        let mut output = WholeFile::create(path)?;
+        if scene.paths().filter_map(|input| url_of(input)).any(|url| url.has_user_or_query()) {
+            output.keep_private()?;
+        }
+        write!(output.file(), "version = {VERSION}\n{}", toml::to_string(&scene).in_file(path)?).in_file(path)?;
+        output.commit()
     }
 
     /// An error if `output` is one of the inputs.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Builtin, Input, Reading};
 use crate::error::InFile;
 use crate::source::raster::{self, Raster};
-use crate::source::tiles;
+use crate::source::tiles::{self, Borders};
 use crate::source::vector::{self, Vector};
 use crate::storage::{self, Url};
 use crate::{Error, Result};
@@ -40,10 +40,7 @@ impl Input {
         if is_pack(path) {
             return Ok(false);
         } else if self.url().is_some() && !tiles::reads(path) {
-            return Err(Error::file(
-                self.to_string(),
-                "only a pack (.terrella) or PMTiles can be read from the web; download it",
-            ));
+            return Err(Error::file(path, storage::bytes::NOT_FROM_THE_WEB));
         }
         if path != Path::new("-") && !storage::is_remote(path) && path.metadata().in_file(path)?.is_dir() {
             return Err(Error::file(path, "it is a folder; name the files in it"));
@@ -58,8 +55,19 @@ impl Input {
         Ok(raster::reads(path))
     }
 
-    /// Reads its features.
+    /// Reads its features. An archive of tiles whose deepest zoom is too large to hold is an error.
     pub fn read_vector(&self, reading: &Reading) -> Result<Vector> {
+        let vector = self.read_to_draw(reading)?;
+        let Some(Borders { zoom, is_coarse: true }) = vector.features.borders else { return Ok(vector) };
+        let cause = format!("its tiles beyond zoom {zoom} are too many to hold, and the rest may leave features out");
+        Err(Error::file(
+            self.to_string(),
+            format!("{cause}; use `terrella reduce`, or the files that it was made from"),
+        ))
+    }
+
+    /// The same, but such an archive gives a shallower zoom.
+    pub fn read_to_draw(&self, reading: &Reading) -> Result<Vector> {
         let name = self.to_string();
         let layer = |name: &str| vector::Options { layer: Some(name.into()), ..Default::default() };
         match self {

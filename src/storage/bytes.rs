@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 /// A stream longer than this is kept in a temporary file.
 const MOST_HELD_BYTES: u64 = 64 << 20;
+pub(crate) const NOT_FROM_THE_WEB: &str = "only a pack (.terrella) or PMTiles can be read from the web; download it";
 
 /// A place that keeps bytes.
 pub(crate) trait ReadAt: Send + Sync {
@@ -58,8 +59,16 @@ impl ByteSource {
         Self { store: Arc::new(store), len }
     }
 
-    /// Opens a file, an object in S3 or a web address. One that is not there gives [`io::ErrorKind::NotFound`].
+    /// Opens a file or an object in S3. One that is not there gives [`io::ErrorKind::NotFound`].
     pub fn open(path: &Path) -> io::Result<Self> {
+        match super::is_remote(path) && !super::is_object(path) {
+            true => Err(io::Error::other(NOT_FROM_THE_WEB)),
+            false => Self::open_anywhere(path),
+        }
+    }
+
+    /// The same, or a web address, for a reader that keeps an address's secrets out of what it says.
+    pub fn open_anywhere(path: &Path) -> io::Result<Self> {
         if super::is_remote(path) {
             return super::object::open(path);
         }

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use ureq::http::{Response, header};
@@ -10,6 +10,7 @@ use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
 
 use super::Url;
+use crate::locked::Locked;
 use crate::{Error, Result};
 
 const IDLE_CONNECTIONS: usize = 64;
@@ -123,7 +124,7 @@ impl Client {
     }
 
     fn persist<T>(&self, url: &Url, wait_turn: &dyn Fn(), request: impl Fn() -> Result<T, Setback>) -> Result<T> {
-        let quiet_until = || self.quiet_until.lock().unwrap_or_else(PoisonError::into_inner);
+        let quiet_until = || self.quiet_until.locked();
         let time_left = || quiet_until().checked_duration_since(Instant::now());
         let (mut tries, mut pause) = (0, self.patience.pause);
         let cause = loop {

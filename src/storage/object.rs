@@ -3,13 +3,14 @@
 use std::io;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use lru::LruCache;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::bytes::{ByteSource, ReadAt};
 use crate::error::InFile;
+use crate::locked::Locked;
 use crate::storage::{self, Entry, MOST_REQUESTED_BYTES};
 use crate::{Error, Result};
 
@@ -49,7 +50,7 @@ impl Object {
     }
 
     fn page(&self, number: u64) -> io::Result<Arc<Vec<u8>>> {
-        let pages = || PAGES.lock().unwrap_or_else(PoisonError::into_inner);
+        let pages = || PAGES.locked();
         if let Some(page) = pages().get(&(self.fingerprint, number)) {
             return Ok(page.clone());
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -19,6 +19,7 @@ use object_store::{
 use super::network::{causes, wait};
 use super::{Entry, SCHEME, Storage, variable};
 use crate::error::InFile;
+use crate::locked::Locked;
 use crate::{Error, Result};
 
 const REQUESTS_AT_ONCE: usize = 16;
@@ -152,7 +153,7 @@ fn ask<T>(path: &Path, ask: impl AsyncFnOnce(AmazonS3, Key) -> object_store::Res
 async fn request<T>(path: &Path, ask: impl AsyncFnOnce(AmazonS3, Key) -> object_store::Result<T>) -> Result<T> {
     let (bucket, key) = split(path)?;
     let answer = ask(client(&bucket)?, key).await.map_err(|error| Error::file(path, explained(&error)))?;
-    let mut clients = CLIENTS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut clients = CLIENTS.locked();
     if !clients.contains_key(&bucket) {
         clients.insert(bucket.clone(), connect(&bucket, PATIENCE)?);
     }
@@ -173,7 +174,7 @@ fn split(path: &Path) -> Result<(String, Key)> {
 }
 
 fn client(bucket: &str) -> Result<AmazonS3> {
-    let known = CLIENTS.lock().unwrap_or_else(PoisonError::into_inner).get(bucket).cloned();
+    let known = CLIENTS.locked().get(bucket).cloned();
     known.map_or_else(|| connect(bucket, PATIENCE_AT_FIRST), Ok)
 }
 

@@ -16,16 +16,21 @@ fn piece(path: &Path, range: Range<u64>) -> Result<Option<Piece>> {
     CLIENT.get_range(&path.to_string_lossy().parse()?, range)
 }
 
+/// Where a server names no version, the length is all that can tell.
+fn version_of(piece: &Piece) -> String {
+    piece.version.clone().unwrap_or_else(|| format!("{} bytes", piece.total.unwrap_or(0)))
+}
+
 fn unwritable(path: &Path) -> Error {
     Error::file(path, "a web server can only be read; name a place on a disk or at s3://")
 }
 
 impl Storage for Web {
     fn find(&self, path: &Path) -> Result<Option<Entry>> {
-        let entry = |Piece { total, version, .. }| {
+        let entry = |piece: Piece| {
             let bytes =
-                total.ok_or_else(|| Error::file(path, "its server does not say how long it is; download it"))?;
-            Ok(Entry { bytes, version: version.unwrap_or_default() })
+                piece.total.ok_or_else(|| Error::file(path, "its server does not say how long it is; download it"))?;
+            Ok(Entry { bytes, version: version_of(&piece) })
         };
         piece(path, 0..1)?.map(entry).transpose()
     }
@@ -45,8 +50,7 @@ impl Storage for Web {
 
     fn read_version(&self, path: &Path, range: Range<u64>, version: &str) -> Result<Vec<u8>> {
         let is_same = |piece: &Piece| {
-            piece.bytes.len() as u64 == range.end - range.start
-                && piece.version.as_ref().is_none_or(|found| version.is_empty() || found == version)
+            piece.bytes.len() as u64 == range.end - range.start && (version.is_empty() || version_of(piece) == version)
         };
         let bytes = piece(path, range.clone())?.filter(is_same).map(|piece| piece.bytes);
         bytes.ok_or_else(|| Error::file(path, "it changed while it was being read; run the command again"))

@@ -3,11 +3,12 @@
 use std::fs::File;
 use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use tempfile::TempPath;
 
 use crate::error::{Error, InFile, Result};
+use crate::locked::Locked;
 use crate::storage::{self, folder_of};
 
 /// Writes `bytes` to `path`, replacing what is there only once all of them are written.
@@ -22,7 +23,7 @@ static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// Removes every file that is not yet whole. Call it before exiting on a signal, when nothing will be dropped.
 pub fn remove_drafts() {
-    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner).drain(..).for_each(|draft| _ = std::fs::remove_file(draft));
+    DRAFTS.locked().drain(..).for_each(|draft| _ = std::fs::remove_file(draft));
 }
 
 /// A place in [`DRAFTS`].
@@ -30,13 +31,13 @@ struct Listed(PathBuf);
 
 impl Listed {
     fn new(draft: &Path) -> Self {
-        Self(DRAFTS.lock().unwrap_or_else(PoisonError::into_inner).push_mut(draft.into()).clone())
+        Self(DRAFTS.locked().push_mut(draft.into()).clone())
     }
 }
 
 impl Drop for Listed {
     fn drop(&mut self) {
-        DRAFTS.lock().unwrap_or_else(PoisonError::into_inner).retain(|draft| *draft != self.0);
+        DRAFTS.locked().retain(|draft| *draft != self.0);
     }
 }
 
@@ -67,7 +68,24 @@ impl WholeFile {
             }
         })?;
         let (file, draft) = draft.into_parts();
-        Ok(Self { file: BufWriter::new(file), _listed: Listed::new(&draft), draft, destination: path.to_owned() })
+        let whole =
+            Self { file: BufWriter::new(file), _listed: Listed::new(&draft), draft, destination: path.to_owned() };
+        #[cfg(unix)]
+        if let Ok(old) = path.metadata() {
+            // Some file systems have no permissions to set.
+            _ = whole.file.get_ref().set_permissions(old.permissions());
+        }
+        Ok(whole)
+    }
+
+    /// Lets only its user read it.
+    pub fn keep_private(&self) -> Result<()> {
+        #[cfg(unix)]
+        self.file
+            .get_ref()
+            .set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))
+            .in_file(&self.destination)?;
+        Ok(())
     }
 
     pub fn file(&mut self) -> &mut Output {
@@ -123,6 +141,15 @@ mod tests {
         WholeFile::create(&path).unwrap().file().write_all(b"new").unwrap();
         assert_eq!(std::fs::read(&path).unwrap(), b"old");
         assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn a_private_file_stays_so_when_it_is_replaced() {
+        use std::os::unix::fs::PermissionsExt;
+        let old = tempfile::NamedTempFile::new().unwrap();
+        write_whole(old.path(), "new").unwrap();
+        assert_eq!(old.path().metadata().unwrap().permissions().mode() & 0o777, 0o600);
     }
 
     #[test]

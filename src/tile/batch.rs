@@ -3,7 +3,7 @@
 //! A parcel is a run of records: the zoom, column, row and length as little-endian `u32`s, then that many bytes.
 
 use std::num::NonZeroUsize;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use glam::UVec2;
 use lru::LruCache;
@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::picture::Picture;
 use super::{Format, Pyramid, Tile};
 use crate::export::in_memory;
+use crate::locked::Locked;
 use crate::{Error, Result};
 
 /// Tiles that recur are simple, so only small files are remembered.
@@ -40,7 +41,7 @@ impl<'a> Encoder<'a> {
     }
 
     fn file(&self, picture: &Picture) -> std::io::Result<Arc<Vec<u8>>> {
-        let remembered = || self.remembered.lock().unwrap_or_else(PoisonError::into_inner);
+        let remembered = || self.remembered.locked();
         let hash = xxh3_128(picture.bytes());
         if let Some(file) = remembered().get(&hash) {
             return Ok(file.clone());

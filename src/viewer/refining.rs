@@ -1,9 +1,10 @@
 //! Plots all the records once the view is at rest. Until then the window shows a sample of them.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::task::Task;
 use crate::job::{Runner, Stop};
+use crate::locked::Locked;
 use crate::map::Moment;
 use crate::plot::{Plotting, Scope};
 use crate::{AdapterChoice, Gpu, Map, Result, View};
@@ -40,7 +41,7 @@ impl Refining {
             Plotting { runner: Runner { stop: self.stop.clone(), ..Runner::default() }, ..Plotting::default() };
         let (adapter, kept) = (adapter.clone(), self.gpu.clone());
         let plot = move |map: Map| {
-            let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut kept = kept.locked();
             let sound = kept.take().filter(|gpu| gpu.check().is_ok());
             let gpu = kept.insert(sound.map_or_else(|| Gpu::new(&adapter), Ok)?);
             map.plotted_at(gpu, (&view, &Scope::default(), &moment), &plotting, |_| {})

@@ -143,3 +143,28 @@ fn hides_the_secrets_of_an_address() {
         assert_ne!(one.fingerprint(), other.fingerprint(), "{name}");
     }
 }
+
+#[test]
+fn a_table_is_not_read_from_the_web_and_its_secrets_are_not_shown() {
+    let folder = Folder::new();
+    folder.write("t.csv", "name,lon,lat\nFrance,2,47\n");
+    let server = Server::serve(folder.path(""));
+    let url = server.url("t.csv?token=SECRET.SECRET.csv").replace("//", "//me:SECRET@");
+    for call in
+        ["render builtin:countries -o a.png --join", "count --by builtin:countries", "render --plot density -o a.png"]
+    {
+        let output = folder.run(&format!("{call} {url}"));
+        assert!(!output.status.success() && !String::from_utf8_lossy(&output.stderr).contains("SECRET"), "{output:?}");
+    }
+    assert!(server.requests().is_empty());
+}
+
+#[test]
+#[cfg(unix)]
+fn a_scene_that_holds_a_token_is_private() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = Folder::new();
+    let scene = terrella::Scene::of(["http://127.0.0.1:1/a.terrella?token=SECRET"]).unwrap();
+    scene.save(folder.path("a.toml")).unwrap();
+    assert_eq!(folder.path("a.toml").metadata().unwrap().permissions().mode() & 0o077, 0);
+}

@@ -9,6 +9,7 @@ use super::reading::{Reading, Setback};
 use super::tasks::{Division, Portion, Reducing, progress_bar, without_resuming};
 use super::{Reduce, Summary, Tile, TileData, outputs};
 use crate::job::Ledger;
+use crate::locked::Locked;
 use crate::{Error, Result};
 
 const MOST_TILES_PER_PORTION: u64 = 256;
@@ -78,7 +79,7 @@ impl Reduce {
         let output: &mut (dyn Write + Send) = if let Some(output) = hooks.output { output } else { &mut stdout };
         // Results need not be serialisable, so they wait here and not in parcels.
         let (waiting, total) = (Mutex::new(HashMap::new()), Mutex::new((reduce, output, Tally::default())));
-        let waiting = || waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        let waiting = || waiting.locked();
 
         let map_portion = |portion: &Portion| {
             let (mut results, mut written, mut buffer) = (Vec::new(), Vec::new(), Vec::new());

@@ -1,6 +1,6 @@
 //! Reads a portion's tiles from every source, and hands each to a map function.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use serde_json::Value;
 
@@ -9,6 +9,7 @@ use super::tasks::Portion;
 use super::{Damaged, Layer, Place, Source, Tile};
 use crate::error::InFile;
 use crate::job::Stop;
+use crate::locked::Locked;
 use crate::source::tiles::{self, Archive, mvt};
 use crate::{Error, Result};
 
@@ -69,7 +70,7 @@ impl<T> Default for Pool<T> {
 impl<T> Pool<T> {
     /// An idle one, or else a new one, which is told how many were made before it.
     pub fn take(&self, make: impl FnOnce(usize) -> Result<T>) -> Result<T> {
-        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.0.locked();
         if let Some(idle) = state.0.pop() {
             return Ok(idle);
         }
@@ -81,11 +82,11 @@ impl<T> Pool<T> {
 
     /// Those that are idle.
     pub fn drain(&self) -> Vec<T> {
-        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner).0)
+        std::mem::take(&mut self.0.locked().0)
     }
 
     pub fn give_back(&self, idle: T) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).0.push(idle);
+        self.0.locked().0.push(idle);
     }
 }
 

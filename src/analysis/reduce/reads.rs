@@ -3,10 +3,12 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
+
+use crate::locked::Locked;
 
 /// Past this many, a job is not resumed.
 const MOST_FILES: usize = 100_000;
@@ -50,8 +52,7 @@ impl Reads {
 
     /// It is an error if another process loaded another version of a module. Data may be the script's own to change.
     pub fn note(&self, path: PathBuf) -> Result<(), String> {
-        let (now, Files { known, fresh }) =
-            (stamp(&path), &mut *self.files.lock().unwrap_or_else(PoisonError::into_inner));
+        let (now, Files { known, fresh }) = (stamp(&path), &mut *self.files.locked());
         match known.get(&path) {
             Some(then) if *then != now && has_extension(&path, &NODE_MODULES) => {
                 return Err(format!("{} has changed since the job began; run it again", path.display()));
@@ -66,7 +67,7 @@ impl Reads {
     }
 
     pub fn receipt(&self) -> Read {
-        let Files { known, fresh } = &mut *self.files.lock().unwrap_or_else(PoisonError::into_inner);
+        let Files { known, fresh } = &mut *self.files.locked();
         Read { list: self.name, end: known.len(), files: std::mem::take(fresh) }
     }
 }

@@ -18,6 +18,7 @@ use super::tasks::{Collected, Division, Portion, Receipt, Reducing, progress_bar
 use super::{Analysis, Destination, Outputs, Recipe, Reduce, Source, Summary};
 use crate::error::InFile;
 use crate::job::{Cluster, Ending, Identity, Ledger, Progress};
+use crate::locked::Locked;
 use crate::{Error, Result};
 
 /// Tells this job's ledgers from those of other kinds.
@@ -106,7 +107,7 @@ impl Reduce {
         let ledger = path.as_deref().map(open_ledger).transpose()?;
         let streams = Streams::open(outputs, self.runner.cluster.as_ref().is_some_and(Cluster::prints_tasks))?;
         let collection = Mutex::new(Collection { streams, tally: Tally::default(), portions: 0, is_spoiled: false });
-        let collected = || collection.lock().unwrap_or_else(PoisonError::into_inner);
+        let collected = || collection.locked();
 
         let reading = Reading::new(&self.sources, &self.options, self.skip_bad, self.runner.stop.clone());
         let map = |portion: &Portion| mapper.map(&reading, portion, form);
@@ -133,7 +134,7 @@ impl Reduce {
         };
         let earlier = ledger.record::<Value>()?.filter(|_| !outputs.restart).map(|record| record.identity);
         let obstacle = match earlier.as_ref().map(|earlier| identity.changes_since(earlier)) {
-            Some(None) => collected().resume(&ledger, &mut job.audit.lock().unwrap_or_else(PoisonError::into_inner))?,
+            Some(None) => collected().resume(&ledger, &mut job.audit.locked())?,
             changes => changes.flatten(),
         };
         let is_resumed = earlier.is_some() && obstacle.is_none();

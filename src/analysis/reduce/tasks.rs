@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 use std::num::NonZeroU32;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,7 @@ use super::harvest::Tally;
 use super::reads::{Audit, Read, Reads};
 use super::{Area, Reduce, Source, Tile, reading};
 use crate::job::{Ending, Job, Output, Plan, Planned, Progress, Stage, TaskId};
+use crate::locked::Locked;
 use crate::source::tiles::{Archive, DEEPEST_ZOOM};
 use crate::{Error, Result};
 
@@ -256,7 +257,7 @@ impl Job for Reducing<'_> {
     /// A cluster may hold results that no output's ledger has seen.
     fn is_intact(&self, _: &Task, receipt: &Receipt) -> Result<bool> {
         let Receipt::Mapped(read) = receipt else { return Ok(true) };
-        let mut audit = self.audit.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut audit = self.audit.locked();
         audit.add(read);
         Ok(audit.doubt(read).is_none())
     }

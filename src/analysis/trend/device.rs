@@ -1,7 +1,7 @@
 //! Runs the shader that fits lines.
 
 use std::ops::Range;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use bytemuck::{Pod, Zeroable};
 use glam::UVec2;
@@ -9,6 +9,7 @@ use wgpu::{BindingResource, Buffer, BufferUsages};
 
 use super::BANDS;
 use crate::gpu::{Scratch, extent};
+use crate::locked::Locked;
 use crate::source::raster::Coding;
 use crate::{Error, Gpu, Result};
 
@@ -122,7 +123,7 @@ impl Fitting<'_> {
         let mut uniform = StepsUniform { count, first, total, gap, bias, ..Zeroable::zeroed() };
         uniform.times.iter_mut().zip(&times[steps.clone()]).for_each(|(slot, time)| slot[0] = *time);
 
-        let (up, down) = &mut *staging.lock().unwrap_or_else(PoisonError::into_inner);
+        let (up, down) = &mut *staging.locked();
         up.map_async(wgpu::MapMode::Write, .., drop);
         gpu.wait()?;
         let mut mapped = up.get_mapped_range_mut(..).map_err(|cause| Error::Gpu(cause.to_string()))?;

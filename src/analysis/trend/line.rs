@@ -1,10 +1,11 @@
 //! The least-squares line and the largest drop of each pixel.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::device::{Fitter, Fitting, MOST_STEPS, RUN};
 use super::job::Kernel;
 use crate::analysis::stack::Stack;
+use crate::locked::Locked;
 use crate::source::raster::{Coding, Rectangle};
 use crate::{Gpu, Result};
 
@@ -92,7 +93,7 @@ impl Kernel for Line<'_> {
     }
 
     fn compute(&self, piece: Rectangle, _: &[bool], results: &mut [f32]) -> Result<()> {
-        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = || self.spare.locked();
         let mut room = spare().pop().unwrap_or_default();
         let baselines = self.fit(piece, self.fitter.start(results), &mut room)?;
         spare().push(room);

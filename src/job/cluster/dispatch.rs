@@ -12,6 +12,7 @@ use super::{Courier, Posted};
 use crate::job::runner::Run;
 use crate::job::sending::Sent;
 use crate::job::{Failure, Job};
+use crate::locked::Locked;
 use crate::{Error, Result};
 
 /// Tickets are read from the ledger until their parcels come to this.
@@ -107,7 +108,7 @@ impl<'a> Link<'a> {
                 .try_for_each(|offer| roll.check(&offer.name))?;
         }
         let last = Status { is_over: true, ..self.status(run, &roll)? };
-        *self.last_status.lock().unwrap_or_else(PoisonError::into_inner) = Some(last);
+        *self.last_status.locked() = Some(last);
         Ok(())
     }
 

@@ -5,7 +5,7 @@
 
 use std::io::{self, BufRead, Read, Write};
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -16,6 +16,7 @@ use super::worker::{Crew, Setback};
 use super::{Courier, Posted, Status, Take, fresh_name};
 use crate::job::Stop;
 use crate::job::recipe::Perform;
+use crate::locked::Locked;
 use crate::{Error, Result, storage};
 
 /// A line is this, the version, the stage, a [`Heading`] and a ticket, with spaces between them.
@@ -191,7 +192,7 @@ fn parse(task: &str) -> Result<(Heading, Ticket)> {
 pub(super) fn run(crew: &Crew, input: impl BufRead + Send, output: impl Write + Send) -> Result<()> {
     let failure = Stop::default();
     let feed = Mutex::new(Feed { input, output, line_number: 0, next: None, failure: failure.clone() });
-    let feed = || feed.lock().unwrap_or_else(PoisonError::into_inner);
+    let feed = || feed.locked();
     loop {
         let Some(heading) = feed().peek()?.cloned() else { return Ok(()) };
         heading.shuffle.check()?;

@@ -2,12 +2,13 @@
 
 use std::io::{BufRead, Write};
 use std::num::NonZeroUsize;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::message::{Instructions, Made, Order, Report, Ticket, Work};
 use crate::job::parcel::Parcel;
 use crate::job::recipe::{Opened, Perform};
 use crate::job::{Kinds, Output, Runner, Stop, Workshop, runner};
+use crate::locked::Locked;
 use crate::{AdapterChoice, Error, Gpu, Result};
 
 /// A longer error is cut, so that its report can be sent.
@@ -102,7 +103,7 @@ impl Crew<'_> {
 
     /// Makes a job, and lends `serve` the way to do its tasks.
     pub fn rebuild(&self, recipe: Opened, serve: &mut dyn FnMut(&Perform) -> Result<()>) -> Result<()> {
-        let known = || self.gpu.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = || self.gpu.locked();
         let gpu = || {
             let mut known = known();
             let gpu = known.take().map_or_else(|| Gpu::new(&self.worker.adapter), Ok)?;

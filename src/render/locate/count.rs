@@ -11,6 +11,8 @@ use crate::{Renderer, Result};
 
 /// Before the positions that are in doubt comes their number.
 const HEADER_BYTES: u64 = 8;
+/// A larger view is streamed in blocks, which a small GPU has room for.
+const MOST_COUNT_BYTES: u64 = 128 << 20;
 
 /// Its counts are those of a [`Locator`](super::Locator)'s pixels.
 pub(crate) struct Counter {
@@ -22,7 +24,8 @@ pub(crate) struct Counter {
 impl Renderer {
     /// For a view and `margin` pixels round it, unless those are too many or too fine for the device.
     pub(crate) fn counter(&mut self, view: &View, margin: u32) -> Option<Counter> {
-        let fits = 4.0 * (view.size() + 2 * margin).as_dvec2().element_product() <= self.gpu.binding_limit() as f64;
+        let fits = 4.0 * (view.size() + 2 * margin).as_dvec2().element_product()
+            <= self.gpu.binding_limit().min(MOST_COUNT_BYTES) as f64;
         let shader = fits.then(|| self.locating(view, margin, Finding::Counts))??;
         Some(Counter { view: view.clone(), margin, shader })
     }

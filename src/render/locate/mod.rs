@@ -6,7 +6,7 @@ mod points;
 
 use std::collections::HashMap;
 use std::f64::consts::FRAC_PI_2;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, DVec3, IVec2, UVec2};
@@ -17,6 +17,7 @@ use super::Renderer;
 use super::shaders::{self, Finding};
 use super::stage::{Stage, pair};
 use crate::gpu::{Gpu, Scratch};
+use crate::locked::Locked;
 use crate::projection::flattening::Shape;
 use crate::projection::{Mapping, View};
 use crate::sphere::angles;
@@ -154,7 +155,7 @@ fn slack(view: &View) -> f64 {
 
 impl Shader {
     fn with_buffers<T>(&self, work: impl FnOnce(&mut Buffers) -> Result<T>) -> Result<T> {
-        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = || self.spare.locked();
         let mut buffers = spare().pop().unwrap_or_else(|| {
             let output = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
             let [list, counts, staging] = [output, output, BufferUsages::MAP_READ]

@@ -2,11 +2,12 @@
 
 use std::any::Any;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 
 use lru::LruCache;
 
 use crate::Result;
+use crate::locked::Locked;
 
 pub(super) const MOST_TEXEL_BYTES: usize = 192 << 20;
 const MOST_OPEN_FILES: usize = 16;
@@ -25,7 +26,7 @@ struct Shared {
 fn shared() -> MutexGuard<'static, Shared> {
     static SHARED: LazyLock<Mutex<Shared>> =
         LazyLock::new(|| Mutex::new(Shared { blocks: LruCache::unbounded(), bytes: 0, files: LruCache::unbounded() }));
-    SHARED.lock().unwrap_or_else(PoisonError::into_inner)
+    SHARED.locked()
 }
 
 /// One owner's key to the shared cache: its blocks, and one open file.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use glam::UVec2;
 
@@ -13,6 +13,7 @@ use super::paint::Painter;
 use super::reduce::{Reducer, span};
 use super::{Dataset, Store, Window, level_size};
 use crate::error::InFile;
+use crate::locked::Locked;
 use crate::storage::bytes::ByteSource;
 use crate::{Error, Result};
 
@@ -68,7 +69,7 @@ impl Scan<'_> {
         let end = window.origin + window.size;
         let (first, last) = (window.origin / BLOCK, (end - 1) / BLOCK);
         let wanted = (first.y..=last.y).flat_map(|row| (first.x..=last.x).map(move |column| UVec2::new(column, row)));
-        let turn = self.image.decoding.lock().unwrap_or_else(PoisonError::into_inner);
+        let turn = self.image.decoding.locked();
         let kept = wanted.map(|at| Some((at, self.cache.block([window.level, at.x, at.y])?))).collect::<Option<_>>();
         let blocks = kept.map_or_else(|| self.neighbourhood(window.level, first, last), Ok)?;
         drop(turn);

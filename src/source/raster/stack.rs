@@ -1,7 +1,7 @@
 //! The bands or time steps of one file as rasters with one scale. Only the step last read is held open.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use glam::{DAffine2, DVec2, UVec2};
 
@@ -9,6 +9,7 @@ use super::dataset::{Dataset, Purpose};
 use super::opened::Opened;
 use super::paint::Style;
 use super::{Levels, Options, Ramp, Raster, Window, stretch};
+use crate::locked::Locked;
 use crate::source::Features;
 use crate::storage::shown;
 use crate::{Error, Result};
@@ -117,7 +118,7 @@ impl Choice {
 impl Step {
     fn opened(&self) -> Result<Arc<Opened>> {
         let Stack { path, options, ramp, current, .. } = &*self.stack;
-        let current = || current.lock().unwrap_or_else(PoisonError::into_inner);
+        let current = || current.locked();
         if let Some((_, opened)) = current().as_ref().filter(|(choice, _)| *choice == self.choice) {
             return Ok(opened.clone());
         }

@@ -1,12 +1,13 @@
 //! MBTiles 1.3: tiles in an SQLite table, with rows counted from the south.
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use glam::DVec2;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row};
 
 use super::{Archive, DEEPEST_ZOOM, Parsed, Tile, extent_of, unpacked};
+use crate::locked::Locked;
 use crate::source::sqlite;
 
 pub(super) struct MbTiles {
@@ -34,7 +35,7 @@ impl MbTiles {
 
     /// The connection, for one query.
     fn database(&self) -> Parsed<MutexGuard<'_, Connection>> {
-        let mut database = self.database.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut database = self.database.locked();
         sqlite::limit_work(&mut database, self.file_bytes).map_err(damaged)?;
         Ok(database)
     }

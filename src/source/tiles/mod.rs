@@ -106,7 +106,7 @@ pub(crate) fn holds_vectors(path: &Path) -> Result<bool> {
 }
 
 pub(crate) fn open(path: &Path) -> Result<Box<dyn Archive>> {
-    let file = ByteSource::open(path).in_file(path)?;
+    let file = ByteSource::open_anywhere(path).in_file(path)?;
     Ok(if extension(path) == "pmtiles" {
         Box::new(pmtiles::PmTiles::open(file).in_file(path)?)
     } else {

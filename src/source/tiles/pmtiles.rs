@@ -3,12 +3,13 @@
 use std::io::Read;
 use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use glam::DVec2;
 use lru::LruCache;
 
 use super::{Archive, DEEPEST_ZOOM, MOST_UNPACKED_BYTES, Parsed, Tile, UNFETCHED, extent_of, gunzipped};
+use crate::locked::Locked;
 use crate::source::varint;
 use crate::storage::bytes::ByteSource;
 
@@ -97,7 +98,7 @@ impl PmTiles {
                 .and_then(|bytes| entries(&bytes).ok_or("it is malformed".into()));
             entries.map(Arc::new).map_err(|cause| format!("the directory at byte {}: {cause}", span.offset))
         };
-        self.directories.lock().unwrap_or_else(PoisonError::into_inner).try_get_or_insert(span, parse).cloned()
+        self.directories.locked().try_get_or_insert(span, parse).cloned()
     }
 
     /// Up to `most` tiles whose numbers lie in a range.

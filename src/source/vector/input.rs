@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use encoding_rs::{Encoding, UTF_8};
 use flate2::read::MultiGzDecoder;
@@ -11,6 +11,7 @@ use tempfile::TempPath;
 use zip::ZipArchive;
 
 use super::{Parsed, limits, text};
+use crate::locked::Locked;
 use crate::storage::bytes::{ByteSource, Span};
 pub(super) use crate::storage::extension;
 use crate::storage::{self, object};
@@ -280,7 +281,7 @@ impl Archive {
 
     fn unpack(&self, name: &str) -> Parsed<ByteSource> {
         let index = self.names.iter().position(|known| known == name).ok_or("it is not in the archive")?;
-        let mut zip = self.zip.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut zip = self.zip.locked();
         let member = zip.by_index(index).map_err(|error| format!("{error}; unpack the archive first"))?;
         ByteSource::spool(member).map_err(|error| match error.kind() {
             io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput | io::ErrorKind::UnexpectedEof => {

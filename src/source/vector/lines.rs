@@ -3,8 +3,9 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
+use crate::locked::Locked;
 use crate::storage::bytes::ByteSource;
 
 /// The lines of one file.
@@ -27,7 +28,7 @@ impl Lines {
     }
 
     fn before(&self, offset: u64) -> io::Result<u64> {
-        let mut counted = self.counted.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut counted = self.counted.locked();
         let (start, mut count) = counted.range(..=offset).next_back().map_or((0, 0), |(at, count)| (*at, *count));
         let mut reader = self.source.reader(start..offset);
         while let bytes @ [_, ..] = reader.fill_buf()? {

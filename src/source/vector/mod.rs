@@ -154,7 +154,7 @@ impl Refusal {
 
     fn in_file(self, path: &Path) -> Error {
         let (path, cause) = (path.to_owned(), self.cause);
-        if self.lacks_coordinates { Error::NoCoordinates { path, cause } } else { Error::File { path, cause } }
+        if self.lacks_coordinates { Error::NoCoordinates { path, cause } } else { Error::file(path, cause) }
     }
 }
 

@@ -2,13 +2,14 @@
 //! it reads a page.
 
 use std::io::{Chain, Cursor, Read};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use bytes::Bytes;
 use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::{ChunkReader, Length};
 
 use super::limits;
+use crate::locked::Locked;
 use crate::storage::bytes::{ByteSource, Span};
 
 /// Enough of a page's header to hold its sizes.
@@ -30,7 +31,7 @@ impl CheckedPages {
 
     /// The bytes from `start` that are at hand: `length` or more, if the file has them.
     fn fetch(&self, start: u64, length: usize) -> Result<Bytes> {
-        let mut window = self.window.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut window = self.window.locked();
         let end = start.saturating_add(length as u64);
         if start < window.0 || end > window.0 + window.1.len() as u64 {
             let ahead = start.saturating_add(self.source.read_ahead() as u64).min(self.end);

@@ -3,12 +3,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use super::spool::Spool;
 use super::{Contents, Store, Tally, check_parent, mbtiles, pmtiles, remove_file};
 use crate::error::{InFile, OnDisk};
 use crate::job::Stop;
+use crate::locked::Locked;
 use crate::tile::preview::{self, Source};
 use crate::tile::{Description, Tile};
 use crate::{Error, Result};
@@ -47,7 +48,7 @@ impl<'a> Archive<'a> {
     }
 
     fn spool(&self) -> MutexGuard<'_, Option<Spool>> {
-        self.spool.lock().unwrap_or_else(PoisonError::into_inner)
+        self.spool.locked()
     }
 
     fn with_spool<T>(&self, work: impl FnOnce(&mut Spool) -> Result<T>) -> Result<T> {

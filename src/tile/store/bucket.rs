@@ -1,11 +1,12 @@
 //! Tiles as objects named `z/x/y.png` beneath an `s3://` prefix, which any worker can write.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::folder::{self, DRAFTS, PREVIEW, TILE_JSON};
 use super::{Contents, Store, Tally, tile_named};
 use crate::job::Stop;
+use crate::locked::Locked;
 use crate::storage::{self, Storage};
 use crate::tile::{Description, Tile};
 use crate::{Error, Result};
@@ -76,13 +77,13 @@ impl Store for Bucket<'_> {
     }
 
     fn put(&self, tiles: &[(Tile, &[u8])]) -> Result<()> {
-        self.listed.lock().unwrap_or_else(PoisonError::into_inner).take();
+        self.listed.locked().take();
         let named = |&(tile, file): &(Tile, _)| (self.prefix.join(folder::name_of(tile, self.description)), file);
         self.storage.write(&Vec::from_iter(tiles.iter().map(named)))
     }
 
     fn tally(&self, tiles: &[Tile]) -> Result<Tally> {
-        let mut listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut listed = self.listed.locked();
         let all = listed.take().map_or_else(|| self.list(), Ok)?;
         let all = listed.insert(all);
         let found = tiles.iter().filter_map(|tile| all.binary_search_by_key(tile, |(tile, _)| *tile).ok());

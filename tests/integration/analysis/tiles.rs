@@ -124,3 +124,15 @@ fn no_vector_tile_is_cut_between_batches_and_a_rasters_values_reach_its_squares(
     assert_eq!(sum("values.pmtiles", "count"), whole[0]);
     assert!((sum("values.pmtiles", "sum") / whole[1] - 1.0).abs() < 1e-12);
 }
+
+#[test]
+fn an_archive_too_large_to_hold_is_drawn_but_not_counted() {
+    let folder = Folder::new();
+    folder.write("a.csv", "lon,lat\n2,47\n");
+    folder.ok("count a.csv --zoom 0 -o a.mbtiles");
+    let grow = "INSERT INTO images VALUES (99, zeroblob(34000000)); INSERT INTO map VALUES (99, 1, 0, 0, 99)";
+    rusqlite::Connection::open(folder.path("a.mbtiles")).unwrap().execute_batch(grow).unwrap();
+    folder.fails("count a.csv --by a.mbtiles", 1, &["beyond zoom 0", "terrella reduce"]);
+    let drawn = folder.run("render a.mbtiles --size 50 -o a.png");
+    assert!(drawn.status.success() && String::from_utf8_lossy(&drawn.stderr).contains("from zoom 0"), "{drawn:?}");
+}

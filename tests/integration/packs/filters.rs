@@ -15,6 +15,7 @@ static CROWDS: LazyLock<Folder> = LazyLock::new(|| {
             "kind": if nth == 4 { "rare" } else { ["farm", "mill"][nth / 3 % 2 * (crowd % 2)] },
             "share": (crowd < 2 || nth % 2 == 0).then_some(crowd as f64 + 0.3 + nth as f64 / 1e5),
             "day": days[crowd],
+            "seen": if crowd == 1 { "n/a" } else { "2021-05-01" },
             "sum": sums[crowd],
             "floors": if nth == 3 { "unknown" } else { "2" },
         })
@@ -38,6 +39,7 @@ fn each_crowd_shows_or_not_as_in_the_source() {
         "id = 100004",
         "id >= 200002",
         "id != 0",
+        "seen > 2020-01-01",
         "id between 3 and 100001",
         "kind = rare",
         "kind like 'm%'",

@@ -1,7 +1,7 @@
 //! A submitter's side of the queues.
 
 use std::collections::HashMap;
-use std::sync::{MutexGuard, PoisonError};
+use std::sync::MutexGuard;
 use std::time::Duration;
 
 use async_nats::jetstream::consumer::{AckPolicy, pull};
@@ -12,6 +12,7 @@ use super::{Answer, BOARD, CONSUMER, Line, Nats, ORDERS, REPORTS, STATUSES};
 use crate::job::cluster::message::{self, Order, Report};
 use crate::job::cluster::{Courier, Posted, Status, Take};
 use crate::job::queue::SILENT_WORKER;
+use crate::locked::Locked;
 use crate::storage::network::wait;
 use crate::{Error, Result};
 
@@ -25,7 +26,7 @@ const REPORT_LEASE: Duration = Duration::from_secs(5);
 
 impl Nats {
     fn out(&self) -> MutexGuard<'_, HashMap<i64, (usize, u64)>> {
-        self.out.lock().unwrap_or_else(PoisonError::into_inner)
+        self.out.locked()
     }
 
     fn demand<T>(&self, stream: &str, request: impl AsyncFn() -> Answer<T>) -> Result<T> {
@@ -147,7 +148,7 @@ impl Courier for Nats {
     }
 
     fn receive(&self, _: &Order, take: Take) -> Result<()> {
-        let mut stream = self.reports.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut stream = self.reports.locked();
         let Some(stream) = stream.as_mut() else { return Ok(()) };
         // The stream mends itself after an error, and `tend` finds out if it cannot.
         let messages = wait(async {

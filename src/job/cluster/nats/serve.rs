@@ -17,6 +17,7 @@ use crate::job::Stop;
 use crate::job::cluster::message::{self, Offer, Order, Report, Ticket};
 use crate::job::cluster::worker::{Crew, Setback};
 use crate::job::recipe::Perform;
+use crate::locked::Locked;
 use crate::storage::network::wait;
 use crate::{Error, Result};
 
@@ -168,12 +169,12 @@ impl Shift<'_> {
 impl Session<'_> {
     fn note(&self, outcome: Result<()>) {
         if let Err(error) = outcome {
-            self.fault.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
+            self.fault.locked().get_or_insert(error);
         }
     }
 
     fn goes_on(&self) -> bool {
-        let mut last_busy = self.last_busy.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last_busy = self.last_busy.locked();
         if self.in_hand.load(Ordering::Relaxed) > 0 {
             *last_busy = Instant::now();
         }
@@ -200,7 +201,7 @@ impl Session<'_> {
             scope.spawn(move || {
                 self.note(self.settle(&message, || drop(seat), || renewal.abort()));
                 renewal.abort();
-                *self.last_busy.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now();
+                *self.last_busy.locked() = Instant::now();
                 self.in_hand.fetch_sub(1, Ordering::Relaxed);
             });
         }
