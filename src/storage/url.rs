@@ -61,7 +61,6 @@ impl Url {
     }
 
     /// Whether it is more than a host and a path.
-    #[cfg(feature = "cluster")]
     pub(crate) fn has_user_or_query(&self) -> bool {
         self.parts().has_user || self.parts().query.is_some()
     }
