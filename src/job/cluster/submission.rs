@@ -162,10 +162,13 @@ fn lasting<J: Job>(
         ledger.begin(job, &Identity::default(), &(), &runner.stop)?;
     }
     ledger.life = Life::Job(None);
-    // What the submitter's own stages did was lost with it.
+    // What the submitter's own stages did was lost with it. Their parcels go too, or their tasks would not keep their order.
+    let forget = "DELETE FROM parcels WHERE need IN (
+        SELECT needs.id FROM needs JOIN tasks ON tasks.id = producer WHERE stage = ?)";
     for stage in (0..J::STAGES.len()).filter(|stage| job.is_local(*stage)) {
-        ledger
-            .change(|database| database.execute("UPDATE tasks SET state = 'open' WHERE stage = ?", [stage as i64]))?;
+        for statement in [forget, "UPDATE tasks SET state = 'open' WHERE stage = ?"] {
+            ledger.change(|database| database.execute(statement, [stage as i64]))?;
+        }
     }
     Ok(ledger)
 }
